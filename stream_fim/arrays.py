@@ -1,0 +1,83 @@
+"""Array types, and the few array operations that every layer needs."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Words = NDArray[np.uint64]
+Objects = NDArray[np.object_]
+Records = NDArray[Any]
+"""A structured array. Kernels read its fields as attributes: ``nodes[n].count``."""
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def grown(array: _Array, size: int, fill: Any = 0) -> _Array:
+    """`array` itself if it has `size` rows, otherwise a padded copy with room to spare."""
+    if size <= len(array):
+        return array
+    larger = np.zeros((max(size, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    if fill != 0:
+        larger[len(array) :] = fill
+    return larger  # type: ignore[return-value]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each row starts, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+class Ragged(NamedTuple):
+    """Rows of different lengths, such as baskets or itemsets of item numbers.
+
+    Row ``r`` is ``values[offsets[r]:offsets[r + 1]]``, and the offsets start at 0.
+
+    >>> Ragged.of([[1, 2], [], [3]]).take(np.array([2, 0])).tolist()
+    [[3], [1, 2]]
+    """
+
+    offsets: Ints  # int64
+    values: Ints  # int32
+
+    @classmethod
+    def of(cls, rows: list[list[int]]) -> Self:
+        values = np.array([value for row in rows for value in row], np.int32)
+        return cls(offsets_of(np.array([len(row) for row in rows], np.int64)), values)
+
+    @classmethod
+    def concat(cls, parts: list[Self]) -> Self:
+        if len(parts) <= 1:
+            return parts[0] if parts else cls.of([])
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(offsets_of(lengths), np.concatenate([part.values for part in parts]))
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def slice(self, start: int, stop: int) -> Self:
+        offsets = self.offsets[start : stop + 1]
+        return type(self)(offsets - offsets[0], self.values[offsets[0] : offsets[-1]])
+
+    def take(self, rows: Ints) -> Self:
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_of(lengths)
+        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        return type(self)(offsets, self.values[places])
+
+    def tolist(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[start:stop] for start, stop in pairwise(self.offsets.tolist())]

@@ -1,0 +1,1 @@
+"""From records as they arrive to columns of item numbers."""

@@ -1,0 +1,183 @@
+"""Records in columns: the one form in which every door hands baskets to the miner."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from stream_fim.arrays import Ints, Objects, Ragged, Words, offsets_of
+
+NO_TIME = np.iinfo(np.int64).min
+
+# Optional columns with one value a record, and the value that means "none".
+_COLUMNS: dict[str, tuple[Any, Any]] = {
+    "times": (np.int64, NO_TIME),
+    "receipts": (np.uint64, 0),
+    "positions": (np.int64, -1),
+    "sources": (object, None),
+    "faults": (object, None),
+    "originals": (object, None),
+}
+
+
+class Fault(NamedTuple):
+    """Why a record is rejected. Neither part quotes the record, which can hold customer data."""
+
+    reason: str
+    """One word from a fixed set, fit for a metric label."""
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Records in arrival order, with their items still spelled as they came.
+
+    Every record read has a row, also an empty or unreadable one, so that the miner keeps the
+    only account. It also drops blank and repeated items and folds spellings: readers need not.
+    """
+
+    offsets: Ints
+    """int64. Record ``r`` holds the items from ``offsets[r]`` to ``offsets[r + 1]``."""
+    names: list[str]
+    codes: Ints | None = None
+    """int32. Each item as an index into `names`. If None, `names` lists the items themselves."""
+    times: Ints | None = None
+    """int64 milliseconds since the epoch, or `NO_TIME`."""
+    receipts: Words | None = None
+    """The `receipt_key`, or 0 for a basket without an id."""
+    positions: Ints | None = None
+    """int64. The line in its file, or the offset in its partition."""
+    sources: Objects | None = None
+    """The file or partition that the position refers to."""
+    faults: Objects | None = None
+    """A `Fault` for each record that could not be read, which then has no items."""
+    originals: Objects | None = None
+    """Each record's bytes or text, given only by a door that keeps rejected records."""
+    fields: dict[str, Objects] = field(default_factory=dict)
+    """`store`, `customer` and attributes by name, None where a record has no value."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """The product name to show for an item code."""
+
+    @classmethod
+    def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:
+        lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
+        return cls(offsets_of(lengths), list(chain.from_iterable(baskets)), **columns)
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        if len(batches) == 1:
+            return batches[0]
+        names: list[str] = []
+        parts = []
+        for batch in batches:
+            parts.append(Ragged(batch.offsets, batch.items.values + len(names)))
+            names += batch.names
+        items = Ragged.concat(parts)
+
+        def joined(columns: list[Any], dtype: Any, none: Any) -> NDArray[Any] | None:
+            if all(column is None for column in columns):
+                return None
+            pairs = zip(batches, columns, strict=True)
+            return np.concatenate(
+                [np.full(len(b), none, dtype) if c is None else c for b, c in pairs]
+            )
+
+        columns: dict[str, Any] = {
+            name: joined([getattr(batch, name) for batch in batches], *kind)
+            for name, kind in _COLUMNS.items()
+        }
+        columns["fields"] = {
+            name: joined([batch.fields.get(name) for batch in batches], object, None)
+            for name in dict.fromkeys(name for batch in batches for name in batch.fields)
+        }
+        descriptions = {k: v for batch in batches[::-1] for k, v in batch.descriptions.items()}
+        return cls(items.offsets, names, items.values, descriptions=descriptions, **columns)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def items(self) -> Ragged:
+        """Each record's items as indices into `names`."""
+        codes = np.arange(len(self.names), dtype=np.int32) if self.codes is None else self.codes
+        return Ragged(self.offsets, codes)
+
+    def slice(self, start: int, stop: int) -> Self:
+        if start == 0 and stop >= len(self):
+            return self
+        offsets = self.offsets[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        items: dict[str, Any] = (
+            {"names": self.names[span]} if self.codes is None else {"codes": self.codes[span]}
+        )
+        return self._select(slice(start, stop), offsets=offsets - offsets[0], **items)
+
+    def take(self, rows: Ints) -> Self:
+        items = self.items.take(rows)
+        return self._select(rows, offsets=items.offsets, codes=items.values)
+
+    def _select(self, rows: Any, **changes: Any) -> Self:
+        for name in _COLUMNS:
+            if (column := getattr(self, name)) is not None:
+                changes[name] = column[rows]
+        return replace(self, fields={k: v[rows] for k, v in self.fields.items()}, **changes)
+
+    def pack(self) -> bytes:
+        """The batch as bytes, with each name that it uses written once."""
+        items = self.items
+        numbers: dict[str, int] = {}
+        used, inverse = np.unique(items.values, return_inverse=True)
+        spellings = [numbers.setdefault(self.names[code], len(numbers)) for code in used.tolist()]
+        columns = {
+            name: column.tolist() if dtype is object else column.astype(dtype).tobytes()
+            for name, (dtype, _) in _COLUMNS.items()
+            if (column := getattr(self, name)) is not None
+        }
+        return msgspec.msgpack.encode(
+            [
+                items.lengths.astype(np.int32).tobytes(),
+                list(numbers),
+                np.array(spellings, np.int32)[inverse].tobytes(),
+                columns,
+                {name: column.tolist() for name, column in self.fields.items()},
+                {code: self.descriptions[code] for code in self.descriptions.keys() & numbers},
+            ]
+        )
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        lengths, names, codes, packed, fields, descriptions = msgspec.msgpack.decode(data)
+        if "faults" in packed:
+            packed["faults"] = [fault and Fault(*fault) for fault in packed["faults"]]
+        columns: dict[str, Any] = {
+            name: objects(column)
+            if isinstance(column, list)
+            else np.frombuffer(column, _COLUMNS[name][0]).copy()
+            for name, column in packed.items()
+        }
+        return cls(
+            offsets_of(np.frombuffer(lengths, np.int32)),
+            names,
+            np.frombuffer(codes, np.int32).copy(),
+            fields={name: objects(column) for name, column in fields.items()},
+            descriptions=descriptions,
+            **columns,
+        )
+
+
+def objects(values: Sequence[Any]) -> Objects:
+    """A column of Python objects. `np.array` would take tuples among them for rows."""
+    return np.fromiter(values, object, len(values))
+
+
+def receipt_key(store: str | None, receipt_id: str, time_ms: int | None) -> int:
+    """What a redelivery shares with the first delivery, besides its items.
+
+    `time_ms` is the time in the record itself, never a Kafka timestamp: a resend gets a new one.
+    """
+    return xxh3_64_intdigest(f"{store}\0{receipt_id}\0{time_ms}".encode()) or 1

@@ -1,0 +1,95 @@
+"""The `stream-fim` command: its subcommands, where settings come from, and exit statuses."""
+
+import os
+import sys
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, CycloptsError, Parameter, config
+
+from stream_fim.cli.logs import configure_logging
+from stream_fim.errors import StreamFimError, UsageError
+
+COMMANDS = {
+    "demo": "Watch a simulated chain of shops, with no broker.",
+    "replay": "Slide a window over files, and print what changes.",
+    "mine": "Mine files once, with no window.",
+    "worker": "Mine baskets from Kafka, and publish what changes.",
+    "serve": "Serve the dashboard and the API from the output topics.",
+    "produce": "Send files to the input topic.",
+    "tail": "Follow the output topics.",
+    "inspect": "Show a stored window, and check it.",
+}
+
+app = App(
+    name="stream-fim",
+    help="Exact frequent itemsets, rules and lift shifts over a sliding window of baskets.",
+    default_parameter=Parameter(negative_iterable=()),
+    result_action="return_value",
+    exit_on_error=False,
+)
+for _place, (_name, _summary) in enumerate(COMMANDS.items()):
+    app.command(f"stream_fim.cli.{_name}:{_name}", name=_name, help=_summary, sort_key=_place)
+
+
+@app.meta.default
+def _run(
+    *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+    config_file: Annotated[
+        Path | None, Parameter(name="--config", env_var="STREAM_FIM_CONFIG")
+    ] = None,
+) -> None:
+    """
+    Parameters
+    ----------
+    config_file
+        A TOML file of settings. Flags, then STREAM_FIM_* variables, take precedence over it.
+    """
+    sources: list[Any] = [config.Env("STREAM_FIM_", command=False, show=False)]
+    if config_file is not None:
+        # One file serves every command, so each passes over the others' keys.
+        settings = _read_config(config_file)
+        sources.append(
+            config.Dict(
+                settings, source=str(config_file), use_commands_as_keys=False, allow_unknown=True
+            )
+        )
+    app.config = sources
+    app(tokens)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read the settings in {path}: {error}") from None
+    known = {
+        name.removeprefix("--").replace("-", "_")
+        for command in COMMANDS
+        for argument in app[command].assemble_argument_collection()
+        for name in argument.names
+    }
+    for key in table:
+        if key.replace("-", "_") not in known:
+            guesses = "".join(f"; did you mean {g}?" for g in get_close_matches(key, known, n=1))
+            raise UsageError(f"{path} has an unknown setting {key!r}{guesses}")
+    return {key.replace("_", "-"): value for key, value in table.items()}
+
+
+def main() -> int:
+    configure_logging()
+    try:
+        app.meta(exit_on_error=False)
+        sys.stdout.flush()
+    except CycloptsError:  # Cyclopts has printed it.
+        return 2
+    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    except (StreamFimError, OSError) as error:
+        print(f"stream-fim: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

@@ -1,0 +1,203 @@
+"""The events that the miner publishes, and their JSON form."""
+
+from datetime import UTC, datetime, timedelta
+from typing import ClassVar, Literal
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+Items = tuple[str, ...]
+Measure = float | UnsetType | None
+"""Unset when the user did not ask for it, and None when it is unbounded or undefined."""
+Names = dict[str, str] | UnsetType
+"""The product names of the event's item codes, where the input has both."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Event(msgspec.Struct, tag_field="type", gc=False):
+    type: ClassVar[str]
+    topic: ClassVar[str]
+    """The suffix of the output topic."""
+
+    id: str
+    scope: str
+    seq: int
+    time: str | None
+
+    def __init_subclass__(cls) -> None:
+        cls.type = _type_of(cls.__name__)
+
+
+def _type_of(class_name: str) -> str:
+    """
+    >>> _type_of("RuleLeft")
+    'rule.left'
+    """
+    return "".join(f".{c.lower()}" if c.isupper() else c for c in class_name)[1:]
+
+
+class ItemsetEvent(Event, tag=_type_of):
+    topic = "itemsets"
+
+    items: Items
+    count: int
+    baskets: int
+    support: float
+    names: Names = UNSET
+
+
+class ItemsetEntered(ItemsetEvent): ...
+
+
+class ItemsetUpdated(ItemsetEvent): ...
+
+
+class ItemsetLeft(ItemsetEvent): ...
+
+
+class RuleEvent(Event, tag=_type_of):
+    topic = "rules"
+
+    antecedent: Items
+    consequent: Items
+    count: int
+    antecedent_count: int
+    consequent_count: int
+    baskets: int
+    support: float
+    confidence: float | None
+    lift: float | None
+    leverage: Measure = UNSET
+    conviction: Measure = UNSET
+    names: Names = UNSET
+
+
+class RuleEntered(RuleEvent): ...
+
+
+class RuleUpdated(RuleEvent): ...
+
+
+class RuleLeft(RuleEvent): ...
+
+
+class PeriodCounts(msgspec.Struct, gc=False):
+    """The four counts of a rule in one period."""
+
+    count: int
+    antecedent_count: int
+    consequent_count: int
+    baskets: int
+
+
+class ItemCounts(msgspec.Struct, gc=False):
+    count: int
+    baskets: int
+
+
+class AlertEvent(Event, tag=_type_of, kw_only=True):
+    topic = "alerts"
+
+    direction: Literal["up", "down"]
+    p_value: float
+    ratio: float | None
+    """Now over before."""
+    ratio_interval: tuple[float, float | None]
+    began: str | None
+    """When the shift is estimated to have begun, in a time window."""
+    began_baskets_ago: int
+    names: Names = UNSET
+
+
+class LiftAlert(AlertEvent, kw_only=True):
+    antecedent: Items
+    consequent: Items
+    lift_before: float | None
+    lift_now: float | None
+    before: PeriodCounts
+    now: PeriodCounts
+    moved: Literal["joint", "antecedent", "consequent"]
+    """Whose sales changed most: the two sides' together, or one side's."""
+
+
+class LiftShifted(LiftAlert, kw_only=True): ...
+
+
+class LiftSettled(LiftAlert, kw_only=True):
+    outcome: Literal["reverted", "new_normal"]
+    shift_id: str
+    """The id of the `lift.shifted` event that this one ends."""
+
+
+class ItemAlert(AlertEvent, kw_only=True):
+    item: str
+    support_before: float
+    support_now: float
+    before: ItemCounts
+    now: ItemCounts
+
+
+class ItemShifted(ItemAlert, kw_only=True): ...
+
+
+class ItemSettled(ItemAlert, kw_only=True):
+    outcome: Literal["reverted", "new_normal"]
+    shift_id: str
+
+
+class WindowClosed(Event, tag=_type_of):
+    """The last event of its slide."""
+
+    topic = "windows"
+
+    start: str | None
+    end: str | None
+    baskets: int
+    min_count: int
+    """The count that makes an itemset frequent in this window."""
+    over_budget: bool
+    """Whether `max_patterns` holds `min_count` above what the settings ask for."""
+    max_length: int
+    itemsets: int
+    rules: int
+    events: dict[str, int]
+    """How many events this slide sent to each topic, before this one."""
+
+
+class BasketRejected(Event, tag=_type_of):
+    topic = "rejected"
+
+    reason: str
+    detail: str
+    source: str | None
+    position: int | None
+    original: str | UnsetType = UNSET
+    """Set only for a door that asked for it by passing `Batch.originals`."""
+
+
+AnyEvent = (
+    ItemsetEntered
+    | ItemsetUpdated
+    | ItemsetLeft
+    | RuleEntered
+    | RuleUpdated
+    | RuleLeft
+    | LiftShifted
+    | LiftSettled
+    | ItemShifted
+    | ItemSettled
+    | WindowClosed
+    | BasketRejected
+)
+
+encoder = msgspec.json.Encoder()
+decoder: msgspec.json.Decoder[AnyEvent] = msgspec.json.Decoder(AnyEvent)
+
+
+def iso_time(time_ms: int) -> str:
+    """
+    >>> iso_time(86_400_000)
+    '1970-01-02T00:00:00Z'
+    """
+    return (_EPOCH + timedelta(milliseconds=time_ms)).isoformat().replace("+00:00", "Z")

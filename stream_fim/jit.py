@@ -1,0 +1,52 @@
+"""How kernels are compiled, and the machine instructions that Numba has no name for."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event, types
+from numba.extending import intrinsic
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_log = logging.getLogger(__name__)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use and cache on disk. Kernels must not recurse: that breaks the cache."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def step(function: _Function) -> _Function:
+    """A kernel that neither allocates nor returns an array, and so counts no references.
+
+    Counting them costs more than the work of a small function that is called in a loop.
+    """
+    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    return cast(_Function, compile_(function))
+
+
+def _popcount(_context: Any, word: Any) -> Any:
+    return types.int64(word), lambda _c, builder, _s, args: builder.ctpop(args[0])
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+"""The number of set bits in a 64-bit word. For use in kernels."""
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause of a first run. Numba sends no event for a kernel found in its cache."""
+
+    told = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.told and module.startswith("stream_fim"):
+            self.told = True
+            _log.warning("Compiling kernels. This happens once; later runs use the cached ones.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

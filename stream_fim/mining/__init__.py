@@ -1,0 +1,1 @@
+"""The engine: exact counts of the frequent itemsets, kept up as the window slides."""

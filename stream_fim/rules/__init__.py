@@ -1,0 +1,1 @@
+"""From counts of itemsets to rules and their measures."""

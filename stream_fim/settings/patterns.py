@@ -1,0 +1,88 @@
+"""Which itemsets and rules are wanted. The stream and one-shot mining share these."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+from typing import Literal
+
+from stream_fim.settings import values
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternSettings:
+    min_support: float | str | None = None
+    """The share of baskets that makes an itemset frequent, as 0.005 or 0.5%.
+    The default is 0.5%, or 0 if only min-count is given."""
+    min_count: int | None = None
+    """The fewest baskets that make an itemset frequent. The default is 10, and in mine 1."""
+    min_confidence: float | str = 0.2
+    """The lowest confidence of a rule."""
+    min_lift: float | str | None = None
+    """The lowest lift of a rule."""
+    max_length: int | None = None
+    """The most items in an itemset; 0 is no cap. The default is 3, and in mine 0."""
+    max_patterns: int | None = None
+    """The budget for itemsets, and for rules. The default is 1,000,000,
+    or 50,000 for a stream given neither min-support nor min-count."""
+    kind: Literal["all", "closed", "maximal"] = "all"
+    """Which itemsets to show. Rules always come from all of them."""
+    exclude: tuple[str, ...] = ()
+    """An item to ignore, such as a bag or postage. Can repeat."""
+    case_sensitive: bool = False
+    """Treat items that differ only in letter case as different."""
+
+    def __post_init__(self) -> None:
+        """Refuse a bad value now, not at the first slide."""
+        values.choices("kind", self.kind, ["all", "closed", "maximal"])
+        for owner in type(self).__mro__:
+            for name, member in vars(owner).items():
+                if isinstance(member, cached_property):
+                    getattr(self, name)
+
+    def default(self, name: str) -> int:
+        """The default of a setting for which the stream and one-shot mining differ."""
+        return {"min_count": 1, "max_length": 0, "max_patterns": 1_000_000}[name]
+
+    def _whole(self, name: str, at_least: int) -> int:
+        value = getattr(self, name)
+        return self.default(name) if value is None else values.whole(name, value, at_least)
+
+    @cached_property
+    def support(self) -> Fraction:
+        if self.min_support is None:
+            return Fraction(5, 1000) if self.min_count is None else Fraction(0)
+        return values.exact("min_support", self.min_support, at_most=1)
+
+    @cached_property
+    def count_floor(self) -> int:
+        return max(1, self._whole("min_count", 0))
+
+    @cached_property
+    def confidence(self) -> Fraction:
+        return values.exact("min_confidence", self.min_confidence, at_most=1)
+
+    @cached_property
+    def lift(self) -> Fraction:
+        return values.exact("min_lift", self.min_lift or 0)
+
+    @cached_property
+    def length_cap(self) -> int:
+        """0 is no cap."""
+        return self._whole("max_length", 0)
+
+    @cached_property
+    def budget(self) -> int:
+        return self._whole("max_patterns", 1)
+
+    @cached_property
+    def excluded(self) -> tuple[str, ...]:
+        return (self.exclude,) if isinstance(self.exclude, str) else tuple(map(str, self.exclude))
+
+    def threshold(self, baskets: int) -> int:
+        """The count that makes an itemset frequent among that many baskets.
+
+        >>> PatternSettings(min_support=0.07).threshold(100)
+        7
+        """
+        return max(self.count_floor, ceil(self.support * baskets))

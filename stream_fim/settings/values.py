@@ -1,0 +1,105 @@
+"""Reading the values of settings as people write them."""
+
+import re
+from collections.abc import Iterable
+from datetime import timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+from stream_fim.errors import UsageError
+
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+_UNITS_MS = {"w": 7 * DAY_MS, "d": DAY_MS, "h": HOUR_MS, "m": 60_000, "s": 1000}
+_UNIT_WORDS = ("weeks", "days", "hours", "hrs", "minutes", "mins", "seconds", "secs")
+
+
+class Span(NamedTuple):
+    """A stretch of the stream: a number of baskets or, if `timed`, of milliseconds."""
+
+    size: int
+    timed: bool
+
+    def __str__(self) -> str:
+        if not self.timed:
+            return str(self.size)
+        unit = next((u for u in "dhm" if self.size % _UNITS_MS[u] == 0), "s")
+        return f"{self.size // _UNITS_MS[unit]}{unit}"
+
+
+def span(name: str, value: int | str | timedelta) -> Span:
+    """
+    >>> span("window", "1h 30min"), span("window", "20,000")
+    (Span(size=5400000, timed=True), Span(size=20000, timed=False))
+    """
+    text = f"{value.total_seconds()}s" if isinstance(value, timedelta) else str(value).lower()
+    text = re.sub(r"\s|[_,](?=\d{3}(?!\d))", "", text)
+    if text.isdecimal() and int(text) > 0:
+        return Span(int(text), timed=False)
+    part = r"(\d+(?:\.\d+)?)([a-z]+)"
+    parts = re.findall(part, text) if re.fullmatch(f"(?:{part})+", text) else []
+    if all(any(word.startswith(unit) for word in _UNIT_WORDS) for _, unit in parts):
+        size = sum(Fraction(number) * _UNITS_MS[unit[0]] for number, unit in parts)
+        if size > 0 and size % 1000 == 0:
+            return Span(int(size), timed=True)
+    raise UsageError(
+        f"{name} must be a number of baskets, or a duration in whole seconds "
+        f"such as 90s, 15m, 1h or 28d; got {value!r}"
+    )
+
+
+def exact(name: str, value: float | str, at_most: int | None = None) -> Fraction:
+    """The decimal that the user wrote, not the float nearest to it.
+
+    >>> exact("min_support", 0.07), exact("min_support", "0.5%")
+    (Fraction(7, 100), Fraction(1, 200))
+    """
+    text = str(value).strip()
+    try:
+        decimal = Decimal(text.removesuffix("%"))
+        if abs(decimal.adjusted()) > 300:
+            raise ValueError
+        number = Fraction(decimal) / (100 if text.endswith("%") else 1)
+    except (ArithmeticError, ValueError):
+        raise UsageError(f"{name} must be a number such as 0.05 or 5%; got {value!r}") from None
+    if number < 0:
+        raise UsageError(f"{name} must not be negative; got {value!r}")
+    if at_most is not None and number > at_most:
+        raise UsageError(
+            f"{name} must be from 0 to {at_most}, or a percentage such as 5%; got {value!r}"
+        )
+    return number
+
+
+def whole(name: str, value: object, at_least: int) -> int:
+    if not str(value).isdecimal() or int(str(value)) < at_least:
+        raise UsageError(f"{name} must be a whole number, {at_least} or more; got {value!r}")
+    return int(str(value))
+
+
+def words(value: str | Iterable[str]) -> list[str]:
+    """A list given as a list, as comma-separated text, or as a mix of the two."""
+    parts = [value] if isinstance(value, str) else value
+    return [word.strip() for part in parts for word in part.split(",") if word.strip()]
+
+
+def choices(name: str, value: str | Iterable[str], allowed: Iterable[str]) -> tuple[str, ...]:
+    chosen = tuple(dict.fromkeys(word.lower() for word in words(value)))
+    known = list(allowed)
+    for word in chosen:
+        if word not in known:
+            raise UsageError(f"{name} takes {', '.join(known)}; got {word!r}")
+    return chosen
+
+
+def zone(name: str) -> ZoneInfo:
+    """The time zone of that name, in any letter case."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.strip().lower():
+                return ZoneInfo(known)
+    raise UsageError(f"timezone must be a name such as UTC or Europe/London; got {name!r}")

@@ -1,0 +1,91 @@
+"""A folder of keys and values in RocksDB, changed only in atomic, synced writes."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+from rocksdict import AccessType, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+
+from stream_fim.errors import StreamFimError, UsageError
+
+_WRITE_BUFFER_BYTES = 8 << 20
+
+
+class Store:
+    """The miner's entries, and beside them a door's own, such as its read positions."""
+
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        self.folder = folder
+        if read_only and not (folder / "CURRENT").exists():
+            raise UsageError(f"{folder} holds no stored window")
+        if _holds_other_files(folder):
+            raise UsageError(f"{folder} holds other files; give the state a folder of its own")
+        access = AccessType.read_only() if read_only else AccessType.read_write()
+        try:
+            # Baskets are customer data, so the folder is its owner's alone.
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._db = Rdict(str(folder), _options(), access_type=access)
+        except Exception as error:  # rocksdict raises nothing more specific
+            if "LOCK" in str(error):
+                raise UsageError(f"another process is using the state in {folder}") from None
+            raise StreamFimError(f"cannot open the state in {folder}: {error}") from None
+        self._synced = WriteOptions()
+        self._synced.sync = True
+
+    def get(self, key: bytes) -> bytes | None:
+        value: bytes | None = self._db.get(key)
+        return value
+
+    def entries(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """The entries whose keys start with `prefix`, in key order."""
+        for key, value in self._db.items(from_key=prefix):
+            assert isinstance(key, bytes)
+            if not key.startswith(prefix):
+                return
+            yield key, value
+
+    def write(self, changes: Mapping[bytes, bytes | None]) -> None:
+        """Make all the changes or none. A value of None deletes its key."""
+        batch = WriteBatch(raw_mode=True)
+        for key, value in changes.items():
+            if value is None:
+                batch.delete(key)
+            else:
+                batch.put(key, value)
+        try:
+            self._db.write(batch, self._synced)
+        except Exception as error:
+            raise StreamFimError(
+                f"cannot write the state in {self.folder}, which stays as it was: {error}"
+            ) from None
+
+    def size_bytes(self) -> int:
+        parts = ("rocksdb.total-sst-files-size", "rocksdb.cur-size-all-mem-tables")
+        return sum(self._db.property_int_value(name) or 0 for name in parts)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _holds_other_files(folder: Path) -> bool:
+    names = {path.name for path in folder.glob("*")} - {"lost+found"}
+    return bool(names) and not names & {"CURRENT", "LOG", "rocksdict-config.json"}
+
+
+def _options() -> Options:
+    # Without raw mode rocksdict would pickle.
+    options = Options(raw_mode=True)
+    options.create_if_missing(True)
+    options.set_compression_type(DBCompressionType.lz4())
+    # Small buffers and early compaction make the disk follow the window as blocks expire.
+    options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
+    options.set_level_zero_file_num_compaction_trigger(2)
+    options.set_keep_log_file_num(2)
+    options.set_max_log_file_size(1 << 20)
+    return options

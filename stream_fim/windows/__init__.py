@@ -1,0 +1,1 @@
+"""Which baskets are in the window: blocks, stream time and redeliveries."""
