@@ -1,0 +1,1 @@
+"""Each module's `run` yields comparisons with a peer or a baseline measured in the same run."""
