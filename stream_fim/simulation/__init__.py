@@ -1,0 +1,1 @@
+"""A simulated chain of shops, for the demo and for trials."""
