@@ -1,0 +1,25 @@
+"""The keys of output messages. Compaction keeps the newest message of each pattern."""
+
+import msgspec
+
+from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent, encoder
+
+
+class Key(msgspec.Struct, omit_defaults=True, gc=False):
+    """A scope and, on the compacted topics, an itemset or a rule in it."""
+
+    scope: str
+    items: Items = ()
+    antecedent: Items = ()
+    consequent: Items = ()
+
+
+def key_of(event: Event) -> bytes:
+    if isinstance(event, RuleEvent):
+        return encoder.encode(Key(event.scope, (), event.antecedent, event.consequent))
+    if isinstance(event, ItemsetEvent):
+        return encoder.encode(Key(event.scope, event.items))
+    return encoder.encode(Key(event.scope))
+
+
+key_decoder = msgspec.json.Decoder(Key)
