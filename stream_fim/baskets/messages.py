@@ -1,0 +1,150 @@
+"""JSON messages, each one whole receipt, to a batch and back."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import msgspec
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.receipts import Basket, Line, Receipt, assemble
+from stream_fim.baskets.shapes import Shapes, Unreadable
+from stream_fim.baskets.times import EPOCH, MILLISECOND
+from stream_fim.settings.reading import ReadSettings
+
+__all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder", "encode_messages"]
+
+MAX_MESSAGE_BYTES = 4 << 20
+MAX_DEPTH = 64
+
+TOO_LARGE = Fault("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
+_TOO_DEEP = Fault("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
+_NO_VALUE = Fault("malformed", "it has no content")
+_NOT_UTF8 = Fault("malformed", "it is not UTF-8")
+_decode_usual = msgspec.json.Decoder(Receipt | list[str | int | Line]).decode
+
+
+class MessageDecoder:
+    """Messages in the documented form are decoded straight to their types, and others by name.
+
+    With no `zone`, a time without an offset is rejected. `fields` names the `Batch.fields` to fill.
+
+    >>> batch = MessageDecoder(ReadSettings(), None).decode([b'["tea", 42]', b'{"items": "tea"}'])
+    >>> batch.names, batch.faults[1].detail
+    (['tea', '42'], 'its items are not a list')
+    """
+
+    def __init__(
+        self,
+        reading: ReadSettings,
+        zone: ZoneInfo | None,
+        fields: Sequence[str] = (),
+        case_sensitive: bool = False,
+    ) -> None:
+        self._zone, self._fields, self._case_sensitive = zone, fields, case_sensitive
+        self._shapes = Shapes(reading, fields)
+        self._is_mapped = bool(reading.columns) or any("." in name for name in fields)
+
+    def decode(
+        self, values: Sequence[bytes | None], fallback_times: Ints | Sequence[int] | None = None
+    ) -> Batch:
+        """A row for each message. One that has no time takes its fallback, in milliseconds."""
+        receipts, faults = self._receipts(values)
+        batch = assemble(receipts, faults, self._zone, self._fields, self._case_sensitive)
+        if fallback_times is None:
+            return batch
+        times = np.asarray(fallback_times, np.int64)
+        if batch.times is not None:
+            times = np.where(batch.times == NO_TIME, times, batch.times)
+        return replace(batch, times=times)
+
+    def _receipts(self, values: Sequence[Any]) -> tuple[list[Receipt], dict[int, Fault]]:
+        receipts: list[Any] = []
+        faults = {}
+        has_misfits = not all(values) or max(map(len, values), default=0) > MAX_MESSAGE_BYTES
+        quick = not self._is_mapped
+        remaining = iter(values)
+        if has_misfits:  # The decoder stops at an empty message as at any other odd one.
+            remaining = (v if v and len(v) <= MAX_MESSAGE_BYTES else b"" for v in values)
+        decoded = map(_decode_usual, remaining)
+        while len(receipts) < len(values):
+            if quick:
+                with suppress(msgspec.MsgspecError, ValueError):
+                    receipts.extend(decoded)  # keeps what came before an odd message
+                    break
+            try:
+                receipts.append(self._shapes.receipt(parse(values[len(receipts)])))
+            except Unreadable as error:
+                faults[len(receipts)] = error.fault
+                receipts.append(Receipt([]))
+        if list in set(map(type, receipts)):
+            receipts = [Receipt(r) if type(r) is list else r for r in receipts]
+        return receipts, faults
+
+
+def parse(value: bytes | None) -> Any:
+    """The JSON of one message, within the limits. Raises `Unreadable`."""
+    if not value:
+        raise Unreadable(_NO_VALUE)
+    if len(value) > MAX_MESSAGE_BYTES:
+        raise Unreadable(TOO_LARGE)
+    try:
+        message = msgspec.json.decode(value.removeprefix(b"\xef\xbb\xbf"))
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    except UnicodeDecodeError:
+        raise Unreadable(_NOT_UTF8) from None
+    except msgspec.MsgspecError as error:  # Its text gives a position, and nothing of the message.
+        raise Unreadable(Fault("malformed", str(error))) from None
+    if value.count(b"[") + value.count(b"{") > MAX_DEPTH and _is_too_deep(message):
+        raise Unreadable(_TOO_DEEP)
+    return message
+
+
+def _is_too_deep(message: Any) -> bool:
+    level = [message]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [v.values() if type(v) is dict else v for v in level if type(v) in (dict, list)]
+        if not nested:
+            return False
+        level = list(chain.from_iterable(nested))
+    return True
+
+
+def encode_messages(batch: Batch) -> list[bytes]:
+    """A message for each row, which decodes to the same basket.
+
+    A batch read with `EVERY_FIELD` keeps its receipt numbers and attributes. A record that could
+    not be read becomes its original, or else an empty message, so a worker rejects it too.
+    """
+    entries: list[Any] = batch.names
+    if batch.descriptions:
+        described = batch.descriptions.get
+        entries = [Line(n, description=text) if (text := described(n)) else n for n in entries]
+    if batch.codes is not None:
+        entries = list(map(entries.__getitem__, batch.codes.tolist()))
+    fields = {name: column.tolist() for name, column in batch.fields.items()}
+    nothing = [None] * len(batch)
+    ids, stores, customers = (fields.pop(name, nothing) for name in ("id", "store", "customer"))
+    if ids is nothing and batch.receipts is not None:
+        ids = [f"{key:016x}" if key else None for key in batch.receipts.tolist()]
+    times: list[Any] = nothing
+    if batch.times is not None:
+        times = [None if t == NO_TIME else EPOCH + t * MILLISECOND for t in batch.times.tolist()]
+    attributes: list[Any] = [
+        {name: value for name, value in zip(fields, row, strict=True) if value is not None} or None
+        for row in zip(*fields.values(), strict=True)
+    ]
+    items = (entries[start:stop] for start, stop in pairwise(batch.offsets.tolist()))
+    baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing)
+    messages = list(map(msgspec.json.Encoder().encode, baskets))
+    for row, fault in enumerate(() if batch.faults is None else batch.faults):
+        if fault is not None:
+            original = b"" if batch.originals is None else batch.originals[row] or b""
+            messages[row] = original.encode() if isinstance(original, str) else original
+    return messages

@@ -1,0 +1,167 @@
+"""A receipt as an object, and many of them as a batch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, tzinfo
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_fim.arrays import Objects
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects, receipt_key
+from stream_fim.baskets.netting import netted
+from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD, named, plain
+from stream_fim.baskets.times import times_ms
+
+
+class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """An item with more to say than its name. A return has a negative quantity."""
+
+    sku: str | int
+    quantity: float = 1.0
+    price: float | None = None
+    description: str | None = None
+
+
+class Basket(msgspec.Struct, gc=False, omit_defaults=True):
+    """One whole receipt, with the fields of a message.
+
+    >>> Basket(["tea", {"sku": "jam", "quantity": 2}], id="r-1041", store="s12").store
+    's12'
+    """
+
+    items: Sequence[Any]
+    id: str | int | None = None
+    time: datetime | str | float | None = None
+    store: str | int | None = None
+    customer: str | int | None = None
+    attributes: dict[str, Any] | None = None
+
+
+class Receipt(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    """A `Basket` whose types are checked. Any other field may be one of these by another name."""
+
+    items: list[str | int | Line]
+    id: str | int | None = None
+    time: str | int | float | None = None
+    store: str | int | None = None
+    customer: str | int | None = None
+    attributes: dict[str, str | int | float | bool | None] | None = None
+
+
+def text_of(value: Any) -> str | None:
+    """A field's value as text.
+
+    >>> text_of(" s12 "), text_of(17850.0), text_of(True), text_of(""), text_of(float("nan"))
+    ('s12', '17850', 'true', None, None)
+    """
+    if isinstance(value, str):
+        return value.strip() or None
+    if value is None or value != value:
+        return None
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def all_text(values: list[Any]) -> bool:
+    try:
+        "".join(values)  # the quickest check of every type
+    except TypeError:
+        return False
+    return True
+
+
+def assemble(
+    receipts: list[Receipt],
+    faults: dict[int, Fault],
+    zone: tzinfo | None,
+    fields: Sequence[str],
+    case_sensitive: bool,
+) -> Batch:
+    """A row for each receipt. Those in `faults` are stand-ins, with no items."""
+    columns: dict[str, Any] = {}
+    stamps = list(map(attrgetter("time"), receipts))
+    times: list[Any] = stamps
+    if stamps.count(None) < len(stamps):
+        columns["times"], unreadable = times_ms(stamps, zone)
+        if unreadable:
+            faults = faults | unreadable
+            receipts = [Receipt([]) if row in faults else r for row, r in enumerate(receipts)]
+        times = columns["times"].tolist()
+    ids = list(map(attrgetter("id"), receipts))
+    if ids.count(None) < len(ids):
+        stores = _texts(list(map(attrgetter("store"), receipts)))
+        columns["receipts"] = receipt_keys(stores, _texts(ids), times)
+    if faults:
+        columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
+    if EVERY_FIELD in fields:
+        attributes = (name for receipt in receipts for name in receipt.attributes or ())
+        fields = list(dict.fromkeys(["id", "store", "customer", BASKET_VALUE, *attributes]))
+    columns["fields"] = {name: _field(receipts, name) for name in fields}
+    batch = Batch.of(list(map(attrgetter("items"), receipts)), **columns)
+    return batch if all_text(batch.names) else _with_lines(batch, case_sensitive)
+
+
+def receipt_keys(stores: Sequence[Any], ids: Sequence[Any], times: Sequence[Any]) -> Any:
+    if NO_TIME in times:
+        times = [None if time == NO_TIME else time for time in times]
+    keys = np.fromiter(map(receipt_key, stores, ids, times), np.uint64, len(ids))
+    if None in ids:
+        keys[[number is None for number in ids]] = 0
+    return keys
+
+
+def _texts(values: list[Any]) -> list[Any]:
+    """`text_of` each value, with no Python step for the usual columns."""
+    if values.count(None) == len(values):
+        return values
+    texts = list(map(str.strip if all_text(values) else str, values))
+    is_plain = all_text(values) or set(map(type, values)) == {int}
+    return texts if is_plain and all(texts) else list(map(text_of, values))
+
+
+def _with_lines(batch: Batch, case_sensitive: bool) -> Batch:
+    """Finish a batch whose `names` still hold numbers or lines."""
+    entries: list[Any] = batch.names
+    if Line not in set(map(type, entries)):
+        return replace(batch, names=list(map(str, entries)))
+    lines = [entry if type(entry) is Line else Line(entry) for entry in entries]
+    names = [str(line.sku) for line in lines]
+    described = zip(reversed(names), map(attrgetter("description"), reversed(lines)), strict=True)
+    descriptions = {name: text for name, text in described if text}
+    quantities = np.fromiter(map(attrgetter("quantity"), lines), np.float64, len(lines))
+    batch = replace(batch, names=names, descriptions=descriptions)
+    return netted(batch, quantities, case_sensitive)
+
+
+def _field(receipts: list[Receipt], name: str) -> Objects:
+    if name == BASKET_VALUE:
+        return objects(list(map(_value, receipts)))
+    if plain(name) in ("id", "store", "customer"):
+        values = _texts(list(map(attrgetter(plain(name)), receipts)))
+        if None not in values:
+            return objects(values)
+        pairs = zip(values, receipts, strict=True)
+        return objects([value or text_of(_attribute(receipt, name)) for value, receipt in pairs])
+    return objects([text_of(_attribute(receipt, name)) for receipt in receipts])
+
+
+def _attribute(receipt: Receipt, name: str) -> Any:
+    attributes = receipt.attributes
+    return (
+        attributes.get(name if name in attributes else named(name, attributes) or "")
+        if attributes
+        else None
+    )
+
+
+def _value(receipt: Receipt) -> float | None:
+    stated = _attribute(receipt, BASKET_VALUE)
+    if isinstance(stated, int | float) and abs(stated) < 1e300:
+        return float(stated)
+    lines = (line for line in receipt.items if isinstance(line, Line))
+    amounts = [line.quantity * line.price for line in lines if line.price is not None]
+    return round(sum(amounts), 6) if amounts else None
