@@ -1,0 +1,167 @@
+"""Tables that come as cells, not text: Parquet, workbooks, and pandas and Polars frames."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from stream_fim.baskets.receipts import text_of
+from stream_fim.baskets.roles import plain
+from stream_fim.errors import UsageError
+from stream_fim.files.cells import as_text
+from stream_fim.files.layouts import (
+    SAMPLE_ROWS,
+    Plan,
+    find_header,
+    header_of,
+    not_understood,
+    plan_for,
+    without_header,
+)
+from stream_fim.files.sources import PARQUET, Source, decompressed
+from stream_fim.settings.reading import ReadSettings
+
+_CELLS_A_SLICE = 4_000_000
+_ITEMS_A_LIST = 20
+
+
+class Sheet(NamedTuple):
+    plan: Plan | None
+    """None if its rows are nested, like messages."""
+    cells: pl.LazyFrame
+    first_row: int = 1
+    name: str = ""
+
+    def slices(self) -> Iterator[tuple[pl.DataFrame, float]]:
+        """Its rows, a bounded number at a time, each with the share read so far."""
+        kinds = self.cells.collect_schema().dtypes()
+        width = sum(_ITEMS_A_LIST if kind.is_nested() else 1 for kind in kinds)
+        rows, step = (
+            self.cells.select(pl.len()).collect().item(),
+            _CELLS_A_SLICE // max(8, width) + 1,
+        )
+        for start in range(0, rows, step):
+            yield self.cells.slice(start, step).collect(), min(1.0, (start + step) / rows)
+
+
+def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
+    if source.frame is not None:
+        return _named_columns(_polars(source.frame).lazy(), reading)
+    if source.path and source.path.suffix.lower() in PARQUET and not source.is_pipe:
+        return _named_columns(pl.scan_parquet(source.path, glob=False), reading)
+    with source.stored() as stored, decompressed(stored) as stream:
+        data = stream.read()
+    if source.suffix in PARQUET:
+        return _named_columns(pl.scan_parquet(data), reading)
+    return _worksheet(data, reading)
+
+
+def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
+    head = cells.head(SAMPLE_ROWS).collect()
+    kinds = [getattr(kind, "inner", kind) for kind in head.dtypes]
+    if any(kind.is_nested() for kind in kinds):
+        return Sheet(None, cells)
+    header = header_of(head.columns)
+    cells = cells.rename(dict(zip(head.columns, header, strict=True)))
+    lists = [name for name, kind in zip(header, head.dtypes, strict=True) if kind.is_nested()]
+    if len(lists) == 1 and "item" not in reading.columns:
+        reading = ReadSettings(**{**_options(reading), "item_column": lists[0]})
+    rows = _texts(head)
+    if plan := plan_for(header, rows, reading):
+        return Sheet(plan, cells)
+    if (
+        not all(re.fullmatch(r"(column)?\d+", plain(name)) for name in header)
+        and not reading.layout
+    ):
+        raise not_understood(header, reading)
+    return Sheet(_all_items(header, without_header(rows, reading)), cells)
+
+
+def _options(reading: ReadSettings) -> dict[str, Any]:
+    return {name: getattr(reading, name) for name in reading.__dataclass_fields__}
+
+
+def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
+    import fastexcel
+
+    book = fastexcel.read_excel(data)
+    names = [name for name in book.sheet_names if plain(name) == plain(reading.sheet or name)]
+    if not names:
+        raise UsageError(f"--sheet {reading.sheet} is not among: {', '.join(book.sheet_names)}")
+    sheets = [
+        (name, book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars())
+        for name in names
+    ]
+    headed = []
+    for name, cells in sheets:
+        if found := find_header(_texts(cells.head(SAMPLE_ROWS)), reading):
+            cells = cells.slice(found.skipped).select(cells.columns[: len(found.plan.header)])
+            cells.columns = list(found.plan.header)
+            headed.append(Sheet(found.plan, cells.lazy(), found.skipped + 1, name))
+    filled = [(name, cells) for name, cells in sheets if cells.height] or sheets[:1]
+    if len(choices := [sheet.name for sheet in headed] or [name for name, _ in filled]) > 1:
+        raise UsageError(f"several sheets may hold sales: {', '.join(choices)}; give --sheet")
+    if headed:
+        return headed[0]
+    name, cells = filled[0]
+    cells.columns = list(header := header_of([""] * cells.width))
+    plan = without_header(_texts(cells.head(SAMPLE_ROWS)), reading)
+    return Sheet(_all_items(header, plan), cells.lazy(), 1, name)
+
+
+def _all_items(header: tuple[str, ...], plan: Plan) -> Plan:
+    return Plan(plan.layout, header, (("item", header),))
+
+
+def _texts(cells: pl.DataFrame) -> list[list[str]]:
+    """The rows as a text file would have them."""
+    columns = [
+        [f"[{', '.join(map(str, cell or ()))}]" for cell in column.to_list()]
+        if column.dtype.is_nested()
+        else [(cell or "").strip() for cell in as_text(column).to_list()]
+        for column in cells
+    ]
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = header_of([str(n[-1] if isinstance(n, tuple) else n) for n in frame.columns])
+    columns = (_series(column) for _, column in frame.items())
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _series(column: Any) -> pl.Series:
+    """`pl.from_pandas` needs PyArrow, and refuses sparse columns and those of mixed types."""
+    if column.dtype.kind in "biuf" and (values := np.asarray(column)).dtype != object:
+        return pl.Series(values)
+    if column.dtype.kind == "M":
+        moments = pl.Series(column.to_numpy("datetime64[ms]"))
+        return moments.dt.replace_time_zone("UTC") if column.dt.tz else moments
+    if hasattr(column.array, "__arrow_array__") and str(column.dtype) in ("str", "string"):
+        if column.dtype.storage == "pyarrow":
+            return pl.Series(column.array.__arrow_array__())
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    if not any(
+        isinstance(cell, list | tuple | set | frozenset | np.ndarray)
+        for cell in cells[:SAMPLE_ROWS]
+    ):
+        return pl.Series(list(map(text_of, cells)), dtype=pl.String)
+    lists = [
+        sorted(c, key=str)
+        if isinstance(c, set | frozenset)
+        else []
+        if c is None
+        else [c]
+        if isinstance(c, str)
+        else list(c)
+        for c in cells
+    ]
+    if any(isinstance(item, dict) for items in lists[:SAMPLE_ROWS] for item in items):
+        return pl.Series(lists, strict=False)
+    return pl.Series([list(map(text_of, items)) for items in lists], dtype=pl.List(pl.String))

@@ -1,0 +1,225 @@
+"""Opening each source, telling what it holds, and reading that a bounded part at a time."""
+
+import lzma
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import Batch, objects
+from stream_fim.baskets.messages import TOO_LARGE, MessageDecoder
+from stream_fim.baskets.objects import read_objects
+from stream_fim.errors import UsageError
+from stream_fim.files import delimited, documents, text
+from stream_fim.files.delimited import Dialect
+from stream_fim.files.frames import sheet_of
+from stream_fim.files.layouts import Plan
+from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
+from stream_fim.files.tables import POSITION, SOURCE, Table
+from stream_fim.settings.reading import ReadSettings
+
+_GATHERED_BYTES = 16 << 20
+_RECORDS_A_PART = 20_000
+_SAMPLE_LINES = 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller wants of the input."""
+
+    reading: ReadSettings
+    zone: tzinfo
+    fields: Sequence[str]
+    case_sensitive: bool
+    originals: bool
+
+
+class _Text(NamedTuple):
+    """Delimited lines that are not yet parsed."""
+
+    dialect: Dialect
+    source: int
+    block: text.Block
+
+
+class Parts:
+    """One pass over the sources: batches where records are whole baskets, and otherwise tables."""
+
+    def __init__(self, sources: list[Source], wanted: Wanted, note: Callable[[str], None]) -> None:
+        self.share_read = 0.0
+        self.source_names = objects([source.name for source in sources])
+        self._sources, self._wanted, self._note = sources, wanted, note
+        self._sizes = np.cumsum([0, *(source.size or 1 for source in sources)])
+        self._headers: dict[bytes, Dialect] = {}
+        self._decoder = MessageDecoder(
+            wanted.reading, wanted.zone, wanted.fields, wanted.case_sensitive
+        )
+
+    def __iter__(self) -> Iterator[Batch | Table]:
+        pieces = (piece for number in range(len(self._sources)) for piece in self._open(number))
+        for dialect, run in groupby(pieces, lambda p: p.dialect if isinstance(p, _Text) else None):
+            yield from map(self._parse, _gathered(run)) if dialect else run  # type: ignore[arg-type, misc]
+
+    def _open(self, number: int) -> Iterator[Batch | Table | _Text]:
+        source = self._sources[number]
+        with _blamed_on(source):
+            if source.frame is not None or source.suffix in PARQUET | WORKBOOKS:
+                yield from self._cells(number)
+                return
+            with source.stored() as stored, decompressed(stored) as stream:
+                read = partial(stream.read1 if source.is_pipe else stream.read, text.READ_BYTES)
+                chunks = text.utf8(iter(read, b""), self._wanted.reading.encoding, self._note)
+                head, chunks = text.with_head(chunks, 1)
+                is_json = documents.is_json(head, source.suffix)
+                if not is_json or documents.may_be_document(head) or not source.is_pipe:
+                    head, chunks = text.with_head(chunks, _SAMPLE_LINES)
+                if head.strip():
+                    for piece in (self._json if is_json else self._delimited)(number, head, chunks):
+                        self._advance(number, stored.tell() / source.size if source.size else 0)
+                        yield piece
+
+    def _cells(self, number: int) -> Iterator[Batch | Table]:
+        reading, zone, fields, case_sensitive, _ = vars(self._wanted).values()
+        sheet = sheet_of(self._sources[number], reading)
+        self._note(f"{f'sheet {sheet.name}: ' * bool(sheet.name)}{sheet.plan or 'a receipt a row'}")
+        row = sheet.first_row
+        for cells, share in sheet.slices():
+            self._advance(number, share)
+            positions = np.arange(row, row := row + len(cells))
+            if sheet.plan is None:
+                batch = read_objects(cells.to_dicts(), reading, zone, fields, case_sensitive)
+                texts = cells.write_ndjson().split("\n")[:-1] if self._wanted.originals else []
+                yield self._placed(batch, number, positions, texts)
+            else:
+                yield _table(sheet.plan, cells, number, positions)
+
+    def _json(self, number: int, head: bytes, chunks: Iterator[bytes]) -> Iterator[Batch | Table]:
+        if documents.is_document(head, self._sources[number].suffix):
+            values = documents.records_of(b"".join(chunks))
+            starts = range(0, len(values), _RECORDS_A_PART)
+            groups: Iterable[Any] = ((n + 1, values[n : n + _RECORDS_A_PART]) for n in starts)
+            sample = values
+        else:
+            blocks = text.blocks(chunks, quoted=False)
+            groups = ((b.first_line, b.data and b.data.split(b"\n")[:-1]) for b in blocks)
+            sample = head[: 1 << 18].split(b"\n")
+        plan = documents.table_plan(sample, self._wanted.reading)
+        self._note(str(plan or "JSON, a receipt a record"))
+        for first, records in groups:
+            if records is None:
+                yield self._too_large(number, first)
+                continue
+            positions = np.arange(first, first + len(records))
+            if not all(map(bytes.strip, records)):
+                positions = positions[[bool(record.strip()) for record in records]]
+                records = list(filter(bytes.strip, records))
+            if plan is None:
+                yield self._placed(self._decoder.decode(records), number, positions, records)
+            else:
+                yield _table(plan, documents.read_rows(records, plan), number, positions)
+
+    def _delimited(
+        self, number: int, head: bytes, chunks: Iterator[bytes]
+    ) -> Iterator[Batch | _Text]:
+        source = self._sources[number]
+        first_line = head[: head.find(b"\n")].removesuffix(b"\r")
+        dialect = self._headers.get(first_line)
+        if dialect is None:
+            dialect = delimited.sniff(head, source.suffix, self._wanted.reading)
+            # Daily exports share a header, and one day's few rows say less than the first day's.
+            if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
+                self._headers[first_line] = dialect
+            self._note(f"{dialect.plan}; separated by {dialect.separator!r}")
+        for block in text.blocks(chunks, quoted=True):
+            first, lines, data = block
+            if data is None:
+                yield self._too_large(number, first)
+                continue
+            if (above := min(lines, dialect.skipped + 1 - first)) > 0:
+                first, lines, data = first + above, lines - above, data.split(b"\n", above)[-1]
+            if lines and dialect.plan.header:
+                yield _Text(dialect, number, text.Block(first, lines, data))
+            elif lines:
+                batch, rows = delimited.read_baskets(
+                    data, dialect.separator, self._wanted.originals
+                )
+                yield self._placed(batch, number, first + rows, batch.originals)
+
+    def _parse(self, pieces: list[_Text]) -> Table:
+        separator, plan, _ = pieces[0].dialect
+        firsts, counts, datas = zip(*(piece.block for piece in pieces), strict=True)
+        cells, rows = delimited.read_table(datas, sum(counts), separator, plan)
+        owners = np.repeat(np.arange(len(pieces)), counts)[rows]
+        shifts = np.array(firsts) - np.cumsum([0, *counts[:-1]])
+        return _table(
+            plan, cells, np.array([p.source for p in pieces])[owners], rows + shifts[owners]
+        )
+
+    def _placed(self, batch: Batch, source: int, positions: Ints, originals: Any) -> Batch:
+        return replace(
+            batch,
+            positions=positions,
+            sources=np.repeat(self.source_names[source : source + 1], len(batch)),
+            originals=objects(originals) if self._wanted.originals else None,
+        )
+
+    def _too_large(self, source: int, line: int) -> Batch:
+        batch = Batch.of([[]], faults=objects([TOO_LARGE]))
+        return self._placed(batch, source, np.array([line]), [None])
+
+    def _advance(self, source: int, share: float) -> None:
+        start, stop = self._sizes[source : source + 2]
+        self.share_read = float(start + min(share, 1) * (stop - start)) / float(self._sizes[-1])
+
+
+def _table(plan: Plan, cells: pl.DataFrame, sources: Ints | int, positions: Ints) -> Table:
+    places = {SOURCE: np.full(len(cells), sources, np.int32), POSITION: positions}
+    return Table(plan, cells.hstack(pl.DataFrame(places)))
+
+
+def _gathered(pieces: Iterable[_Text]) -> Iterator[list[_Text]]:
+    """Many small files are parsed as one."""
+    group, size = [], 0
+    for piece in pieces:
+        group.append(piece)
+        size += len(piece.block.data or b"")
+        if size >= _GATHERED_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+@contextmanager
+def _blamed_on(source: Source) -> Iterator[None]:
+    """Each decompressor and file format has errors of its own, with no common base."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{source.name}: {error}") from None
+    except Exception as error:
+        module = type(error).__module__.partition(".")[0].lstrip("_")
+        libraries = (
+            "polars",
+            "fastexcel",
+            "isal",
+            "igzip_lib",
+            "zlib",
+            "zlib_ng",
+            "backports",
+            "compression",
+            "zstd",
+        )
+        if module in libraries or isinstance(
+            error, OSError | EOFError | lzma.LZMAError | zipfile.BadZipFile
+        ):
+            raise UsageError(f"cannot read {source.name}: {error}") from None
+        raise

@@ -1,0 +1,174 @@
+"""The one reader behind `replay`, `produce`, `mine` and the library."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, tzinfo
+from itertools import count
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.files.dates import Dates
+from stream_fim.files.lines import Joiner, lines_of
+from stream_fim.files.parts import Parts, Wanted
+from stream_fim.files.rows import baskets_of
+from stream_fim.files.sources import Source, is_input, sources_of
+from stream_fim.files.spool import Keyed, Spool, in_order
+from stream_fim.files.tables import Table, by_role, data_rows
+from stream_fim.settings import values
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+
+__all__ = ["Feed", "is_input", "read", "read_files", "read_frame"]
+
+RECORDS_A_BATCH = 100_000
+ITEMS_IN_MEMORY = 16_000_000
+_READING_SHARE = 0.1
+"""Of the progress of a feed that is read whole before its first basket is given out."""
+
+
+class Feed:
+    """The baskets of some files as batches. Each pass reads them again, in bounded memory."""
+
+    def __init__(self, sources: list[Source], wanted: Wanted, ordered: bool) -> None:
+        self.sources = sources
+        self.repeatable = not any(source.is_pipe for source in sources)
+        self.notes: list[str] = []
+        """What was taken for what."""
+        self.lines = 0
+        """The receipt lines that this pass has joined into records."""
+        self._wanted, self._ordered = wanted, ordered
+        self._by_time = all(source.path or source.frame is not None for source in sources)
+        self._parts = Parts(sources, wanted, self._note)
+        self._held: Spool[Batch] = Spool()
+        self._given = 0
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, as of the end of the latest batch. It stays 0 for a pipe."""
+        if not self._held.count:
+            return self._parts.share_read
+        given = self._given / self._held.count
+        return _READING_SHARE * self._parts.share_read + (1 - _READING_SHARE) * given
+
+    def __iter__(self) -> Iterator[Batch]:
+        self._parts = Parts(self.sources, self._wanted, self._note)
+        self.lines = self._given = 0
+        self._held = Spool()
+        for batch, ranks in self._records():
+            is_timed = self._by_time and batch.times is not None
+            if self._ordered and (is_timed or ranks is not None or self._held.count):
+                self._held.add(self._keyed(batch, ranks))
+            else:
+                yield from _cut(batch)
+        for part in self._held.ranges():
+            for batch in _cut(in_order(part).rows):
+                self._given += len(batch)
+                yield batch
+
+    def _records(self) -> Iterator[tuple[Batch, Ints | None]]:
+        """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
+        wanted, names = self._wanted, self._parts.source_names
+        dates = Dates(wanted.zone, wanted.reading.date_order, self._date_columns)
+        joiner = Joiner()
+        for part in self._parts:
+            if isinstance(part, Batch):
+                yield part, None
+            elif len((table := data_rows(part)).cells):
+                rows = by_role(table, dates, wanted.fields, wanted.originals)
+                if table.plan.layout == "lines":
+                    self.lines += len(rows)
+                    joiner.add(lines_of(table, rows, wanted.fields))
+                else:
+                    yield baskets_of(table, rows, names), None
+        if dates.order:
+            self._note(f"dates read as {dates.order}")
+        yield from joiner.receipts(names, wanted.case_sensitive)
+
+    def _keyed(self, batch: Batch, ranks: Ints | None) -> Keyed[Batch]:
+        """A record with no time stays behind the one before it."""
+        keys = np.full((len(batch), 2), NO_TIME)
+        if self._by_time and batch.times is not None:
+            times = pl.Series(batch.times).replace(NO_TIME, None)
+            keys[:, 0] = times.forward_fill().fill_null(NO_TIME).to_numpy()
+        keys[:, 1] = np.arange(len(batch)) + self._held.count if ranks is None else ranks
+        weight = int(batch.offsets[-1]) * (1 if batch.originals is None else 8) + len(batch) * 10
+        return Keyed(keys, _coded(batch), weight / ITEMS_IN_MEMORY)
+
+    def _date_columns(self) -> Iterator[pl.Series]:
+        files = [source for source in self.sources if not source.is_pipe]
+        for part in Parts(files, self._wanted, self._note):
+            if isinstance(part, Table) and part.plan.columns("time"):
+                yield part.cells[part.plan.columns("time")[0]]
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+
+def _cut(batch: Batch) -> Iterator[Batch]:
+    return (batch.slice(n, n + RECORDS_A_BATCH) for n in range(0, len(batch), RECORDS_A_BATCH))
+
+
+def _coded(batch: Batch) -> Batch:
+    """With each name once, which takes a fraction of the memory."""
+    if batch.codes is not None:
+        return batch
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, batch.names), np.int32, len(batch.names))
+    return replace(batch, names=list(numbers), codes=codes)
+
+
+def read_files(
+    inputs: Any,
+    reading: ReadSettings | None = None,
+    *,
+    zone: tzinfo = UTC,
+    fields: Sequence[str] = (),
+    case_sensitive: bool = False,
+    originals: bool = False,
+    ordered: bool = True,
+) -> Feed:
+    """The baskets of a path, a folder, ``-`` for standard input, a frame, or a list of those.
+
+    They come in time order, except from standard input or if not `ordered`. `fields` names the
+    `Batch.fields` to fill, and with `originals` each record keeps its text.
+    """
+    wanted = Wanted(reading or ReadSettings(), zone, fields, case_sensitive, originals)
+    return Feed(sources_of(inputs), wanted, ordered)
+
+
+def read(
+    inputs: Any,
+    *,
+    timezone: str = "UTC",
+    fields: Sequence[str] = (),
+    case_sensitive: bool = False,
+    **reading: Any,
+) -> Batch:
+    """All the baskets of files or frames in time order, for `Miner.add`.
+
+    The other keywords are those of `ReadSettings`.
+
+    >>> len(read(pl.DataFrame({"Bon": [7, 7, 8], "SKU": ["tea", "jam", "tea"]}), basket_column="Bon"))
+    2
+    """
+    zone, names = values.zone(timezone), values.words(fields)
+    feed = read_files(
+        inputs, ReadSettings(**reading), zone=zone, fields=names, case_sensitive=case_sensitive
+    )
+    return Batch.concat(list(feed) or [Batch.of([])])
+
+
+def read_frame(frame: Any, settings: StreamSettings) -> Batch:
+    """A frame given straight to `Miner.add`."""
+    return read(
+        frame,
+        timezone=str(settings.zone),
+        fields=settings.fields,
+        case_sensitive=settings.case_sensitive,
+    )

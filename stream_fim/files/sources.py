@@ -1,0 +1,119 @@
+"""What the user named, as a list of things to read."""
+
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from xopen import xopen
+
+from stream_fim.errors import UsageError
+
+STDIN = "-"
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+PARQUET = {".parquet", ".pq"}
+_DATA = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *WORKBOOKS, *PARQUET}
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file, a member of a zip archive, standard input or a data frame."""
+
+    name: str
+    path: Path | None = None
+    member: str | None = None
+    frame: Any = None
+    size: int = 0
+    """Bytes as stored, or 0 where that is not known."""
+    is_pipe: bool = False
+    """It can be read only once, and its records may still be on their way."""
+
+    @property
+    def suffix(self) -> str:
+        return _suffix(self.name)
+
+    @contextmanager
+    def stored(self) -> Iterator[IO[bytes]]:
+        """Its bytes, still compressed if they are."""
+        with ExitStack() as stack:
+            if self.path is None:
+                yield sys.stdin.buffer
+            elif self.member is None:
+                yield stack.enter_context(self.path.open("rb"))
+            else:
+                archive = stack.enter_context(zipfile.ZipFile(self.path))
+                yield stack.enter_context(archive.open(self.member))
+
+
+def decompressed(stored: IO[bytes]) -> Any:
+    return xopen(stored, "rb", threads=0)
+
+
+def is_frame(value: Any) -> bool:
+    """Whether it is a pandas or Polars frame, without importing pandas to find out."""
+    return hasattr(type(value), "columns")
+
+
+def is_input(value: Any) -> bool:
+    """Whether it is a path, a frame or a list of those, and not the baskets themselves."""
+    parts = value if isinstance(value, list | tuple) and value else [value]
+    return all(isinstance(part, str | PathLike) or is_frame(part) for part in parts)
+
+
+def sources_of(inputs: Any) -> list[Source]:
+    """Each file once, with folders and zip archives opened out."""
+    sources: dict[Any, Source] = {}
+    for given in inputs if isinstance(inputs, list | tuple) else [inputs]:
+        for source in _expand(given):
+            identity = (source.path.resolve(), source.member) if source.path else source
+            sources.setdefault(identity, source)
+    if not sources:
+        raise UsageError("name a file or a folder, or - for standard input")
+    return list(sources.values())
+
+
+def _expand(given: Any) -> list[Source]:
+    if is_frame(given):
+        return [Source("frame", frame=given)]
+    if str(given) == STDIN:
+        return [Source("standard input", is_pipe=True)]
+    path = Path(given).expanduser()
+    if path.is_dir():
+        files = [str(file.relative_to(path)) for file in path.rglob("*") if file.is_file()]
+        return [source for name in _data_files(path, files) for source in _in_file(path / name)]
+    if not path.exists():
+        raise UsageError(f"there is no file or folder {path}")
+    return _in_file(path) if path.is_file() else [Source(str(path), path, is_pipe=True)]
+
+
+def _in_file(path: Path) -> list[Source]:
+    if path.suffix.lower() != ".zip":
+        return [Source(str(path), path, size=path.stat().st_size)]
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return [
+                Source(f"{path}/{name}", path, name, size=archive.getinfo(name).file_size)
+                for name in _data_files(path, archive.namelist())
+            ]
+    except zipfile.BadZipFile as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
+
+
+def _data_files(container: Path, names: list[str]) -> list[str]:
+    """Without notes, hidden files and lock files, and with day2 before day10."""
+    aside = re.compile(r"(^|[/\\])([._]|~\$|readme|licen[cs]e)", re.IGNORECASE)
+    chosen = [n for n in names if _suffix(n) in {*_DATA, ".zip"} and not aside.search(n)]
+    if not chosen:
+        raise UsageError(f"{container} holds no file ending in {', '.join(sorted(_DATA))}")
+    return sorted(chosen, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+
+
+def _suffix(name: str) -> str:
+    path = PurePath(name.lower())
+    return PurePath(path.stem).suffix if path.suffix in _COMPRESSED else path.suffix

@@ -1,0 +1,118 @@
+"""From bytes as they were saved to blocks of whole lines in UTF-8."""
+
+import codecs
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.baskets.messages import MAX_MESSAGE_BYTES
+from stream_fim.errors import UsageError
+
+READ_BYTES = MAX_MESSAGE_BYTES
+"""No more than the limit on a line, so only a line that spans reads can pass that limit."""
+MAX_ROW_LINES = 20
+"""The lines that one row may take, through line breaks in quoted cells."""
+_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gbk", "cp949", "cp950"]
+
+
+class Block(NamedTuple):
+    first_line: int
+    lines: int
+    data: bytes | None
+    """Ends with a line feed. None stands for one line that is over the limit."""
+
+
+def utf8(
+    reads: Iterator[bytes], encoding: str | None, note: Callable[[str], None]
+) -> Iterator[bytes]:
+    """The same text in UTF-8, with no byte order mark."""
+    head = next(reads, b"")
+    if encoding is None and (marked := json.detect_encoding(head)) != "utf-8":
+        encoding = marked
+    if head.lstrip()[:1] in (b"{", b"[") and encoding is None:
+        yield from chain([head], reads)  # JSON is UTF-8, and a message that is not is rejected.
+        return
+    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
+    for data in chain([head], reads):
+        if decoder is None and not data.isascii():
+            encoding = _encoding_of(data)
+            if encoding != "utf-8":
+                note(f"text read as {encoding}; if names look wrong, give --encoding")
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+        yield data if decoder is None else decoder.decode(data).removeprefix("\ufeff").encode()
+    if decoder is not None:
+        yield decoder.decode(b"", final=True).encode()
+
+
+def _encoding_of(data: bytes) -> str:
+    text = codecs.utf_8_decode(data, "replace")[0]
+    damaged = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * damaged:
+        return "utf-8"  # A damaged row must not change how the sound ones are read.
+    from charset_normalizer import from_bytes
+
+    telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    matches = from_bytes(telling, cp_isolation=_CODE_PAGES)
+    best = matches.best()
+    # Product names give little to go on, so a tie goes to the most used code page.
+    western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)
+    return "cp1252" if best is None or (western and western.chaos <= best.chaos) else best.encoding
+
+
+def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:
+    """Cut at line ends and, if cells can be `quoted`, not between the lines of one cell."""
+    number, rest, skipping = 1, b"", False
+    for chunk in chunks:
+        end = chunk.find(b"\n")
+        if skipping or len(rest) + (len(chunk) if end < 0 else end) > MAX_MESSAGE_BYTES:
+            rest, skipping = b"", end < 0
+            if skipping:
+                continue
+            yield Block(number, 1, None)
+            number, chunk = number + 1, chunk[end + 1 :]
+        data = rest + chunk
+        cut = data.rfind(b"\n") + 1
+        if quoted and len(chunk) > READ_BYTES // 8:
+            cut = _outside_quotes(data, cut)
+        data, rest = data[:cut], data[cut:]
+        if data:
+            yield (block := _block(number, data))
+            number += block.lines
+    if skipping:
+        yield Block(number, 1, None)
+    elif rest:
+        yield _block(number, rest.removesuffix(b"\n") + b"\n")
+
+
+def _block(number: int, data: bytes) -> Block:
+    return Block(number, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), data)
+
+
+def _outside_quotes(data: bytes, cut: int) -> int:
+    quotes, stop = data.count(b'"', 0, cut) if b'"' in data else 0, cut
+    for _ in range(MAX_ROW_LINES):
+        if quotes % 2 == 0:
+            return stop or cut
+        start = data.rfind(b"\n", 0, stop - 1) + 1
+        quotes, stop = quotes - data.count(b'"', start, stop), start
+    return cut
+
+
+def with_head(chunks: Iterator[bytes], lines: int) -> tuple[bytes, Iterator[bytes]]:
+    """The start of the text, at least that many lines if there are, and then all the text."""
+    taken: list[bytes] = []
+    head = b""
+    while len(head) < READ_BYTES and head[: 1 << 16].lstrip().count(b"\n", 0, 1 << 13) < lines:
+        if (chunk := next(chunks, None)) is None:
+            break
+        taken.append(chunk)
+        head += chunk
+    if head.count(b"\0", 0, 1000) > 20:
+        raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
+    everything = chain(taken, chunks)
+    if b"\n" not in head[:-1] and b"\r" in head[:-2]:  # "CSV (Macintosh)" ends lines with a return
+        return head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in everything)
+    return head, everything
