@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -80,17 +80,20 @@ def _trimmed(row: Row) -> list[str]:
     return [cell.strip() for cell in row.cells or ()]
 
 
-def split_rows(lines: list[str], separator: str, width: int = 0) -> Iterator[Row]:
-    """A quote left open spoils its own line and no other."""
-    numbered = enumerate(lines)
-    for number, line in numbered:
-        if '"' not in line:
-            yield Row(number, line.split(separator), line)
+def split_rows(
+    lines: list[str], separator: str, width: int = 0, starts: Iterable[int] | None = None
+) -> Iterator[Row]:
+    """The rows, or those at `starts`. A quote left open spoils its own line and no other."""
+    end = 0
+    for number in range(len(lines)) if starts is None else starts:
+        if number < end:
             continue
-        cells, taken = _quoted(lines[number : number + MAX_ROW_LINES], separator, width)
-        yield Row(
-            number, cells, "\n".join([line, *(more for _, more in islice(numbered, taken - 1))])
-        )
+        if '"' not in (line := lines[number]):
+            yield Row(number, line.split(separator), line)
+        else:
+            cells, taken = _quoted(lines[number : number + MAX_ROW_LINES], separator, width)
+            end = number + taken
+            yield Row(number, cells, "\n".join(lines[number:end]))
 
 
 def _quoted(lines: list[str], separator: str, width: int) -> tuple[list[str] | None, int]:
@@ -107,41 +110,56 @@ def _quoted(lines: list[str], separator: str, width: int) -> tuple[list[str] | N
 
 
 def read_table(
-    texts: Sequence[bytes], lines: int, separator: str, plan: Plan
+    texts: Sequence[bytes], count: int, separator: str, plan: Plan
 ) -> tuple[pl.DataFrame, Ints]:
-    """The cells as text, and the line of each row. Polars reads all but damaged or odd text."""
+    """The cells of `count` lines as text, and the line of each row."""
     width = len(plan.header)
-    # A first line of our own also keeps Polars from taking text for compressed data.
-    data = b"".join([separator.join(map(str, range(width))).encode(), b"\n", *texts])
     # Polars would keep the quotes of a cell that has a space before them.
-    if f"{separator} ".encode() not in data[: 1 << 16] or f'{separator} "'.encode() not in data:
-        with suppress(pl.exceptions.PolarsError):
-            cells = pl.read_csv(data, separator=separator, infer_schema=False)
-            if len(cells) == lines:
-                cells.columns = list(plan.header)
-                return cells, np.arange(lines)
-    rows = list(split_rows(_lines(data).to_list()[1:], separator, width))
-    takes_extra = plan.layout == "baskets" and plan.header[-1] in plan.columns("item")
-    table, problems, extras = [], [], []
+    is_padded = texts[0].count(f"{separator} ".encode(), 0, texts[0].find(b"\n")) >= width // 2
+    if not is_padded and (cells := _read_clean(texts, separator, plan.header)).height == count:
+        return cells, np.arange(count)
+    lines = _lines(b"".join(texts))
+    has_quotes = lines.str.contains('"', literal=True)
+    is_odd = (has_quotes | (lines.str.count_matches(separator, literal=True) >= width)).to_numpy()
+    rows = list(split_rows(lines.to_list(), separator, width, np.flatnonzero(is_odd).tolist()))
+    is_plain = ~is_odd
     for row in rows:
-        found = row.text.split(separator) if row.cells is None else row.cells
-        extra = [cell for cell in found[width:] if cell.strip()]
-        table.append(
-            [cell.strip() or None for cell in found[:width]] + [None] * (width - len(found))
-        )
-        too_many = "it has more cells than the header" if extra and not takes_extra else None
-        problems.append(_UNCLOSED.detail if row.cells is None else too_many)
-        extras.append("\0".join(extra) if takes_extra else None)
-    cells = pl.DataFrame(table, dict.fromkeys(plan.header, pl.String), orient="row").with_columns(
-        pl.Series(BROKEN, problems, pl.String),
-        pl.Series(
-            RAW,
-            [row.text if why else None for row, why in zip(rows, problems, strict=True)],
-            pl.String,
-        ),
-        pl.Series(EXTRA, extras, pl.String).replace("", None).str.split("\0"),
-    )
-    return cells, np.array([row.line for row in rows], np.int64)
+        is_plain[row.line : row.line + row.text.count("\n") + 1] = False
+    plain = lines.filter(is_plain).str.split_exact(separator, width - 1).struct.unnest()
+    plain.columns = list(plan.header)
+    cells = pl.concat([plain, _odd_rows(rows, separator, plan)], how="diagonal")
+    cells = cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    numbers = np.append(np.flatnonzero(is_plain), np.array([row.line for row in rows], np.int64))
+    order = np.argsort(numbers, kind="stable")
+    return cells[order], numbers[order]
+
+
+def _read_clean(texts: Sequence[bytes], separator: str, header: tuple[str, ...]) -> pl.DataFrame:
+    """No rows if any is damaged."""
+    # A first line of our own also keeps Polars from taking the text for compressed data.
+    data = b"".join([separator.join(map(str, range(len(header)))).encode(), b"\n", *texts])
+    with suppress(pl.exceptions.PolarsError):
+        cells = pl.read_csv(data, separator=separator, infer_schema=False)
+        cells.columns = list(header)
+        return cells
+    return pl.DataFrame()
+
+
+def _odd_rows(rows: list[Row], separator: str, plan: Plan) -> pl.DataFrame:
+    """A broken row keeps what cells it has, which may still tell whose receipt it spoils."""
+    width = len(plan.header)
+    takes_extra = plan.layout == "baskets" and plan.header[-1] in plan.columns("item")
+    table = []
+    for row in rows:
+        cells = row.text.split(separator) if row.cells is None else row.cells
+        extra = "\0".join(filter(str.strip, cells[width:])) or None
+        problem = "it has more cells than the header" if extra and not takes_extra else None
+        problem = _UNCLOSED.detail if row.cells is None else problem
+        padding = [None] * (width - len(cells))
+        table.append([*cells[:width], *padding, problem, problem and row.text, extra])
+    names = dict.fromkeys([*plan.header, BROKEN, RAW, EXTRA], pl.String)
+    frame = pl.DataFrame(table, names, orient="row").with_columns(pl.col(EXTRA).str.split("\0"))
+    return frame if takes_extra else frame.drop(EXTRA)
 
 
 def read_baskets(data: bytes, separator: str, originals: bool) -> tuple[Batch, Ints]:
