@@ -1,5 +1,6 @@
 """How far each file has been mined, so that a stored window counts no record twice."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
@@ -7,6 +8,7 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_128
 
+from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch
 from stream_fim.errors import UsageError
 from stream_fim.files.sources import Source
@@ -43,6 +45,8 @@ class Bookmarks:
     def unread(self, batch: Batch) -> Batch:
         """The batch without what earlier runs took. Give it every batch of the feed, in order."""
         assert batch.positions is not None
+        if not self._marks:
+            return batch
         is_new = np.ones(len(batch), np.bool_)
         for name, rows in _by_source(batch):
             if name in self._marks:
@@ -54,11 +58,12 @@ class Bookmarks:
         self.skipped += len(batch) - int(is_new.sum())
         return batch if is_new.all() else batch.take(np.flatnonzero(is_new))
 
-    def take(self, batch: Batch) -> None:
-        """The miner has taken these records."""
-        for name, rows in _by_source(batch):
+    def take(self, batch: Batch, start: int, stop: int) -> None:
+        """The miner has taken those rows."""
+        assert batch.sources is not None
+        for name, count in Counter(batch.sources[start:stop].tolist()).items():
             if name in self._marks:
-                self._marks[name].taken += len(rows)
+                self._marks[name].taken += count
                 self._changed.add(name)
 
     def finish(self) -> None:
@@ -87,7 +92,7 @@ class Bookmarks:
         return mark
 
 
-def _by_source(batch: Batch) -> Iterator[tuple[str, np.ndarray]]:
+def _by_source(batch: Batch) -> Iterator[tuple[str, Ints]]:
     assert batch.sources is not None
     names = batch.sources.tolist()
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}

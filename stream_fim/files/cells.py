@@ -9,8 +9,6 @@ import polars as pl
 from stream_fim.arrays import Floats, Ints, Objects, offsets_of
 from stream_fim.baskets.batch import Batch, objects
 
-_YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
-_NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "", "?", "-", "na", "n/a", "nan", "null"}
 _NUMBER = re.compile(r"[^\w(+.,-]*([(+-]?)[^\w.,]*([\d.,]*\d[.,]?)(-?)\)?[^\d]{0,5}")
 
 
@@ -82,11 +80,3 @@ def number(text: str, decimal_comma: bool = False) -> float:
     if digits.count(".") > 1:
         return np.nan
     return -float(digits) if sign in ("(", "-") or trailing_minus else float(digits)
-
-
-def flag(text: str) -> float:
-    """A cell of a one-hot table: above 0 if the item was bought, and NaN if it does not say."""
-    word = text.strip().lower()
-    if word in _YES or word in _NO:
-        return float(word in _YES)
-    return number(word) if word[-1].isdigit() else np.nan

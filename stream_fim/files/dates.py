@@ -183,7 +183,7 @@ def _day(text: str, order: str | None) -> int:
 def _clock(text: str, offset: str) -> tuple[int, int]:
     try:
         if "M" in text:
-            text = parser.parse(text).time().isoformat()
+            text = parser.parse(text.replace(".M", "M").rstrip(".")).time().isoformat()
         clock = time.fromisoformat((text if text[2] == ":" else f"0{text}") + offset)
     except (ValueError, OverflowError):
         return UNREADABLE, _LOCAL

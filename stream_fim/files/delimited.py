@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +14,14 @@ import polars as pl
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch, Fault, objects
 from stream_fim.files.cells import batch_of_cells
-from stream_fim.files.layouts import SAMPLE_ROWS, Plan, find_header, without_header
+from stream_fim.files.layouts import BARE_ITEMS, check_bare_items, find_header
+from stream_fim.files.plans import SAMPLE_ROWS, Plan
 from stream_fim.files.tables import BROKEN, EXTRA, RAW
 from stream_fim.files.text import MAX_ROW_LINES
 from stream_fim.settings.reading import ReadSettings
 
-_SEPARATORS = "\t;|,"
 _UNCLOSED = Fault("malformed", "a quote is not closed")
-_COMMENTS = re.compile(r"(?:(?:[#%] |@[A-Z]|[#%]\r?$|sep=.\r?$).*\n|\r?\n)*", re.MULTILINE)
+_COMMENT = re.compile(r"[#%] |@[A-Z]{4}|[#%]?\s*$|.?sep=.")
 
 
 class Row(NamedTuple):
@@ -45,35 +45,32 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     `csv.Sniffer` looks for rows of equal length, which baskets are not.
     """
     size = max(1 << 16, 40 * head.find(b"\n"))
-    text = head[: head.rfind(b"\n", 0, size) + 1 if len(head) > size else size].decode(
-        errors="replace"
-    )
-    comments = _COMMENTS.match(text)[0].count("\n")  # type: ignore[index]
-    lines = text.split("\n")[: SAMPLE_ROWS + comments]
-    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines[comments:]]
-    shares = {mark: sum(mark in line for line in unquoted) for mark in _SEPARATORS}
-    marks = sorted(filter(shares.__getitem__, shares), key=shares.__getitem__, reverse=True)
-    is_spaced = suffix not in (".csv", ".tsv") and not any('"' in line for line in lines)
-    for separator in (
-        [reading.separator] if reading.separator else [*marks, " " if is_spaced else ","]
-    ):
-        rows = list(split_rows(lines, separator))
-        if found := find_header([_trimmed(row) for row in rows], reading):
+    text = head[:size].decode(errors="replace")
+    lines = text.split("\n")[: -1 if len(head) > size else None][:SAMPLE_ROWS] or [text]
+    comments = len(list(takewhile(_COMMENT.match, lines)))
+    lines[:comments] = [""] * comments
+    separators = [reading.separator] if reading.separator else _separators(lines[comments:], suffix)
+    samples = {separator: list(split_rows(lines, separator)) for separator in separators}
+    for separator, rows in samples.items():
+        if found := find_header(list(map(_trimmed, rows)), reading):
             plan = replace(found.plan, decimal_comma=separator == ";")
             skipped = rows[found.skipped].line if found.skipped < len(rows) else len(lines)
             return Dialect(separator, plan, skipped)
-    if is_spaced and marks and marks[0] == "\t" and not re.search(r"[^\W\d] [^\W\d]", text):
-        marks = []  # codes, with any white space between them
-    spaced_lines = sum(" " in line.strip() for line in unquoted)
-    if is_spaced and marks and 10 * shares[marks[0]] < spaced_lines:
-        marks = []
-    separator = reading.separator or (marks[0] if marks else " " if is_spaced else ",")
-    if not reading.separator and not marks and re.fullmatch(r"[\d\s]+", text):
-        separator = " "
-    rows = list(split_rows(lines[comments:], separator))
-    if separator == " " and not reading.columns and not reading.layout:
-        return Dialect(separator, Plan("baskets"), comments)
-    return Dialect(separator, without_header([_trimmed(row) for row in rows], reading), comments)
+    check_bare_items(list(map(_trimmed, samples[separators[0]])), reading)
+    return Dialect(separators[0], BARE_ITEMS, comments)
+
+
+def _separators(lines: list[str], suffix: str) -> list[str]:
+    """The likeliest first. A space stands for any white space."""
+    bare = [re.sub(r'"[^"]*"', "", line).strip() for line in lines]
+    shares = {mark: sum(mark in line for line in bare) for mark in "\t;|,"}
+    marks = sorted(filter(shares.__getitem__, shares), key=shares.__getitem__, reverse=True)
+    spaced = sum(" " in line for line in bare)
+    if all(re.fullmatch(r"[\d\s]*", line) for line in bare) and spaced:
+        return [" "]
+    if suffix in (".csv", ".tsv"):
+        return marks or [","]
+    return [*marks, " "] if marks and 10 * shares[marks[0]] > spaced else [" ", *marks]
 
 
 def _trimmed(row: Row) -> list[str]:

@@ -13,7 +13,8 @@ from stream_fim.baskets.receipts import text_of
 from stream_fim.baskets.roles import recognise
 from stream_fim.baskets.shapes import Unreadable
 from stream_fim.errors import UsageError
-from stream_fim.files.layouts import SAMPLE_ROWS, Plan, not_understood, plan_for
+from stream_fim.files.headers import plan_for
+from stream_fim.files.plans import SAMPLE_ROWS, Plan, not_understood
 from stream_fim.files.tables import BROKEN, RAW
 from stream_fim.settings.reading import ReadSettings
 
@@ -84,7 +85,7 @@ def read_rows(records: Sequence[bytes], plan: Plan) -> pl.DataFrame:
     header = dict.fromkeys(plan.header) | dict.fromkeys(
         key for row in rows for key in row if plan.layout == "onehot"
     )
-    read = {name for _, names in plan.roles for name in names}
+    read = plan.taken
     nested = [any(type(row.get(name)) in (list, dict) for name in read) for row in rows]
     broken = [not row or is_nested for row, is_nested in zip(rows, nested, strict=True)]
     texts = (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +12,9 @@ from stream_fim.baskets.receipts import text_of
 from stream_fim.baskets.roles import plain
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text
-from stream_fim.files.layouts import (
-    SAMPLE_ROWS,
-    Plan,
-    find_header,
-    header_of,
-    not_understood,
-    plan_for,
-    without_header,
-)
+from stream_fim.files.headers import plan_for
+from stream_fim.files.layouts import check_bare_items, find_header
+from stream_fim.files.plans import SAMPLE_ROWS, Plan, header_of, not_understood
 from stream_fim.files.sources import PARQUET, Source, decompressed
 from stream_fim.settings.reading import ReadSettings
 
@@ -67,7 +62,7 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
     cells = cells.rename(dict(zip(head.columns, header, strict=True)))
     lists = [name for name, kind in zip(header, head.dtypes, strict=True) if kind.is_nested()]
     if len(lists) == 1 and "item" not in reading.columns:
-        reading = ReadSettings(**{**_options(reading), "item_column": lists[0]})
+        reading = replace(reading, item_column=lists[0])
     rows = _texts(head)
     if plan := plan_for(header, rows, reading):
         return Sheet(plan, cells)
@@ -76,11 +71,7 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
         and not reading.layout
     ):
         raise not_understood(header, reading)
-    return Sheet(_all_items(header, without_header(rows, reading)), cells)
-
-
-def _options(reading: ReadSettings) -> dict[str, Any]:
-    return {name: getattr(reading, name) for name in reading.__dataclass_fields__}
+    return Sheet(_all_items(header, head, reading), cells)
 
 
 def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
@@ -107,12 +98,12 @@ def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
         return headed[0]
     name, cells = filled[0]
     cells.columns = list(header := header_of([""] * cells.width))
-    plan = without_header(_texts(cells.head(SAMPLE_ROWS)), reading)
-    return Sheet(_all_items(header, plan), cells.lazy(), 1, name)
+    return Sheet(_all_items(header, cells.head(SAMPLE_ROWS), reading), cells.lazy(), 1, name)
 
 
-def _all_items(header: tuple[str, ...], plan: Plan) -> Plan:
-    return Plan(plan.layout, header, (("item", header),))
+def _all_items(header: tuple[str, ...], head: pl.DataFrame, reading: ReadSettings) -> Plan:
+    check_bare_items(_texts(head), reading)
+    return Plan("baskets", header, {"item": header})
 
 
 def _texts(cells: pl.DataFrame) -> list[list[str]]:

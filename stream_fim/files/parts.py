@@ -21,7 +21,7 @@ from stream_fim.errors import UsageError
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.delimited import Dialect
 from stream_fim.files.frames import sheet_of
-from stream_fim.files.layouts import Plan
+from stream_fim.files.plans import Plan
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
 from stream_fim.files.tables import POSITION, SOURCE, Table
 from stream_fim.settings.reading import ReadSettings
@@ -137,7 +137,7 @@ class Parts:
             # Daily exports share a header, and one day's few rows say less than the first day's.
             if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
                 self._headers[first_line] = dialect
-            self._note(f"{dialect.plan}; separated by {dialect.separator!r}")
+            self._note(f"{dialect.plan}, separated by {dialect.separator!r}")
         for block in text.blocks(chunks, quoted=True):
             first, lines, data = block
             if data is None:

@@ -27,8 +27,6 @@ __all__ = ["Feed", "is_input", "read", "read_files", "read_frame"]
 
 RECORDS_A_BATCH = 100_000
 ITEMS_IN_MEMORY = 16_000_000
-_READING_SHARE = 0.1
-"""Of the progress of a feed that is read whole before its first basket is given out."""
 
 
 class Feed:
@@ -52,8 +50,7 @@ class Feed:
         """From 0 to 1, as of the end of the latest batch. It stays 0 for a pipe."""
         if not self._held.count:
             return self._parts.share_read
-        given = self._given / self._held.count
-        return _READING_SHARE * self._parts.share_read + (1 - _READING_SHARE) * given
+        return self._given / self._held.count
 
     def __iter__(self) -> Iterator[Batch]:
         self._parts = Parts(self.sources, self._wanted, self._note)

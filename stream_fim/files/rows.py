@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Flags, Objects, offsets_of
+from stream_fim.arrays import Flags, Objects
 from stream_fim.baskets.batch import Batch, Fault
-from stream_fim.files.cells import as_text, batch_of_cells, coded, flag
+from stream_fim.files.cells import as_text, batch_of_cells
+from stream_fim.files.onehot import marked_items
 from stream_fim.files.tables import EXTRA, Table, marked, record_columns
 
 _BAD_MARK = Fault("bad_items", "a cell is not a number, nor a mark such as yes, no, true or x")
@@ -18,7 +18,9 @@ def baskets_of(table: Table, records: pl.DataFrame, source_names: Objects) -> Ba
     """`records` is what `by_role` makes of the table."""
     is_sound = records["fault"].is_null().to_numpy()
     if table.plan.layout == "onehot":
-        batch, unreadable = _marked_items(table, is_sound)
+        taken = table.plan.taken
+        names = [name for name in table.cells.columns if name not in taken and name[0] != "\0"]
+        batch, unreadable = marked_items(table.cells[names], is_sound)
         records = records.with_columns(
             fault=marked(records["fault"], pl.Series(unreadable), _BAD_MARK)
         )
@@ -52,31 +54,3 @@ def _as_lists(column: pl.Series, separator: str | None) -> pl.Series:
     bare = pl.element().str.replace(r"""^'(.*)'$|^"(.*)"$""", "$1$2")
     unescaped = bare.str.replace_all(r"""\\(['"\\/])""", "$1")
     return text.str.extract_all(_QUOTED_OR_BARE).list.eval(unescaped).zip_with(is_bracketed, split)
-
-
-def _marked_items(table: Table, is_sound: Flags) -> tuple[Batch, Flags]:
-    """The baskets, and the rows with a cell that says neither yes nor no."""
-    plan, cells = table
-    others = {name for _, names in plan.roles for name in names}
-    names = [name for name in cells.columns if name not in others and name[0] != "\0"]
-    marks = cells.select(names)
-    if all(kind == pl.Boolean or kind.is_numeric() for kind in marks.dtypes):
-        bought, unreadable = marks.to_numpy() if _is_plain(marks) else _positive(marks), ~is_sound
-        bought = bought > 0
-    else:
-        codes, texts = coded(pl.concat([as_text(column) for column in marks]))
-        values = np.array(list(map(flag, texts)), np.float32)[codes].reshape(len(names), -1).T
-        bought, unreadable = values > 0, np.isnan(values).any(axis=1)
-    rows, columns = np.nonzero(bought & (is_sound & ~unreadable)[:, None])
-    lengths = np.bincount(rows, minlength=len(cells))
-    return Batch(
-        offsets_of(lengths), [name.strip() for name in names], columns.astype(np.int32)
-    ), unreadable
-
-
-def _is_plain(marks: pl.DataFrame) -> bool:
-    return len(set(marks.dtypes)) == 1 and not any(marks.null_count().row(0))
-
-
-def _positive(marks: pl.DataFrame) -> Flags:
-    return marks.cast(pl.Float32).to_numpy() > 0

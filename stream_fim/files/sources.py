@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -34,7 +35,7 @@ class Source:
     is_pipe: bool = False
     """It can be read only once, and its records may still be on their way."""
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return _suffix(self.name)
 

@@ -15,7 +15,7 @@ from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text, labels, numbers, trimmed
 from stream_fim.files.dates import UNREADABLE, Dates
-from stream_fim.files.layouts import Plan
+from stream_fim.files.plans import Plan, listed
 
 # Columns that the readers add. No header can hold these names.
 SOURCE, POSITION = "\0source", "\0position"
@@ -88,7 +88,7 @@ def by_role(table: Table, dates: Dates, fields: Sequence[str], originals: bool) 
     )
     columns = {"source": cells[SOURCE], "position": cells[POSITION], "fault": "malformed:" + broken}
     if plan.columns("basket"):
-        columns["id"] = _joined(cells, plan.columns("basket") + plan.columns("till"))
+        columns["id"] = _joined(cells, plan.columns("till") + plan.columns("basket"))
     if plan.columns("store"):
         columns["store"] = _joined(cells, plan.columns("store"))
     if plan.columns("time"):
@@ -172,20 +172,18 @@ def _tidy(column: pl.Series) -> pl.Series:
 
 
 def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
-    by_name = {
-        role: names[0] for role, names in plan.roles if role in ("store", "customer", "till")
+    """The column of each field. One with a role answers to that and to its own name."""
+    roles = {
+        role: plan.roles[role][0] for role in ("store", "customer", "till") if role in plan.roles
     }
     if EVERY_FIELD in fields:
-        taken = {name for role, names in plan.roles if role != "ignored" for name in names}
-        others = plan.columns("ignored") if plan.layout == "onehot" else plan.header
-        rest = {name: name for name in others if name not in taken and name not in ("id", *by_name)}
-        return by_name | rest | {n: n for n in by_name.values() if plain(n) not in by_name}
-    columns = {}
-    for name in fields:
-        if column := by_name.get(plain(name)) or named(name, plan.header):
-            columns[name] = column
-        elif name != BASKET_VALUE:
-            raise UsageError(
-                f"there is no column for {name}. The columns are: {', '.join(plan.header[:30])}"
-            )
-    return columns
+        spare = set(
+            plan.columns("ignored") if plan.layout == "onehot" else set(plan.header) - plan.taken
+        )
+        spare |= set(roles.values())
+        return {n: n for n in plan.header if n in spare and plain(n) not in ("id", *roles)} | roles
+    columns = {name: roles.get(plain(name)) or named(name, plan.header) for name in fields}
+    for name, column in columns.items():
+        if column is None and name != BASKET_VALUE:
+            raise UsageError(f"no column is {name}. The columns are: {listed(plan.header)}")
+    return {name: column for name, column in columns.items() if column and name != BASKET_VALUE}

@@ -1,0 +1,57 @@
+"""`stream-fim replay`: the miner over files, with no broker."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from stream_fim.cli.options import Format, Mining
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+
+
+def replay(
+    *files: Annotated[str, Parameter(allow_leading_hyphen=False, required=True)],
+    settings: Mining = None,
+    reading: Annotated[ReadSettings | None, Parameter(name="*", group="Input")] = None,
+    format: Format = None,
+    rejects: Path | None = None,
+    state: Path | None = None,
+) -> None:
+    """Slide a window over files, and print what changes.
+
+    Parameters
+    ----------
+    files
+        Files or folders, read as one feed in time order. - is standard input.
+    rejects
+        A file to add rejected records to, each with its reason and its original text.
+    state
+        A folder that keeps the window, so that a later run carries on from it.
+    """
+    from stream_fim.cli.output import Printer
+    from stream_fim.cli.replaying import Replay, rejects_writer
+    from stream_fim.cli.summary import Summary, progress_bar
+    from stream_fim.files.reader import read_files
+    from stream_fim.store.rocks import Store
+
+    settings = settings or StreamSettings()
+    feed = read_files(
+        files,
+        reading,
+        zone=settings.zone,
+        fields=settings.fields,
+        case_sensitive=settings.case_sensitive,
+        originals=rejects is not None,
+    )
+    summary = Summary()
+    sinks = [Printer(format).print, summary.add]
+    with ExitStack() as stack:
+        if rejects is not None:
+            sinks.append(stack.enter_context(rejects_writer(rejects, feed)))
+        store = stack.enter_context(Store(state)) if state else None
+        run = Replay(feed, settings, store, sinks)
+        with progress_bar(lambda: run.progress, lambda: run.miner.account.read):
+            run.run()
+        summary.tell(run)

@@ -1,0 +1,79 @@
+"""A feed through the miner, with the state written only after the events that it covers."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.errors import UsageError
+from stream_fim.events import types
+from stream_fim.events.types import BasketRejected, Event
+from stream_fim.files import bookmarks
+from stream_fim.files.reader import Feed
+from stream_fim.miner import Miner
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.rocks import Store
+from stream_fim.windows.clock import FILE_SKEW_MS
+
+Sink = Callable[[list[Event]], None]
+
+
+class Replay:
+    """A kill loses no event. The next run repeats those of one slide at most, with their ids."""
+
+    def __init__(
+        self, feed: Feed, settings: StreamSettings, store: Store | None, sinks: Sequence[Sink]
+    ) -> None:
+        self.feed = feed
+        self._store, self._sinks = store, sinks
+        self.progress = 0.0
+        """From 0 to 1. It stays 0 while files are put in order, and for a pipe."""
+        if store is None:
+            self.miner, self.bookmarks = Miner(settings), bookmarks.Bookmarks([], iter(()))
+        else:
+            self.miner = Miner.restore(settings, store.entries(b"m/"))
+            self.bookmarks = bookmarks.Bookmarks(feed.sources, store.entries(bookmarks.PREFIX))
+
+    def run(self) -> None:
+        for events in self.miner.resume():
+            self._publish(events)
+        for batch in self.feed:
+            self._mine(self.bookmarks.unread(batch))
+        events = self.miner.flush()
+        self.bookmarks.finish()
+        self._publish(events)
+
+    def _mine(self, batch: Batch) -> None:
+        start, stop, taken = self.progress, self.feed.progress, 0
+        for step in self.miner.steps(batch, time.time_ns() // 1_000_000, FILE_SKEW_MS):
+            if self._store is not None:
+                self.bookmarks.take(batch, taken, step.taken)
+            taken = step.taken
+            self._publish(step.events)
+            self.progress = start + (stop - start) * taken / max(1, len(batch))
+
+    def _publish(self, events: list[Event]) -> None:
+        for sink in self._sinks if events else ():
+            sink(events)
+        if self._store is not None:
+            self._store.write({**self.miner.checkpoint(), **self.bookmarks.changes()})
+
+
+@contextmanager
+def rejects_writer(path: Path, feed: Feed) -> Iterator[Sink]:
+    """Adds to the file, which only its owner can read: originals can hold customer data."""
+    if path.exists() and any(source.path and path.samefile(source.path) for source in feed.sources):
+        raise UsageError(f"--rejects {path} is also among the input; give it a place of its own")
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    except OSError as error:
+        raise UsageError(f"cannot write --rejects {path}: {error.strerror}") from None
+    with os.fdopen(descriptor, "ab") as file:
+
+        def write(events: list[Event]) -> None:
+            file.write(types.encoder.encode_lines([e for e in events if type(e) is BasketRejected]))
+            file.flush()
+
+        yield write

@@ -1,0 +1,137 @@
+"""Telling from a header and the rows below it what the layout is, and what each column is for."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import islice, zip_longest
+
+from stream_fim.baskets.roles import plain, recognise
+from stream_fim.errors import UsageError
+from stream_fim.files.dates import is_clock, is_moment
+from stream_fim.files.onehot import roles_beside_marks
+from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, taken_by
+from stream_fim.settings.reading import ReadSettings
+
+_NUMBERED_ITEM = re.compile(r"(item|product|sku|article)(no|id|name)?\d+")
+
+
+def plan_for(header: tuple[str, ...], body: Sample, reading: ReadSettings) -> Plan | None:
+    """The plan if this is the header of those rows.
+
+    >>> str(plan_for(("Order ID", "Product"), [["1", "tea"], ["1", "jam"]], ReadSettings()))
+    'receipt lines with basket = Order ID, item = Product'
+    """
+    given: Roles = {}
+    for role, names in reading.columns.items():
+        given[role] = tuple(filter(None, (column_of(name, header) for name in names)))
+        if len(given[role]) < len(names):
+            return None
+    by_column = zip_longest(header, *body, fillvalue="")
+    columns: Columns = {name: cells for name, *cells in islice(by_column, len(header))}
+    roles = _roles(columns, given)
+    overflows = 10 * sum(any(row[len(header) :]) for row in body) > len(body)
+    if reading.layout in (None, "onehot") and "item" not in given and not overflows:
+        others = roles_beside_marks(columns, roles, given, is_stated=bool(reading.layout))
+        if others is not None:
+            return Plan("onehot", header, others)
+    return None if reading.layout == "onehot" else _of_items(columns, roles, reading, overflows)
+
+
+def _roles(columns: Columns, given: Roles) -> Roles:
+    taken = taken_by(given)
+    usual = dict(recognise(tuple(name for name in columns if name not in taken)))
+    if not {*usual, *given} & {"item", "items"} and "basket" in usual:
+        contents = usual["basket"]  # With no other items, the basket can be its contents.
+        if len(columns) == 1 or plain(contents) in ("basket", "cart"):
+            usual = recognise(tuple(n for n in columns if n not in (*taken, contents)))
+            usual = usual | {"items": contents}
+    usual.pop("attributes", None)
+    if "item" in given:  # What would have been the item can still describe the one chosen.
+        name = usual.pop("description", usual.get("item", ""))
+        usual |= {"description": name} if re.search("name|desc|title", plain(name)) else {}
+    day, time = usual.pop("date", None), usual.pop("time", None)
+    roles = {
+        role: (name,)
+        for role, name in usual.items()
+        if any(columns[name]) or role in ("basket", "item", "items")
+    }
+    roles |= given
+    if "time" in given:
+        roles["time"] = tuple(
+            sorted(given["time"], key=lambda n: _mostly(is_clock, columns[n][:9]))
+        )
+    elif times := _time_columns(day, time, columns):
+        roles["time"] = times
+    return roles
+
+
+def _time_columns(day: str | None, time: str | None, columns: Columns) -> tuple[str, ...]:
+    """One column with a date, or a date and then a time of day. The latter alone is no time."""
+    times = columns[time][:9] if time else ()
+    has_date = _mostly(lambda cell: len(cell) > 7 and not is_clock(cell), times)
+    if time and has_date and (not day or _mostly(is_moment, times)):
+        return (time,)
+    if day and any(columns[day]):
+        return (day, time) if time and _mostly(lambda cell: cell[0].isdigit(), times) else (day,)
+    return (time,) if time and _mostly(is_moment, times) else ()
+
+
+def _of_items(
+    columns: Columns, roles: Roles, reading: ReadSettings, overflows: bool
+) -> Plan | None:
+    """Receipt lines, or a basket a row: as a list in one cell, or with a cell for each item."""
+    header, plural = tuple(columns), roles.pop("items", ())
+    numbered = tuple(name for name in header if _NUMBERED_ITEM.fullmatch(plain(name)))
+    if len(numbered) > 1 and "item" not in reading.columns:
+        roles["item"] = numbered
+    elif "item" not in roles:
+        rest = tuple(name for name in header if name not in taken_by(roles))
+        roles["item"] = (
+            plural or numbered or (rest if roles and reading.layout == "baskets" else ())
+        )
+    if not roles["item"]:
+        return None
+    is_plural = "items" in recognise(roles["item"]) or roles["item"] == plural
+    cells = [cell for cell in columns[roles["item"][0]] if cell]
+    separator = max(",;|", key=lambda mark: sum(mark in cell for cell in cells))
+    layout = reading.layout or _layout(columns, roles, is_plural, separator, overflows)
+    if layout == "lines":
+        return Plan(layout, header, roles) if "basket" in roles else None
+    for role in ("quantity", "price", "description"):
+        roles.pop(role, None)
+    if len(roles["item"]) > 1 or overflows:
+        return Plan(layout, header, roles)
+    if (
+        is_plural
+        and not any(separator in cell for cell in cells)
+        and _mostly(lambda cell: " " in cell, cells)
+    ):
+        separator = " "
+    return Plan(layout, header, roles, separator)
+
+
+def _layout(
+    columns: Columns, roles: Roles, is_plural: bool, separator: str, overflows: bool
+) -> str:
+    cells = [cell for cell in columns[roles["item"][0]] if cell]
+    if (
+        len(roles["item"]) > 1
+        or len(columns) == 1
+        or _mostly(lambda cell: cell[0] + cell[-1] in ("[]", "{}"), cells)
+    ):
+        return "baskets"
+    ids = list(zip(*(columns[name] for name in roles.get("basket", ())), strict=True))
+    repeats = len(set(ids)) < 0.9 * len(ids)
+    lists = sum(separator in cell for cell in cells)
+    if is_plural:
+        return "baskets" if overflows or not repeats or 2 * lists > len(cells) else "lines"
+    if not repeats and "quantity" not in roles and 2 * lists > len(cells) > 2:
+        raise UsageError(
+            f"cells of {roles['item'][0]} hold {separator!r}; give --layout baskets if they are "
+            "lists of items, or --layout lines if each is one name"
+        )
+    return "lines"
+
+
+def _mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(map(test, filled)) > len(filled)

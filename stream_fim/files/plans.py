@@ -1,0 +1,92 @@
+"""How a table is to be read, and what to say when that cannot be told."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stream_fim.baskets.roles import named, recognise
+from stream_fim.errors import UsageError
+from stream_fim.settings.reading import ReadSettings
+
+SAMPLE_ROWS = 200
+Sample = Sequence[Sequence[str]]
+"""A table's first rows, as trimmed text."""
+Columns = dict[str, Sequence[str]]
+"""The same, by column."""
+Roles = dict[str, tuple[str, ...]]
+"""The columns that play each role."""
+
+_LAYOUT_WORDS = {"lines": "receipt lines", "baskets": "a basket a row", "onehot": "a one-hot table"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A plan with no header is for rows that hold nothing but items."""
+
+    layout: str
+    header: tuple[str, ...]
+    roles: Roles
+    """In a one-hot table, the items are the columns of no role."""
+    list_separator: str | None = None
+    """What separates the items within a cell."""
+    decimal_comma: bool = False
+
+    def columns(self, role: str) -> tuple[str, ...]:
+        return self.roles.get(role, ())
+
+    @property
+    def taken(self) -> set[str]:
+        return taken_by(self.roles)
+
+    def __str__(self) -> str:
+        roles = ", ".join(
+            f"{role} = {' + '.join(names) if len(names) < 5 else f'{names[0]} to {names[-1]}'}"
+            for role, names in self.roles.items()
+        )
+        return _LAYOUT_WORDS[self.layout] + (f" with {roles}" if roles else "")
+
+
+def taken_by(roles: Roles) -> set[str]:
+    return {name for names in roles.values() for name in names}
+
+
+def header_of(row: Sequence[str]) -> tuple[str, ...]:
+    """Distinct names, also for blank and repeated cells.
+
+    >>> header_of(["tea", "", "tea"])
+    ('tea', 'column 2', 'tea ')
+    """
+    names: dict[str, None] = {}
+    for number, cell in enumerate(row, 1):
+        name = cell.replace("\0", "").strip() or f"column {number}"
+        while name in names:
+            name += " "
+        names[name] = None
+    return tuple(names)
+
+
+def column_of(given: str, header: Sequence[str]) -> str | None:
+    """The column that the user gave by name or by number."""
+    if given.isdecimal() and 0 < int(given) <= len(header):
+        return header[int(given) - 1]
+    return named(given, header)
+
+
+def listed(header: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in header[:30]) + (", ..." if len(header) > 30 else "")
+
+
+def not_understood(header: Sequence[str], reading: ReadSettings) -> UsageError:
+    columns = f"The columns are: {listed(header)}"
+    for role, names in reading.columns.items():
+        for name in names:
+            if not column_of(name, header):
+                return UsageError(f"--{role}-column {name} is not there. {columns}")
+    if reading.layout == "onehot":
+        return UsageError(f"no column holds marks such as 1 and 0. {columns}")
+    known = {*recognise(tuple(header)), *reading.columns}
+    missing = [role for role in ("basket", "item") if role not in known] or ["basket", "item"]
+    return UsageError(
+        f"cannot tell which column is the {' and which the '.join(missing)}. {columns}. "
+        f"Give {' and '.join(f'--{role}-column' for role in missing)} a name or a number "
+        "(--basket-column can repeat), or give --layout baskets if each row is a basket"
+    )
