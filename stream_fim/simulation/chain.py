@@ -71,7 +71,7 @@ class Chain:
 
     def _swayed(self, weights: tuple[int, ...]) -> Floats:
         swayed = np.array(weights, float) ** self.rhythm
-        return swayed / float(swayed.sum())
+        return np.asarray(swayed / swayed.sum())
 
     def _errands(self, hour: int, weekday: int) -> Floats:
         weights = np.array([errand.share for errand in ERRANDS])
@@ -80,4 +80,4 @@ class Chain:
             if errand.peak_hour is not None:
                 sway *= np.exp(np.cos((hour - errand.peak_hour) * np.pi / 12) * 1.5 - 0.75)
             weights[place] *= sway**self.rhythm
-        return weights / float(weights.sum())
+        return np.asarray(weights / weights.sum())

@@ -1,0 +1,43 @@
+"""`stream-fim serve`: joins a follower of the output topics to the web server."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.web.settings import WebSettings
+
+
+def serve(
+    *,
+    kafka: Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")] = None,
+    web: Annotated[WebSettings | None, Parameter(name="*", group="Dashboard")] = None,
+) -> None:
+    """Serve the dashboard and the API for every scope, from the output topics.
+
+    It keeps no state and joins no consumer group, so any number can run.
+    """
+    from stream_fim.cli.output import tell
+    from stream_fim.kafka.follow import Follower
+    from stream_fim.kafka.keys import Key
+    from stream_fim.web.model import Gone
+    from stream_fim.web.server import Server, stop_on_sigterm
+
+    kafka = kafka or KafkaSettings()
+    stop_on_sigterm()
+    with Server(web or WebSettings(), "catching_up") as server:
+        tell(f"Dashboard: {server.url}")
+        with Follower(kafka) as follower:
+            if not follower.found:
+                tell(f"Waiting for a worker to create {kafka.own_topic('rules')} and its siblings.")
+            while True:
+                server.apply(
+                    [
+                        Gone(m.scope, m.items or m.antecedent, m.consequent)
+                        if isinstance(m, Key)
+                        else m
+                        for m in follower.poll()
+                    ]
+                )
+                if follower.caught_up:
+                    server.set_state("live" if follower.connected else "disconnected")

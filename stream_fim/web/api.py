@@ -1,0 +1,182 @@
+"""The HTTP API. A handler's docstring and the type of its query are its OpenAPI description."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from stream_fim.baskets.scopes import ALL
+from stream_fim.events.types import Event
+from stream_fim.web import export, queries, search
+from stream_fim.web.feed import Feed
+from stream_fim.web.guard import answer
+from stream_fim.web.model import ScopeModel
+from stream_fim.web.queries import EVERY_SCOPE, PAGE
+from stream_fim.web.table import Columns
+
+Endpoint = Callable[[Feed, web.Request, Any], Awaitable[web.StreamResponse]]
+
+
+async def recommend(feed: Feed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
+    """What to offer with a basket, best first. Best sellers fill in when the rules run out."""
+    return answer({"results": _scope(feed, query.scope).recommend(query.item, query.limit)})
+
+
+async def itemsets(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+    """The frequent itemsets, each as it was last published."""
+    scope = _scope(feed, query.scope)
+    return await _patterns(request, query, scope, scope.itemsets.columns(), export.ITEMSET_FIELDS)
+
+
+async def rules(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+    """The rules, each as it was last published."""
+    scope = _scope(feed, query.scope)
+    return await _patterns(request, query, scope, scope.rules.columns(), export.RULE_FIELDS)
+
+
+async def _patterns(
+    request: web.Request, query: Any, scope: ScopeModel, columns: Columns, fields: Sequence[str]
+) -> web.StreamResponse:
+    kept, totals = search.matching(columns, scope.vocabulary, query), {}
+    if not getattr(query, "redundant", True):
+        totals["redundant"] = int(np.count_nonzero(kept & columns.redundant))
+        kept &= ~columns.redundant
+    totals["total"] = int(np.count_nonzero(kept))
+    page = _page(query, totals["total"])
+    rows = search.ordered(columns, scope.vocabulary, kept, query, page.stop)[page]
+    records = search.records(columns, rows, query)
+    if query.format == "csv":
+        fields = [*fields, query.sort, *query.measure]
+        return await _download(request, records, fields, bool(scope.vocabulary.names))
+    return answer({**totals, "results": list(records)})
+
+
+async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) -> web.StreamResponse:
+    """Open alerts and then settled ones, newest first, each with its wording."""
+    scopes = [_scope(feed, ALL if query.scope == EVERY_SCOPE else query.scope)]
+    if query.scope == EVERY_SCOPE:
+        scopes = list(feed.model.scopes.values())
+    found = search.alerts(scopes, query)
+    records = (alert.record() for alert in found[_page(query, len(found))])
+    if query.format == "csv":
+        return await _download(request, records, export.ALERT_FIELDS, named=False)
+    return answer({"total": len(found), "results": list(records)})
+
+
+async def history(feed: Feed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
+    """An itemset's support, or a rule's lift, over time. Null is not frequent, or not known."""
+    past = _scope(feed, query.scope).history
+    left, right = (tuple(sorted(set(side))) for side in (query.item, query.consequent))
+    seqs, values = past.lift(left, right) if right else past.support(left)
+    points = zip(seqs.tolist(), values.tolist(), strict=True)
+    return answer(
+        {"results": [{"seq": s, "time": past.times.get(s), "value": v} for s, v in points]}
+    )
+
+
+async def scopes(feed: Feed, _: web.Request, query: queries.ScopesQuery) -> web.Response:
+    """Every scope, with the size of its window and its number of open alerts."""
+    held = sorted(feed.model.scopes.items(), key=lambda pair: (pair[0] != ALL, pair[0]))
+    results = [
+        {"scope": name, "baskets": s.window and s.window.baskets, "alerts": len(s.alerts.open)}
+        for name, s in held[query.offset :][: query.limit]
+    ]
+    return answer({"total": len(held), "results": results})
+
+
+async def status(feed: Feed, _: web.Request, query: queries.Scoped) -> web.Response:
+    """The health of the feed, and a scope's last `window.closed`. Answers while catching up."""
+    scope = feed.model.scopes.get(query.scope)
+    return answer(
+        {
+            "state": feed.state,
+            "events": feed.log.end,
+            "silent_s": feed.silent_s,
+            "rejected": feed.rejected,
+            "known": scope is not None,
+            "window": scope and scope.window,
+        }
+    )
+
+
+async def events(
+    feed: Feed, request: web.Request, query: queries.EventsQuery
+) -> web.StreamResponse:
+    """Server-sent events, from now or after `Last-Event-ID`. `reset` says that some were missed."""
+    _check_ready(feed)
+
+    def wanted(event: Event) -> bool:
+        in_scope = query.scope in (EVERY_SCOPE, event.scope)
+        return in_scope and (not query.topic or event.topic in query.topic)
+
+    position = feed.log.position(request.headers.get("Last-Event-ID"))
+    # The last header keeps nginx from holding events back.
+    headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-store"}
+    response = web.StreamResponse(headers=headers | {"X-Accel-Buffering": "no"})
+    await response.prepare(request)
+    with suppress(ConnectionError):
+        await response.write(b"retry: 1000\n\n")
+        while True:
+            frames, position = feed.log.read(position, wanted)
+            await response.write(frames)
+            await feed.log.wait(position)
+    return response
+
+
+ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
+    "/api/recommend": (recommend, queries.RecommendQuery),
+    "/api/itemsets": (itemsets, queries.ItemsetQuery),
+    "/api/rules": (rules, queries.RuleQuery),
+    "/api/alerts": (alerts, queries.AlertQuery),
+    "/api/history": (history, queries.HistoryQuery),
+    "/api/scopes": (scopes, queries.ScopesQuery),
+    "/api/status": (status, queries.Scoped),
+    "/api/events": (events, queries.EventsQuery),
+}
+
+
+def handler(feed: Feed, endpoint: Endpoint, kind: Any) -> Handler:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        return await endpoint(feed, request, queries.parse(kind, request.query.items()))
+
+    return handle
+
+
+def _check_ready(feed: Feed) -> None:
+    if feed.state == "catching_up":
+        text = "still reading the output topics; answers would be incomplete"
+        raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
+
+
+def _scope(feed: Feed, name: str) -> ScopeModel:
+    _check_ready(feed)
+    if name not in feed.model.scopes:
+        close = get_close_matches(name[:200], feed.model.scopes, n=1, cutoff=0.4)
+        hint = f"did you mean {close[0]!r}?" if close else "/api/scopes lists them"
+        raise web.HTTPNotFound(text=f"there is no scope {name!r}; {hint}")
+    return feed.model.scopes[name]
+
+
+def _page(query: Any, total: int) -> slice:
+    default = total if query.format == "csv" else PAGE
+    start = min(query.offset, total)
+    return slice(start, start + (default if query.limit is None else query.limit))
+
+
+async def _download(
+    request: web.Request, records: Iterable[search.Record], fields: Sequence[str], named: bool
+) -> web.StreamResponse:
+    disposition = f'attachment; filename="{request.path.rpartition("/")[2]}.csv"'
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
+    response = web.StreamResponse(headers=headers)
+    await response.prepare(request)
+    with suppress(ConnectionError):
+        for chunk in export.csv_chunks(records, fields, named):
+            await response.write(chunk)
+            await asyncio.sleep(0)  # Let other requests in.
+    return response

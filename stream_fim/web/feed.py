@@ -1,0 +1,57 @@
+"""What a server knows: the model, the latest events, and the health of their source."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from stream_fim.events.types import BasketRejected, Event
+from stream_fim.web.model import Gone, Model
+from stream_fim.web.stream import EventLog
+
+State = Literal["catching_up", "live", "disconnected", "ended"]
+"""`disconnected` is a source lost after catching up, and `ended` a finished replay."""
+
+
+class Feed(Collector):
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.model = Model()
+        self.log = EventLog()
+        self.rejected: Counter[str] = Counter()
+        """By reason. The events themselves can hold customer data, and are not kept."""
+        self.responses: Counter[int] = Counter()
+        self._applied_at: float | None = None
+
+    def apply(self, events: Sequence[Event | Gone]) -> None:
+        kept = [event for event in events if not isinstance(event, BasketRejected)]
+        if len(kept) < len(events):
+            self.rejected.update(e.reason for e in events if isinstance(e, BasketRejected))
+        if kept:
+            self.model.apply(kept)
+            self.log.extend([event for event in kept if isinstance(event, Event)])
+            self._applied_at = time.time()
+
+    @property
+    def silent_s(self) -> float | None:
+        return None if self._applied_at is None else round(time.time() - self._applied_at, 1)
+
+    def collect(self) -> Iterator[Metric]:
+        scopes = self.model.scopes.values()
+        gauges = {
+            "ready": ("1 once the model has caught up.", self.state != "catching_up"),
+            "connected": ("0 while the source of events is lost.", self.state != "disconnected"),
+            "scopes": ("Scopes held.", len(scopes)),
+            "open_alerts": ("Alerts not yet settled.", sum(len(s.alerts.open) for s in scopes)),
+            "last_event_timestamp_seconds": ("When one was applied.", self._applied_at or 0),
+        }
+        for name, (about, value) in gauges.items():
+            yield GaugeMetricFamily(f"stream_fim_serve_{name}", about, value)
+        yield CounterMetricFamily("stream_fim_serve_events", "Events applied.", self.log.end)
+        responses = CounterMetricFamily("stream_fim_serve_responses", "By status.", labels=["code"])
+        for code, count in self.responses.items():
+            responses.add_metric([str(code)], count)
+        yield responses

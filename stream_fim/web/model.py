@@ -1,0 +1,157 @@
+"""The current result of every scope, as a consumer of the events holds it."""
+
+from collections.abc import Iterable
+from math import nan
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints
+from stream_fim.baskets.catalogue import fold
+from stream_fim.baskets.scopes import ALL
+from stream_fim.events.types import (
+    Event,
+    ItemAlert,
+    Items,
+    ItemsetEvent,
+    ItemsetLeft,
+    LiftAlert,
+    RuleEvent,
+    RuleLeft,
+    WindowClosed,
+)
+from stream_fim.rules.recommend import Recommendation, Recommender
+from stream_fim.web.alerts import Alerts
+from stream_fim.web.history import History
+from stream_fim.web.table import Table
+
+
+class Gone(NamedTuple):
+    """A tombstone. Compaction may have removed the `left` event that came before it."""
+
+    scope: str
+    antecedent: Items
+    """Or, with no consequent, an itemset."""
+    consequent: Items
+
+
+class Vocabulary:
+    """Numbers for the items that events have named, and the ways a user may ask for one."""
+
+    def __init__(self) -> None:
+        self.labels: list[str] = []
+        self.names: dict[str, str] = {}
+        self._numbers: dict[str, int] = {}
+        self._folded: dict[str, int] = {}
+
+    def number(self, label: str) -> int:
+        if (number := self._numbers.get(label)) is None:
+            number = self._numbers[label] = self._folded[fold(label)] = len(self.labels)
+            self.labels.append(label)
+        return number
+
+    def find(self, labels: Iterable[str]) -> list[int]:
+        """Each item's number, however it is spelled, or -1."""
+        exact, folded = self._numbers, self._folded
+        return [exact[label] if label in exact else folded.get(fold(label), -1) for label in labels]
+
+    def text(self, label: str) -> str:
+        """What a search looks through."""
+        return fold(f"{label} {self.names.get(label, '')}")
+
+    def containing(self, word: str) -> Flags:
+        return np.array([word in self.text(label) for label in self.labels], np.bool_)
+
+
+class ScopeModel:
+    """Applying an event twice does no harm, and an `updated` needs no `entered` before it."""
+
+    def __init__(self) -> None:
+        self.vocabulary = Vocabulary()
+        self.itemsets = Table(self.vocabulary.number)
+        self.rules = Table(self.vocabulary.number)
+        self.alerts = Alerts()
+        self.history = History()
+        self.window: WindowClosed | None = None
+        self._recommender: Recommender | None = None
+
+    def apply(self, event: Event) -> None:
+        self.history.times[event.seq] = event.time
+        if isinstance(event, RuleEvent):
+            self._apply_rule(event)
+        elif isinstance(event, ItemsetEvent):
+            self._apply_itemset(event)
+        elif isinstance(event, LiftAlert | ItemAlert):
+            self.alerts.apply(event)
+        elif isinstance(event, WindowClosed):
+            self.window = event
+        if names := getattr(event, "names", None):
+            self.vocabulary.names.update(names)
+
+    def forget(self, gone: Gone) -> None:
+        self._recommender = None
+        (self.rules if gone.consequent else self.itemsets).drop((gone.antecedent, gone.consequent))
+
+    def _apply_itemset(self, event: ItemsetEvent) -> None:
+        self._recommender = None
+        if isinstance(event, ItemsetLeft):
+            self.itemsets.drop((event.items, ()))
+            self.history.note(event.items, event.seq, nan)
+        else:
+            self.itemsets.put((event.items, ()), event)
+            self.history.note(event.items, event.seq, event.support)
+
+    def _apply_rule(self, event: RuleEvent) -> None:
+        self._recommender = None
+        antecedent, consequent = key = event.antecedent, event.consequent
+        if isinstance(event, RuleLeft):
+            self.rules.drop(key)
+            return
+        self.rules.put(key, event)
+        if len(antecedent) == len(consequent) == 1:  # The event gives three exact supports.
+            note, seq, baskets = self.history.note, event.seq, event.baskets
+            note(min(antecedent + consequent, consequent + antecedent), seq, event.support)
+            note(antecedent, seq, event.antecedent_count / baskets)
+            note(consequent, seq, event.consequent_count / baskets)
+
+    def sales(self) -> tuple[Ints, int]:
+        """Each item's count, and out of how many baskets. Rules fill in for missing itemsets."""
+        itemsets, rules = self.itemsets.columns(), self.rules.columns()
+        shares = np.zeros(len(self.vocabulary.labels))
+        rows = np.flatnonzero(rules.lengths - rules.splits == 1)
+        items = rules.items[rows, rules.splits[rows]]
+        shares[items] = rules.counts.consequent_count[rows] / rules.counts.baskets[rows]
+        rows = np.flatnonzero(itemsets.lengths == 1)
+        shares[itemsets.items[rows, 0]] = itemsets.column("support")[rows]
+        baskets = int(max(table.counts.baskets.max(initial=1) for table in (itemsets, rules)))
+        return np.rint(shares * baskets).astype(np.int64), baskets
+
+    def products(self) -> Flags:
+        return np.ones(len(self.vocabulary.labels), np.bool_)
+
+    def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
+        if self._recommender is None:
+            rules, words = self.rules.columns(), self.vocabulary
+            sides = rules.antecedents, rules.consequents
+            self._recommender = Recommender(
+                *sides, rules.counts, *self.sales(), words.labels, words.names, self.products()
+            )
+        return self._recommender.recommend(self.vocabulary.find(basket), limit)
+
+
+class Model:
+    def __init__(self) -> None:
+        self.scopes = {ALL: ScopeModel()}
+
+    def apply(self, events: Iterable[Event | Gone]) -> None:
+        touched: dict[str, ScopeModel] = {}
+        for event in events:
+            if (scope := touched.get(event.scope)) is None:
+                scope = self.scopes.get(event.scope) or ScopeModel()
+                touched[event.scope] = self.scopes[event.scope] = scope
+            if isinstance(event, Gone):
+                scope.forget(event)
+            else:
+                scope.apply(event)
+        for scope in touched.values():
+            scope.history.trim()

@@ -1,0 +1,150 @@
+"""The parameters of each request. Parsing and the OpenAPI description both come from these."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+
+from stream_fim.baskets.scopes import ALL
+from stream_fim.errors import UsageError
+from stream_fim.rules.measures import MEASURES
+from stream_fim.web.table import ITEMSET_COLUMNS, RULE_COLUMNS
+
+PAGE = 100
+MAX_PAGE = 10_000
+EVERY_SCOPE = "*"
+
+Limit = Annotated[int, Meta(ge=0, le=MAX_PAGE, description="The most results to give.")]
+Offset = Annotated[int, Meta(ge=0, description="How many results to skip.")]
+Search = Annotated[
+    str, Meta(max_length=200, description="Words, each found in some item's code or name.")
+]
+AnyScope = Annotated[str, Meta(description="all, one such as store=s12, or * for every scope.")]
+Topic = Literal["itemsets", "rules", "alerts", "windows"]
+Bound = Annotated[float, Meta(ge=-1e300, le=1e300)]
+
+
+def _about(text: str) -> Meta:
+    return Meta(description=text)
+
+
+class Scoped(Struct, kw_only=True):
+    scope: Annotated[str, _about("all, or one such as store=s12.")] = ALL
+
+
+class RecommendQuery(Scoped, kw_only=True):
+    item: Annotated[list[str], _about("An item in the basket. Can repeat.")] = []
+    limit: Annotated[int, Meta(ge=0, le=1000, description="The most results to give.")] = 10
+
+
+class PatternQuery(Scoped, kw_only=True):
+    q: Search = ""
+    item: Annotated[list[str], _about("An item that the pattern must hold. Can repeat.")] = []
+    order: Literal["desc", "asc"] = "desc"
+    offset: Offset = 0
+    limit: Annotated[Limit | None, _about(f"The default is {PAGE}, and for CSV no limit.")] = None
+    format: Literal["json", "csv"] = "json"
+
+
+class _RuleQuery(PatternQuery, kw_only=True):
+    antecedent: Annotated[list[str], _about("An item required on the left. Can repeat.")] = []
+    consequent: Annotated[list[str], _about("An item required on the right. Can repeat.")] = []
+    redundant: Annotated[
+        bool, _about("False leaves out rules that are no more confident than a shorter one.")
+    ] = True
+
+
+def _measured(name: str, base: type[Struct], columns: Iterable[str], sort: str) -> Any:
+    """`base`, with a minimum and a maximum for each column, and sorting by any."""
+    columns = tuple(dict.fromkeys(columns))
+    column: Any = Literal[columns]
+    fields: list[Any] = [
+        ("sort", column, sort),
+        ("measure", Annotated[list[column], _about("A further measure to give. Can repeat.")], []),
+        *((f"{end}_{name}", Bound | None, None) for name in columns for end in ("min", "max")),
+    ]
+    return msgspec.defstruct(name, fields, bases=(base,), kw_only=True)
+
+
+ItemsetQuery = _measured("ItemsetQuery", PatternQuery, ITEMSET_COLUMNS, sort="count")
+RuleQuery = _measured("RuleQuery", _RuleQuery, [*RULE_COLUMNS, *MEASURES], sort="lift")
+
+
+class AlertQuery(Struct, kw_only=True):
+    scope: AnyScope = ALL
+    q: Search = ""
+    item: Annotated[list[str], _about("An item that the alert must concern. Can repeat.")] = []
+    status: Literal["open", "settled"] | None = None
+    offset: Offset = 0
+    limit: Annotated[Limit | None, _about(f"The default is {PAGE}, and for CSV no limit.")] = None
+    format: Literal["json", "csv"] = "json"
+
+
+class HistoryQuery(Scoped, kw_only=True):
+    item: Annotated[list[str], _about("An item of the itemset, or of a rule's antecedent.")]
+    consequent: Annotated[list[str], _about("Given these, the values are the rule's lift.")] = []
+
+
+class ScopesQuery(Struct, kw_only=True):
+    offset: Offset = 0
+    limit: Annotated[Limit | None, _about("The default is no limit.")] = None
+
+
+class EventsQuery(Struct, kw_only=True):
+    scope: AnyScope = EVERY_SCOPE
+    topic: Annotated[list[Topic], _about("Can repeat. The default is all of them.")] = []
+
+
+_Query = TypeVar("_Query", bound=Struct)
+
+
+def parse(kind: type[_Query], pairs: Iterable[tuple[str, str]]) -> _Query:
+    repeats = _repeats(kind)
+    given: dict[str, Any] = {}
+    for name, value in pairs:
+        if name not in repeats:
+            guesses = "".join(f"; did you mean {g}?" for g in get_close_matches(name, repeats, n=1))
+            raise UsageError(f"unknown parameter {name!r}{guesses}")
+        if repeats[name]:
+            given.setdefault(name, []).append(value)
+        elif given.setdefault(name, value) != value:
+            raise UsageError(f"{name} is given more than once")
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(_explained(kind, given, str(error))) from None
+
+
+@cache
+def _repeats(kind: type[Struct]) -> dict[str, bool]:
+    fields = msgspec.structs.fields(kind)
+    return {f.name: get_origin(getattr(f.type, "__origin__", None)) is list for f in fields}
+
+
+def _explained(kind: type[Struct], given: dict[str, Any], message: str) -> str:
+    name = re.findall(r"`(?:\$\.)?(\w+)[^`]*`$", message)[0]
+    if name not in given:
+        return f"{name} is required"
+    schema = parameters(kind)[name]
+    schema = schema.get("items") or next(s for s in schema.get("anyOf", [schema]) if s != _NULL)
+    if "enum" in schema:
+        wanted = f"one of {', '.join(schema['enum'])}"
+    elif schema["type"] == "integer":
+        most = f"to {schema['maximum']}" if "maximum" in schema else "up"
+        wanted = f"a whole number from {schema['minimum']} {most}"
+    else:
+        text = f"at most {schema.get('maxLength')} characters"
+        wanted = {"number": "a number", "boolean": "true or false"}.get(schema["type"], text)
+    return f"{name} must be {wanted}; got {given[name]!r}"
+
+
+_NULL = {"type": "null"}
+
+
+def parameters(kind: type[Struct]) -> dict[str, dict[str, Any]]:
+    """The JSON Schema of each parameter."""
+    return dict(msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"])

@@ -1,0 +1,79 @@
+"""Choosing, ordering and writing out the patterns and alerts that a query asks for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints
+from stream_fim.baskets.catalogue import fold
+from stream_fim.web.alerts import Alert
+from stream_fim.web.model import ScopeModel, Vocabulary
+from stream_fim.web.queries import AlertQuery
+from stream_fim.web.table import Columns
+
+Record = dict[str, Any]
+
+
+def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
+    """The patterns that pass every filter of an `ItemsetQuery` or a `RuleQuery`."""
+    kept = np.ones(len(columns), np.bool_)
+    for word in set(fold(query.q).split()):
+        kept &= np.append(vocabulary.containing(word), False)[columns.items].any(axis=1)
+    left, used = columns.in_antecedent, columns.items >= 0
+    for parameter, places in ("item", used), ("antecedent", left), ("consequent", used & ~left):
+        for number in set(vocabulary.find(getattr(query, parameter, ()))):
+            kept &= ((columns.items == number) & places).any(axis=1)
+    for end, name, bound in _bounds(query):
+        values = columns.column(name)
+        kept &= values >= bound if end == "min" else values <= bound
+    return kept
+
+
+def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, stop: int) -> Ints:
+    """The first `stop` rows. Ties go by count and then spelling, so that pages never overlap."""
+    rows = np.flatnonzero(kept)
+    keys = columns.column(query.sort)[rows] * (-1.0 if query.order == "desc" else 1.0)
+    if stop < len(rows):
+        near = ~(keys > np.partition(keys, stop)[stop])
+        rows, keys = rows[near], keys[near]
+    places = np.append(np.argsort(np.argsort(np.array(vocabulary.labels, object))), -1)
+    spellings = places[columns.items[rows]].T[::-1]
+    order = np.lexsort((*spellings, columns.splits[rows], -columns.counts.count[rows], keys))
+    return rows[order[:stop]]
+
+
+def records(columns: Columns, rows: Ints, query: Any) -> Iterator[Record]:
+    """Each pattern's last event, with the measures that the query names."""
+    names = dict.fromkeys([query.sort, *query.measure, *(name for _, name, _ in _bounds(query))])
+    measures = {name: columns.column(name)[rows] for name in names}
+    for place, event in enumerate(columns.events[rows]):
+        record: Record = msgspec.to_builtins(event)
+        del record["type"], record["id"]
+        for name, values in measures.items():
+            record[name] = values.item(place)
+        yield record
+
+
+def _bounds(query: Any) -> Iterator[tuple[str, str, float]]:
+    for field in query.__struct_fields__:
+        end, _, name = field.partition("_")
+        if end in ("min", "max") and (bound := getattr(query, field)) is not None:
+            yield end, name, bound
+
+
+def alerts(scopes: Iterable[ScopeModel], query: AlertQuery) -> list[Alert]:
+    """Open alerts before settled ones, and the newest first."""
+    words, items = fold(query.q).split(), set(map(fold, query.item))
+    found = [
+        alert
+        for scope in scopes
+        for status, held in (("open", scope.alerts.open), ("settled", scope.alerts.settled))
+        if query.status in (None, status)
+        for alert in held.values()
+        if (not items or items.issubset(map(fold, alert.items)))
+        and all(any(word in scope.vocabulary.text(i) for i in alert.items) for word in words)
+    ]
+    found.sort(key=lambda a: (not a.end, a.shift.time or "", a.shift.seq, -a.shift.p_value))
+    return found[::-1]

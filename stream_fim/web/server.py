@@ -1,0 +1,140 @@
+"""The server, on a thread of its own, so that any loop that makes events can feed it."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import Callable, Coroutine, Sequence
+from threading import Thread
+from typing import Any, Self
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.aiohttp import make_aiohttp_handler
+
+from stream_fim.baskets.scopes import ALL
+from stream_fim.errors import StreamFimError
+from stream_fim.events.types import Event
+from stream_fim.web import api
+from stream_fim.web.feed import Feed, State
+from stream_fim.web.guard import answer, guard
+from stream_fim.web.model import Gone
+from stream_fim.web.openapi import description
+from stream_fim.web.page import STATIC, page
+from stream_fim.web.settings import WebSettings
+
+_LONGEST_URL = 65_536  # A basket of a thousand items fits.
+_PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'self'", "Cache-Control": "no-cache"}
+
+
+def application(feed: Feed, token: str | None) -> web.Application:
+    app = web.Application(middlewares=[guard(token, feed.responses)])
+    html = page(
+        "stream-fim", "live", lambda path: f"./{path.relative_to(STATIC.parent).as_posix()}"
+    )
+    registry = CollectorRegistry()
+    registry.register(feed)
+    ProcessCollector(registry=registry)
+
+    async def dashboard(_: web.Request) -> web.Response:
+        return web.Response(text=html, content_type="text/html", headers=_PAGE_HEADERS)
+
+    async def health(request: web.Request) -> web.Response:
+        unready = request.path == "/readyz" and feed.state == "catching_up"
+        return answer({"state": feed.state}, 503 if unready else 200)
+
+    async def openapi(_: web.Request) -> web.Response:
+        return answer(description())
+
+    for path, endpoint in api.ENDPOINTS.items():
+        app.router.add_get(path, api.handler(feed, *endpoint), allow_head=False)
+    app.router.add_get("/", dashboard)
+    app.router.add_get("/healthz", health)
+    app.router.add_get("/readyz", health)
+    app.router.add_get("/metrics", make_aiohttp_handler(registry))
+    app.router.add_get("/api/openapi.json", openapi)
+    app.router.add_static("/static", STATIC)
+    return app
+
+
+class Server:
+    """Serves for the length of a `with` block. Only its own thread touches the model."""
+
+    def __init__(self, settings: WebSettings, state: State = "live") -> None:
+        self._settings = settings
+        self._feed = Feed(state)
+        self.app = application(self._feed, settings.token)
+        self.url = ""
+
+    def __enter__(self) -> Self:
+        listener = self._listen()
+        self._loop = asyncio.new_event_loop()
+        self._thread = Thread(target=self._loop.run_forever, name="http", daemon=True)
+        self._thread.start()
+        self._run(self._start(listener))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._run(self._stop())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def apply(self, events: Sequence[Event | Gone]) -> None:
+        """Returns once they are applied. No request sees only a part of them."""
+        if events:
+            self._run(_called(self._feed.apply, events))
+
+    def set_state(self, state: State) -> None:
+        self._feed.state = state
+
+    def wait(self) -> None:
+        """The feed has ended: go on serving until Ctrl-C or SIGTERM."""
+        self.set_state("ended")
+        stop_on_sigterm()
+        while True:
+            self._thread.join(1)  # Without a timeout, Ctrl-C is not seen on every system.
+
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    def _listen(self) -> socket.socket:
+        host, port = self._settings.address
+        family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+        try:
+            listener = socket.create_server((host, port), family=family, backlog=1024)
+        except OSError as error:
+            why = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+            raise StreamFimError(
+                f"cannot listen on {shown}:{port} ({why}); give another address with --http"
+            ) from None
+        self.url = f"http://{shown}:{listener.getsockname()[1]}/"
+        return listener
+
+    async def _start(self, listener: socket.socket) -> None:
+        self._feed.model.scopes[ALL].recommend([], 1)  # Loads the kernels before a client waits.
+        self._runner = web.AppRunner(
+            self.app, access_log=None, shutdown_timeout=0.1, max_line_size=_LONGEST_URL
+        )
+        await self._runner.setup()
+        await web.SockSite(self._runner, listener).start()
+
+    async def _stop(self) -> None:
+        await self._runner.cleanup()
+        streams = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in streams:
+            task.cancel()
+        await asyncio.gather(*streams, return_exceptions=True)
+
+
+async def _called(function: Callable[..., None], *arguments: Any) -> None:
+    function(*arguments)
+
+
+def stop_on_sigterm() -> None:
+    """Leave by way of every `with` block, and with status 0."""
+
+    def leave(*_: object) -> None:
+        raise SystemExit(0)
+
+    signal.signal(signal.SIGTERM, leave)

@@ -1,0 +1,47 @@
+"""Where the dashboard listens, and who may ask."""
+
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from stream_fim.errors import UsageError
+
+_PORT = 6067
+_SHORTEST_TOKEN = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebSettings:
+    http: str = f"127.0.0.1:{_PORT}"
+    """The address of the dashboard and the API: HOST:PORT, or a port on loopback."""
+    token: str | None = field(default=None, repr=False)
+    """A secret that every request must carry. Any address but loopback needs one.
+    Give it as STREAM_FIM_TOKEN, which other users of the machine cannot see."""
+
+    def __post_init__(self) -> None:
+        host, _ = self.address
+        if self.token is None and not is_loopback(host):
+            raise UsageError(
+                f"{host} can be reached from other machines, so it needs a token: "
+                f"set STREAM_FIM_TOKEN to a secret of {_SHORTEST_TOKEN} characters or more"
+            )
+        if self.token is not None and len(self.token.strip()) < _SHORTEST_TOKEN:
+            raise UsageError(f"token must have {_SHORTEST_TOKEN} characters or more")
+
+    @property
+    def address(self) -> tuple[str, int]:
+        text = str(self.http).strip().removeprefix("http://")
+        try:
+            parts = urlsplit(f"//:{text}" if text.isdecimal() else f"//{text}")
+            return parts.hostname or "127.0.0.1", _PORT if parts.port is None else parts.port
+        except ValueError:
+            raise UsageError(
+                f"http must be HOST:PORT, such as 127.0.0.1:{_PORT}; got {self.http!r}"
+            ) from None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,20 @@
+// What the user has chosen. The store and the search are kept in the address, so it can be shared.
+
+const address = new URLSearchParams(location.hash.slice(1));
+const listeners = [];
+
+export const state = { scope: address.get("scope") ?? "all", q: address.get("q") ?? "", fold: true };
+
+export function choose(changes) {
+  Object.assign(state, changes);
+  history.replaceState(null, "", `#${new URLSearchParams({ scope: state.scope, q: state.q })}`);
+  for (const listener of listeners) listener(changes);
+}
+
+export const onChoice = (listener) => listeners.push(listener);
+
+/** The parameters that pick the rules which the table, the plot and the graph all show. */
+export function ruleFilter() {
+  const folded = state.fold ? { redundant: false, max_consequent_length: 1 } : {};
+  return { scope: state.scope, q: state.q, ...folded };
+}

@@ -1,0 +1,24 @@
+// Numbers, times and products as people read them.
+
+const number = (value, options) => value.toLocaleString("en", options);
+
+export const whole = (value) => number(value, { maximumFractionDigits: 0 });
+export const percent = (share) => number(share, { style: "percent", maximumSignificantDigits: 2 });
+export const times = (lift) => `${lift < 100 ? lift.toFixed(1) : whole(lift)}×`;
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+const DAY = { day: "numeric", month: "short" };
+const CLOCK = { hour: "2-digit", minute: "2-digit" };
+export const day = (time) => new Date(time).toLocaleString("en-GB", DAY);
+export const clock = (time) => new Date(time).toLocaleString("en-GB", CLOCK);
+export const moment = (time) => `${day(time)}, ${clock(time)}`;
+
+export function duration(seconds) {
+  const units = [[86400, "day"], [3600, "hour"], [60, "minute"]];
+  const [size, unit] = units.find(([size]) => seconds >= 2 * size) ?? [1, "second"];
+  return counted(Math.round(seconds / size), unit);
+}
+
+export const nameOf = (item, { names }) => (names && Object.hasOwn(names, item) ? names[item] : item);
+export const namesOf = (items, record) => items.map((item) => nameOf(item, record)).join(" + ");
+export const scopeName = (scope) => (scope === "all" ? "All stores" : scope.replace(/^store=/, ""));
