@@ -1,18 +1,34 @@
 """kafka-python's clients, with failures put in words that a user can act on."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.settings import KafkaSettings
 
-_CONNECT_TIMEOUT_MS = 10_000
+_CONNECT_TIMEOUT_MS = 8000
+
+
+class _LastCause(logging.Filter):
+    """kafka-python raises a bare timeout, and only logs why it could not connect."""
+
+    cause: BaseException | None = None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        for argument in record.args or ():
+            if isinstance(argument, BaseException) and not isinstance(argument, KafkaTimeoutError):
+                self.cause = argument
+        return False
 
 
 def connect(client_type: Callable[..., Any], kafka: KafkaSettings, **options: Any) -> Any:
+    log, last = logging.getLogger("kafka.net.manager"), _LastCause()
+    log.addFilter(last)
+    log.setLevel(logging.WARNING)
     try:
         return client_type(
             **kafka.client_options(),
@@ -22,7 +38,11 @@ def connect(client_type: Callable[..., Any], kafka: KafkaSettings, **options: An
             **options,
         )
     except KafkaError as error:
-        raise StreamFimError(f"cannot reach Kafka at {kafka.broker}: {error}") from None
+        cause = last.cause or error
+        raise StreamFimError(f"cannot reach Kafka at {kafka.broker}: {cause}") from None
+    finally:
+        log.setLevel(logging.NOTSET)
+        log.removeFilter(last)
 
 
 @contextmanager

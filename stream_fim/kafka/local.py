@@ -77,6 +77,9 @@ class LocalKafka:
             "process.roles": "broker,controller",
             "node.id": 1,
             "listeners": ",".join(f"{name}://127.0.0.1:{p}" for name, p in ports.items()),
+            "listener.security.protocol.map": ",".join(
+                f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in ports
+            ),
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.voters": f"1@127.0.0.1:{ports['CONTROLLER']}",
             "log.dirs": (self.folder / "data").as_posix(),

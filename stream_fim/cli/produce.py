@@ -1,0 +1,52 @@
+"""`stream-fim produce`"""
+
+from contextlib import closing
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from stream_fim.errors import UsageError
+from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
+from stream_fim.settings import values
+from stream_fim.settings.reading import ReadSettings
+
+
+def produce(
+    *files: Annotated[str, Parameter(allow_leading_hyphen=False)],
+    kafka: Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")] = None,
+    reading: Annotated[ReadSettings | None, Parameter(name="*", group="Input")] = None,
+    timezone: Annotated[str, Parameter(group="Input")] = "UTC",
+    partitions: Annotated[int, Parameter(group="Kafka")] = WorkerSettings.partitions,
+) -> None:
+    """Send files to the input topic, a message for each receipt, in time order.
+
+    Parameters
+    ----------
+    files
+        Files or folders of baskets, or - for standard input.
+    timezone
+        Places times that have no offset.
+    partitions
+        The partitions of the input topic, if it has to be created.
+    """
+    from stream_fim.baskets.messages import encode_messages
+    from stream_fim.baskets.roles import EVERY_FIELD
+    from stream_fim.cli.output import tell
+    from stream_fim.files.reader import read_files
+    from stream_fim.kafka.send import Sender
+
+    if not files:
+        raise UsageError("name the files to send, or - for standard input")
+    kafka = kafka or KafkaSettings()
+    zone = values.zone(timezone)
+    feed = read_files(list(files), reading, zone=zone, fields=[EVERY_FIELD], originals=True)
+    unreadable = 0
+    with closing(Sender(kafka, values.whole("partitions", partitions, 1))) as sender:
+        for batch in feed:
+            sender.send(encode_messages(batch))
+            unreadable += 0 if batch.faults is None else batch.faults.astype(bool).sum()
+    for note in feed.notes:
+        tell(note)
+    tell(f"Sent {sender.sent:,} messages to {kafka.topic}.")
+    if unreadable:
+        tell(f"{unreadable:,} could not be read and went as they were, for a worker to reject.")

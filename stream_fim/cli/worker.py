@@ -1,0 +1,46 @@
+"""`stream-fim worker`"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from stream_fim.cli.logs import LogFormat, LogLevel, configure_service_logging
+from stream_fim.cli.options import Mining
+from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+
+
+def worker(
+    *,
+    kafka: Annotated[KafkaSettings | None, Parameter(name="*", group="Kafka")] = None,
+    settings: Annotated[WorkerSettings | None, Parameter(name="*", group="Worker")] = None,
+    mining: Mining = None,
+    reading: Annotated[ReadSettings | None, Parameter(name="*", group="Input")] = None,
+    log_format: Annotated[LogFormat | None, Parameter(group="Worker")] = None,
+    log_level: Annotated[LogLevel, Parameter(group="Worker")] = "info",
+) -> None:
+    """Mine baskets from Kafka, and publish what changes, exactly once.
+
+    Workers with the same name share the input partitions and the scopes.
+
+    Parameters
+    ----------
+    log_format
+        The default is text on a terminal, and json otherwise.
+    log_level
+        debug adds the Kafka clients' warnings.
+    """
+    import asyncio
+
+    from stream_fim.kafka.worker import run_worker
+
+    configure_service_logging(log_format, log_level)
+    asyncio.run(
+        run_worker(
+            kafka or KafkaSettings(),
+            settings or WorkerSettings(),
+            mining or StreamSettings(),
+            reading or ReadSettings(),
+        )
+    )

@@ -1,0 +1,184 @@
+"""Faust, made to hand over whole fetches. Every use of a private name of its or aiokafka's is here.
+
+Faust keeps the group, the rebalances and the fetch loop. Its offsets, producer, tables and web
+server are off: tasks say where they want to read, and write through their own transactions.
+"""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Protocol
+
+import faust
+from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+from faust.app.base import BootStrategy
+from faust.transport.drivers import aiokafka as driver
+from mode import CrashingSupervisor
+
+from stream_fim.kafka.positions import reader
+from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.task import Fetched
+from stream_fim.kafka.topics import Partition
+
+_FETCH_WAIT_MS = 100
+_log = logging.getLogger("faust")  # A service would log under the module of its subclass.
+
+
+class Tasks(Protocol):
+    def assign(self, partitions: set[Partition], generation: int) -> None: ...
+
+    def wanted(self) -> dict[Partition, int]:
+        """The offset to fetch from, in each partition whose task has room."""
+
+    def deliver(self, fetched: Fetched) -> None: ...
+
+    def out_of_range(self, partition: Partition) -> None: ...
+
+
+class App(faust.App):
+    logger = _log
+
+    class BootStrategy(BootStrategy):
+        enable_kafka_producer = False
+
+    def __init__(
+        self, kafka: KafkaSettings, topics: list[str], session_timeout: int, tasks: Tasks
+    ) -> None:
+        super().__init__(
+            kafka.name,
+            web_enabled=False,
+            topic_disable_leader=True,
+            topic_allow_declare=False,
+            stream_wait_empty=False,
+            stream_recovery_delay=0,
+            broker_session_timeout=session_timeout,
+            agent_supervisor=CrashingSupervisor,
+        )
+        self.kafka, self.tasks = kafka, tasks
+        self.delivered = asyncio.Event()
+
+        @self.agent(self.topic(*topics, schema=_Untouched(), acks=False))
+        async def dispatch(stream: Any) -> None:
+            async for fetches in stream:
+                for fetched in fetches:
+                    tasks.deliver(fetched)
+                self.delivered.set()
+
+    def rejoin(self) -> None:
+        """Ask the group for a new assignment."""
+        thread = self.consumer._thread  # type: ignore[attr-defined]
+        thread.thread_loop.call_soon_threadsafe(thread._consumer._coordinator.request_rejoin)
+
+    async def _on_partitions_assigned(self, assigned: Any, generation_id: int = 0) -> None:
+        self.tasks.assign(set(assigned), generation_id)
+        await super()._on_partitions_assigned(assigned, generation_id)
+
+    def _new_transport(self) -> Any:
+        return _Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        pass
+
+
+class _Untouched(faust.Schema):  # type: ignore[type-arg]
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
+        return message.value
+
+
+class _Thread(driver.AIOKafkaConsumerThread):
+    logger = _log
+    app: App
+
+    def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
+        kafka, session_ms = self.app.kafka, int(self.app.conf.broker_session_timeout * 1000)
+        return reader(
+            kafka,
+            group_id=kafka.name,
+            # Partitions are dealt in order of this id, so a restarted worker gets its own back.
+            client_id=f"{kafka.name}-{socket.gethostname()}",
+            auto_offset_reset="none",
+            session_timeout_ms=session_ms,
+            rebalance_timeout_ms=session_ms,
+            request_timeout_ms=session_ms + 20_000,
+            heartbeat_interval_ms=min(1000, session_ms // 4),
+            metadata_max_age_ms=15_000,
+            # The broker gathers a trickle into batches, so transactions stay few.
+            fetch_min_bytes=1 << 17,
+            fetch_max_wait_ms=_FETCH_WAIT_MS,
+        )
+
+    async def fetch(self, wanted: Mapping[Partition, int]) -> list[Fetched]:
+        """Runs in the consumer's thread."""
+        consumer = self._ensure_consumer()
+        subscriptions = consumer._subscription
+        assignment = subscriptions.subscription.assignment
+        states = {p: assignment.state_value(TopicPartition(*p)) for p in wanted}
+        starts = {TopicPartition(*p): wanted[p] for p, state in states.items() if state}
+        if not starts:
+            # Waiting for a restore or for room is no stall, for which aiokafka leaves the group.
+            with subscriptions.fetch_context():
+                await asyncio.sleep(_FETCH_WAIT_MS / 1000)
+            return []
+        for partition, start in starts.items():
+            state = states[partition]
+            if not state.has_valid_position or state.position != start:
+                consumer.seek(partition, start)
+        try:
+            records = await consumer.getmany(*starts, timeout_ms=_FETCH_WAIT_MS)
+        except (NoOffsetForPartitionError, OffsetOutOfRangeError):
+            if assignment.active:
+                raise
+        if not assignment.active:  # The new one started from other offsets.
+            return []
+        return [
+            Fetched(partition, start, end, records.get(partition, []))
+            for partition, start in starts.items()
+            if (end := states[partition].position) > start
+        ]
+
+
+class _Consumer(driver.Consumer):
+    logger = _log
+    app: App
+    _thread: _Thread
+
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def _getmany(self, active_partitions: Any, timeout: float) -> Any:
+        """One record, whose value is everything fetched. Faust's cost is for each record."""
+        app = self.app
+        with suppress(TimeoutError):  # A rebalance empties the agent's queue.
+            async with asyncio.timeout(timeout):
+                await app.delivered.wait()
+        app.delivered.set()
+        fetching = self._thread.fetch(app.tasks.wanted())
+        try:
+            fetches = await asyncio.wrap_future(
+                asyncio.run_coroutine_threadsafe(fetching, self._thread.thread_loop)
+            )
+        except OffsetOutOfRangeError as error:
+            for partition in error.args[0]:
+                app.tasks.out_of_range(partition)
+            return {}
+        if not fetches:
+            return {}
+        app.delivered.clear()
+        partition = fetches[0].partition
+        return {partition: [ConsumerRecord(*partition, 0, 0, 0, None, fetches, None, 0, 0, ())]}
+
+    async def seek_to_committed(self) -> Any:
+        return {}
+
+    def highwater(self, tp: Any) -> int:
+        return 0  # for Faust's own monitor, whose look-up fails in a rebalance
+
+    def verify_event_path(self, now: float, tp: Any) -> None:
+        pass  # It takes a partition that is held back for one that is stuck.
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer

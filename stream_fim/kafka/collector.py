@@ -1,0 +1,118 @@
+"""The collect stage: a task for each input partition, which deals its baskets to the shards."""
+
+import logging
+import time
+from collections import deque
+from typing import Any
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.kafka import parcels
+from stream_fim.kafka.source import Source, readable_from
+from stream_fim.kafka.task import Context, Task
+from stream_fim.kafka.timekeeper import Outlook
+from stream_fim.kafka.topics import Partition
+from stream_fim.kafka.transactions import Message
+
+log = logging.getLogger(__name__)
+
+MAX_BASKETS_AHEAD = 100_000
+_TRIAL_RECORDS = 100
+
+
+class Collector(Task):
+    """A transaction holds the parcels made from some records, and the position after those."""
+
+    stage = "collect"
+    _source: Source
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        super().__init__(context, partition)
+        self._time = context.positions.time
+        self._ahead: deque[tuple[int, int]] = deque()
+        """The time and size of each batch sent that another partition has yet to reach."""
+        self._batches: list[Batch] = []
+        """Decoded and not yet sent."""
+
+    @property
+    def has_room(self) -> bool:
+        """Baskets ahead of stream time wait in the miners' memory, so a fast partition waits."""
+        slowest = self._time.slowest_unread(self.number)
+        while self._ahead and (slowest is None or self._ahead[0][0] <= slowest):
+            self._ahead.popleft()
+        return super().has_room and sum(size for _, size in self._ahead) < MAX_BASKETS_AHEAD
+
+    async def restore(self) -> int:
+        context = self.context
+        await context.positions.catch_up()
+        context.positions.check(context.worker.accept_losses)
+        position = self._time.position(self.number)
+        start = (await context.topics.starts(self.partition))[self.partition]
+        end = (await context.topics.ends(self.partition))[self.partition]
+        if position.offset is not None and not start <= position.offset <= end:
+            self._report_loss(position.offset, start, end)
+        name = "{}/{}".format(*self.partition)
+        self._source = Source(name, context.mining, context.reading, position)
+        context.unreadable.pop(self.number, None)
+        await self._commit({}, min(max(position.offset or 0, start), end), {})
+        return self.committed
+
+    def _report_loss(self, offset: int, start: int, end: int) -> None:
+        where = f"{self.partition[0]} partition {self.number}"
+        loss = f"offsets {offset} to {start - 1} of {where} were deleted before they were read"
+        if offset > end:
+            loss = f"{where} was cut back to offset {end}, after it had been read to {offset}"
+        if not self.context.worker.accept_losses:
+            raise StreamFimError(f"{loss}; the window is intact. To carry on, pass --accept-losses")
+        log.warning("Carrying on, though %s", loss)
+
+    async def process(self, records: list[Any], end: int) -> None:
+        if records:
+            self._batches.append(await self.compute(self._source.decode, records))
+        if self._is_on_trial():
+            return
+        outlook = self._time.outlook(self.number)
+        # Any task could tell the shards that time has moved on without a basket. One does.
+        ticks = self.number == 0 and outlook.time_ms >= self._source.next_edge_ms
+        if end > self.committed or outlook.confirms or ticks:
+            size = sum(map(len, self._batches))
+            messages = await self.compute(self._parcels, outlook)
+            await self._commit(messages, end, {self.partition: end})
+            if self.context.mining.timed is not False:
+                self._ahead.append((self._time.position(self.number).time_ms, size))
+
+    def _is_on_trial(self) -> bool:
+        """A feed that starts with nothing readable is misconfigured, so none of it is consumed."""
+        context = self.context
+        if context.positions.has_baskets or context.worker.accept_losses or not self._batches:
+            return False
+        self._batches = [batch := Batch.concat(self._batches)]
+        context.unreadable[self.number] = count = readable_from(batch)
+        if count and sum(context.unreadable.values()) >= _TRIAL_RECORDS:
+            assert batch.faults is not None
+            raise UsageError(
+                f"the first {_TRIAL_RECORDS} records of {self.partition[0]} are all unreadable, so "
+                f"none is committed; of the first, {batch.faults[0].detail}. "
+                "Correct the settings, or pass --accept-losses to reject them and carry on"
+            )
+        return count == len(batch)
+
+    def _parcels(self, outlook: Outlook) -> dict[Partition, list[Message]]:
+        batches, self._batches = self._batches or [Batch.of([])], []
+        batch, marks = self._source.admit(Batch.concat(batches), outlook, int(time.time() * 1000))
+        topics = self.context.topics
+        dealt = parcels.deal(batch, marks, self.context.mining.scope, topics.shards)
+        return {
+            (topics.batches, shard): [(None, parcel) for parcel in packed]
+            for shard, packed in dealt.items()
+            if packed
+        }
+
+    async def _commit(
+        self, messages: dict[Partition, list[Message]], offset: int, read: dict[Partition, int]
+    ) -> None:
+        positions, position = self.context.positions, self._source.position(offset)
+        messages[positions.partition] = [positions.message(self.number, position)]
+        ends = await self.publisher.commit(messages, read)
+        positions.note(self.number, position, ends[positions.partition])
+        self.committed = offset

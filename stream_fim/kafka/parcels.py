@@ -1,0 +1,81 @@
+"""What the collect stage sends to the mine stage, and which shard gets what."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import Batch, objects
+from stream_fim.baskets.scopes import split_by_scope
+
+Marks = list[tuple[int, int]]
+"""Pairs of a row count and a time: after that many records, stream time is that."""
+
+_PARCEL_BYTES = 900_000
+
+
+class _Parcel(msgspec.Struct, array_like=True):
+    batch: bytes | None
+    marks: Marks
+
+
+_decoder = msgspec.msgpack.Decoder(_Parcel)
+
+
+def pack(batch: Batch, marks: Marks) -> list[bytes]:
+    """As few messages as will fit."""
+    if not len(batch) and not marks:
+        return []
+    parcel = msgspec.msgpack.encode(_Parcel(batch.pack() if len(batch) else None, marks))
+    if len(parcel) <= _PARCEL_BYTES or len(batch) <= 1:
+        return [parcel]
+    half = len(batch) // 2
+    first = pack(batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
+    later_marks = [(row - half, time) for row, time in marks if row > half]
+    return first + pack(batch.slice(half, len(batch)), later_marks)
+
+
+def unpack(message: bytes) -> Iterator[Batch | int]:
+    """Runs of records, and between them the times to move on to."""
+    parcel = _decoder.decode(message)
+    batch = Batch.unpack(parcel.batch) if parcel.batch else Batch.of([])
+    start = 0
+    for row, time_ms in parcel.marks:
+        if row > start:
+            yield batch.slice(start, row)
+        start = row
+        yield time_ms
+    if start < len(batch):
+        yield batch.slice(start, len(batch))
+
+
+@lru_cache(maxsize=1 << 16)
+def shard_of(field: str, value: str | None, shards: int) -> int:
+    """Shard 0 is kept for the scope `all`, which is as much work as all the others together."""
+    for scope in split_by_scope(Batch.of([[]], fields={field: objects([value])}), field):
+        return 1 + xxh3_64_intdigest(scope.encode()) % (shards - 1)
+    return 0
+
+
+def deal(batch: Batch, marks: Marks, field: str | None, shards: int) -> dict[int, list[bytes]]:
+    """Every record goes to shard 0, a basket also to its scope's shard, and marks to all."""
+    parcels = {0: pack(batch, marks)}
+    if field is None:
+        return parcels
+    owners: Ints = np.zeros(len(batch), np.int64)
+    if field in batch.fields:
+        owners[:] = [shard_of(field, value, shards) for value in batch.fields[field]]
+    if batch.faults is not None:
+        owners[batch.faults.astype(bool)] = 0
+    baskets = replace(batch, faults=None, originals=None, codes=batch.items.values)
+    for shard in range(1, shards):
+        rows = np.flatnonzero(owners == shard)
+        counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()
+        # Of marks with no basket between them, the last says it all.
+        own_marks = dict(zip(counts, (time for _, time in marks), strict=True))
+        parcels[shard] = pack(baskets.take(rows), list(own_marks.items()))
+    return parcels

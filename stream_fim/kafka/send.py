@@ -1,0 +1,60 @@
+"""Sends messages to the input topic."""
+
+from collections.abc import Iterable
+from contextlib import closing
+
+from kafka import KafkaProducer
+from kafka.errors import KafkaError
+
+from stream_fim.errors import StreamFimError
+from stream_fim.kafka.clients import connect
+from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.topics import Admin
+
+_MESSAGES_IN_FLIGHT = 20_000
+
+
+class Sender:
+    """Idempotent, so a retry neither repeats nor reorders. Messages bear the time of sending."""
+
+    def __init__(self, kafka: KafkaSettings, partitions: int) -> None:
+        """Creates the topic with that many partitions if it is missing."""
+        self.sent = 0
+        """How many messages the broker has acknowledged."""
+        self._topic = kafka.topic
+        with closing(Admin(kafka)) as admin:
+            admin.ensure({kafka.topic: {"num_partitions": partitions}})
+        self._producer = connect(
+            KafkaProducer,
+            kafka,
+            batch_size=1 << 17,
+            linger_ms=100,
+            delivery_timeout_ms=60_000,
+            metrics_enabled=False,
+        )
+
+    def send(self, messages: list[bytes]) -> None:
+        """Returns when the broker has them all."""
+        try:
+            for start in range(0, len(messages), _MESSAGES_IN_FLIGHT):
+                self._deliver(messages[start : start + _MESSAGES_IN_FLIGHT])
+        except KafkaError as error:
+            raise StreamFimError(
+                f"cannot send message {self.sent + 1:,} to {self._topic}, "
+                f"which has those before it: {error}"
+            ) from None
+
+    def _deliver(self, messages: Iterable[bytes]) -> None:
+        deliveries = []
+        try:
+            for message in messages:
+                deliveries.append(self._producer.send(self._topic, message))
+        finally:
+            self._producer.flush()
+            for delivery in deliveries:
+                if delivery.exception:
+                    raise delivery.exception
+                self.sent += 1
+
+    def close(self) -> None:
+        self._producer.close(timeout=5)

@@ -1,0 +1,157 @@
+"""The mine stage: a task for each shard, which feeds a `Miner` and publishes what it says."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.scopes import ALL, split_by_scope
+from stream_fim.errors import StreamFimError
+from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, encoder
+from stream_fim.kafka import parcels
+from stream_fim.kafka.changelog import Changelog, Changes
+from stream_fim.kafka.keys import key_of
+from stream_fim.kafka.metrics import Meter
+from stream_fim.kafka.task import Context, Task
+from stream_fim.kafka.topics import Partition
+from stream_fim.kafka.transactions import Message
+from stream_fim.miner import Miner
+
+log = logging.getLogger(__name__)
+
+_PROGRESS = b"k/progress"
+_SPELL_S = 0.5
+_SPELL_EVENTS = 100_000
+_QUIET_COMMIT_S = 2
+
+
+class Progress(NamedTuple):
+    """A place in the shard's log. It can be inside a parcel, which can close many slides."""
+
+    offset: int = 0
+    part: int = 0
+    taken: int = 0
+
+
+class Shard(Task):
+    """A transaction holds some slides' events, and the state and the progress that follow them."""
+
+    stage = "mine"
+    miner: Miner
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        super().__init__(context, partition)
+        self._changelog = Changelog(context, self.number)
+        self._progress = self._stored = Progress()
+        self._stored_at = time.monotonic()
+        self._events: dict[str, list[Message]] = defaultdict(list)
+        self._meter = context.metrics.meters[self.number] = Meter(context.metrics, self.number)
+
+    async def restore(self) -> int:
+        started = time.monotonic()
+        fetched = await self._changelog.catch_up()
+        if stored := self._changelog.get(_PROGRESS):
+            self._progress = self._stored = msgspec.json.decode(stored, type=Progress)
+        self.committed = self._progress.offset
+        start = (await self.context.topics.starts(self.partition))[self.partition]
+        if self.committed < start:
+            # A newer owner trims too, and then this commit fails as it should.
+            await self.publisher.commit({}, {self.partition: self.committed})
+            raise StreamFimError(
+                f"{self.partition[0]} has lost records of shard {self.number} that were not yet "
+                "mined, so the window cannot be exact; use a new --name"
+            )
+        settings = self.context.mining
+        if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
+            settings = replace(settings, window=str(settings.shape(has_times=True).window))
+        entries = list(self._changelog.entries(b"m/"))
+        self.miner = await self.compute(Miner.restore, settings, entries)
+        await self._run(self.miner.resume())
+        self._meter.committed(self.miner)
+        if entries:
+            details = {"shard": self.number, "scopes": len(self.miner.scopes), "fetched": fetched}
+            seconds = round(time.monotonic() - started, 2)
+            log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
+        return self.committed
+
+    async def process(self, records: list[Any], end: int) -> None:
+        if end > self._progress.offset:
+            await self._run(self._steps(records, end))
+        # Without events there is no hurry: mining the same parcels again gives the same state.
+        is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
+        if is_due and self._progress != self._stored:
+            await self._commit()
+
+    async def _run(self, steps: Iterator[list[Event]]) -> None:
+        more = True
+        while more and not self.stopping:
+            more = await self.compute(self._spell, steps)
+            if self._events:
+                await self._commit()
+
+    def _spell(self, steps: Iterator[list[Event]]) -> bool:
+        """Mine for as long as suits one transaction. Returns whether steps remain."""
+        last = time.monotonic()
+        deadline, count = last + _SPELL_S, 0
+        for events in steps:
+            if events:
+                self._meter.stepped(events, time.monotonic() - last)
+                self._encode(events)
+                count += len(events)
+            last = time.monotonic()
+            if last > deadline or count > _SPELL_EVENTS:
+                return True
+        return False
+
+    def _encode(self, events: list[Event]) -> None:
+        encode, by_topic = encoder.encode, self._events
+        for event in events:
+            key, messages = key_of(event), by_topic[event.topic]
+            messages.append((key, encode(event)))
+            if type(event) is RuleLeft or type(event) is ItemsetLeft:
+                messages.append((key, None))
+
+    def _steps(self, records: list[Any], end: int) -> Iterator[list[Event]]:
+        """Whenever this yields, `_progress` is what the miner has taken."""
+        for record in records:
+            offset, resumed = record.offset, self._progress
+            for number, (scope, part) in enumerate(self._parts(record.value)):
+                if (offset, number) < resumed[:2]:
+                    continue
+                skipped = resumed.taken if (offset, number) == resumed[:2] else 0
+                self._progress = Progress(offset, number, skipped)
+                if isinstance(part, int):
+                    yield from self.miner.advance(part)
+                elif skipped < len(part):
+                    for step in self.miner.hold(part.slice(skipped, len(part)), scope):
+                        self._progress = Progress(offset, number, skipped + step.taken)
+                        yield step.events
+        self._progress = Progress(end)
+
+    def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
+        field = self.context.mining.scope
+        for part in parcels.unpack(parcel):
+            if isinstance(part, int) or self.number == 0 or field is None:
+                yield ALL, part
+            else:
+                yield from split_by_scope(part, field).items()
+
+    def _checkpoint(self) -> Changes:
+        return {**self.miner.checkpoint(), _PROGRESS: msgspec.json.encode(self._progress)}
+
+    async def _commit(self) -> None:
+        changes = await self.compute(self._checkpoint)
+        events, self._events = self._events, defaultdict(list)
+        own_topic, state = self.context.kafka.own_topic, self._changelog.partition
+        messages = {(own_topic(topic), self.number): sent for topic, sent in events.items()}
+        messages[state] = self._changelog.messages(changes)
+        ends = await self.publisher.commit(messages, {self.partition: self._progress.offset})
+        self._changelog.copy(changes, ends[state])
+        self._stored, self._stored_at = self._progress, time.monotonic()
+        self.committed = self._progress.offset
+        self._meter.committed(self.miner)

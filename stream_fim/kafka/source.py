@@ -1,0 +1,145 @@
+"""One input partition's records, turned into batches with the times that they move the feed to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.messages import MessageDecoder
+from stream_fim.kafka.parcels import Marks
+from stream_fim.kafka.timekeeper import Outlook, Position
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
+
+MAX_RECORD_BYTES = 1 << 20
+_TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
+
+
+class _Stamps(NamedTuple):
+    offsets: Ints
+    times_ms: Ints
+
+
+class Source:
+    """Does no I/O, and reads no clock."""
+
+    def __init__(
+        self, name: str, mining: StreamSettings, reading: ReadSettings, position: Position
+    ) -> None:
+        self.next_edge_ms = NO_TIME + 1
+        """The start of the first block that no mark has reached."""
+        self.has_baskets = position.has_baskets
+        self._name = name
+        zone = mining.zone if mining.timezone else None
+        self._decoder = MessageDecoder(reading, zone, mining.fields, mining.case_sensitive)
+        self._shape = mining.shape(has_times=True)
+        self._calendar = Calendar(self._shape.slide.size, mining.zone)
+        self._clock = Clock(
+            self._shape.window.size,
+            None if position.time_ms == NO_TIME else position.time_ms,
+            Batch.unpack(position.held) if position.held else None,
+        )
+        self._newest_ms, self._lead_ms = position.newest_ms, position.lead_ms
+        self._stamps = _Stamps(np.empty(0, np.int64), np.empty(0, np.int64))
+
+    def position(self, offset: int) -> Position:
+        time_ms, held = self._clock.time_ms, self._clock.held
+        return Position(
+            offset,
+            NO_TIME if time_ms is None else time_ms,
+            self._newest_ms,
+            self._lead_ms,
+            held.pack() if held else None,
+            int(_times(held).min()) if held else NO_TIME,
+            self.has_baskets,
+        )
+
+    def decode(self, records: Sequence[Any]) -> Batch:
+        originals = [record.value for record in records]
+        offsets = np.array([record.offset for record in records], np.int64)
+        self._stamps = _Stamps(offsets, np.array([r.timestamp for r in records], np.int64))
+        sizes = np.array([record.serialized_value_size for record in records])
+        oversized = np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist()
+        values = originals.copy()
+        for row in oversized:
+            originals[row], values[row] = values[row][:MAX_RECORD_BYTES], None
+        batch = self._decoder.decode(values, self._stamps.times_ms)
+        if batch.faults is not None:
+            for row in oversized:
+                batch.faults[row] = _TOO_LARGE
+        return replace(
+            batch,
+            # The Kafka timestamp of an unreadable record says nothing about the feed's time.
+            times=np.where(_is_faulty(batch), NO_TIME, _times(batch)),
+            positions=offsets,
+            sources=np.full(len(records), self._name, object),
+            originals=objects(originals),
+        )
+
+    def admit(self, batch: Batch, outlook: Outlook, now_ms: int) -> tuple[Batch, Marks]:
+        """The records to send on, and a mark wherever they take stream time into a new block."""
+        rejectable = _is_faulty(batch)
+        self.has_baskets |= not rejectable.all()
+        if not self._shape.timed:
+            return _with_originals(batch, rejectable), []
+        clock = self._clock
+        if outlook.time_ms != NO_TIME:
+            clock.advance(outlook.time_ms)
+        start_ms = NO_TIME if clock.time_ms is None else clock.time_ms
+        if outlook.confirms and clock.held:
+            held, clock.held = clock.held, None
+            clock.advance(int(_times(held).min()))
+            batch = Batch.concat([held, batch])
+        batch, _ = clock.admit(batch, now_ms)
+        faulty = _is_faulty(batch)
+        times = np.where(faulty, NO_TIME, _times(batch))
+        self._note_newest(batch, times)
+        running = np.maximum.accumulate(np.concatenate([[start_ms], times]))
+        # Only a shard knows which baskets are late. These are all that can be.
+        oldest_ms = np.maximum(running[1:], outlook.latest_ms)
+        margin_ms = self._shape.window.size - 2 * self._shape.slide.size
+        batch = _with_originals(batch, faulty | (times + margin_ms <= oldest_ms))
+        return batch, self._marks(np.minimum(running, outlook.limit_ms))
+
+    def _marks(self, times: Ints) -> Marks:
+        """`times[n]` is stream time after `n` records."""
+        marks = []
+        while (row := int(np.searchsorted(times, self.next_edge_ms))) < len(times):
+            marks.append((row, int(times[row])))
+            self.next_edge_ms = self._calendar.start(self._calendar.block(int(times[row])) + 1)
+        return marks
+
+    def _note_newest(self, batch: Batch, times: Ints) -> None:
+        if not len(times) or times.max() <= self._newest_ms:
+            return
+        assert batch.positions is not None
+        row = times.argmax()
+        self._newest_ms = int(times[row])
+        stamps = self._stamps.times_ms[self._stamps.offsets == batch.positions[row]].tolist()
+        is_live = stamps and abs(self._newest_ms - stamps[0]) <= LIVE_SKEW_MS
+        self._lead_ms = self._newest_ms - stamps[0] if is_live else None
+
+
+def readable_from(batch: Batch) -> int:
+    """How many unreadable records the batch starts with."""
+    return int(np.append(_is_faulty(batch), False).argmin())
+
+
+def _times(batch: Batch) -> Ints:
+    return np.full(len(batch), NO_TIME) if batch.times is None else batch.times
+
+
+def _is_faulty(batch: Batch) -> Any:
+    return np.zeros(len(batch), bool) if batch.faults is None else batch.faults.astype(bool)
+
+
+def _with_originals(batch: Batch, kept: Any) -> Batch:
+    """Originals are only for records that may be rejected."""
+    if batch.originals is None or not kept.any():
+        return replace(batch, originals=None)
+    return replace(batch, originals=np.where(kept, batch.originals, None))  # type: ignore[call-overload]

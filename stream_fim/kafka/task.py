@@ -1,0 +1,120 @@
+"""A task is the work on one assigned partition. It can be cancelled at any moment, like a crash."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from stream_fim.kafka.metrics import Metrics
+from stream_fim.kafka.positions import Positions
+from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
+from stream_fim.kafka.topics import Partition, Topics
+from stream_fim.kafka.transactions import Publisher
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.rocks import Store
+
+_Result = TypeVar("_Result")
+_TICK_S = 0.25
+_INBOX_BYTES = 1 << 20
+
+
+class Fetched(NamedTuple):
+    """The committed records from offset `start` up to `end`. Markers take offsets too."""
+
+    partition: Partition
+    start: int
+    end: int
+    records: list[Any]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a worker's tasks share."""
+
+    kafka: KafkaSettings
+    worker: WorkerSettings
+    mining: StreamSettings
+    reading: ReadSettings
+    topics: Topics
+    positions: Positions
+    store: Store
+    metrics: Metrics
+    thread: ThreadPoolExecutor
+    unreadable: dict[int, int] = field(default_factory=dict)
+    """How many records of each input partition were, while none had been readable."""
+
+
+class Task(ABC):
+    stage: ClassVar[str]
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        self.context = context
+        self.partition = partition
+        self.number = partition[1]
+        self.next_offset: int | None = None
+        """Where the next fetch must start. None until the task has restored its state."""
+        self.committed = 0
+        """The offset that another owner would start from."""
+        self.stopping = False
+        self.publisher = Publisher(context.kafka, f"{self.stage}-{self.number}")
+        self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
+        self._inbox: list[Any] = []
+        self._inbox_bytes = 0
+        self._woken = asyncio.Event()
+
+    @property
+    def has_room(self) -> bool:
+        return self._inbox_bytes < _INBOX_BYTES
+
+    def deliver(self, fetched: Fetched) -> None:
+        """A fetch that began anywhere else, before a rebalance, is dropped and made again."""
+        if fetched.start == self.next_offset:
+            self.next_offset = fetched.end
+            self._inbox += fetched.records
+            self._inbox_bytes += sum([r.serialized_value_size + 16 for r in fetched.records])
+            self._woken.set()
+
+    def stop(self) -> None:
+        """Have `run` return after its next commit."""
+        self.stopping = True
+        self._woken.set()
+
+    async def compute(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Off the event loop, which stays free for rebalances, probes and signals."""
+
+        def timed() -> _Result:
+            started = time.thread_time()
+            result = work(*arguments)
+            self._cpu_seconds.inc(time.thread_time() - started)
+            return result
+
+        return await asyncio.get_running_loop().run_in_executor(self.context.thread, timed)
+
+    async def run(self) -> None:
+        try:
+            # The last owner is fenced first, so nothing can be added to what is then restored.
+            await self.publisher.start()
+            self.next_offset = await self.restore()
+            while not self.stopping:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_TICK_S):
+                        await self._woken.wait()
+                self._woken.clear()
+                records, self._inbox, self._inbox_bytes = self._inbox, [], 0
+                await self.process(records, self.next_offset)
+        finally:
+            self.next_offset = None
+            await self.publisher.close()
+
+    @abstractmethod
+    async def restore(self) -> int:
+        """Load what was last committed, and return the offset to read from."""
+
+    @abstractmethod
+    async def process(self, records: list[Any], end: int) -> None:
+        """Deal with the records before offset `end`. Time passes too, so there may be none."""

@@ -1,0 +1,160 @@
+"""A worker's topics: creating them, telling when one was replaced, and trimming."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.admin import OffsetSpec
+from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+
+from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.kafka.clients import connect, explained
+from stream_fim.kafka.settings import KafkaSettings
+
+Partition = tuple[str, int]
+_Answer = TypeVar("_Answer")
+
+TOMBSTONES_KEPT_MS = 24 * 3_600_000
+_COMPACTED = {
+    "cleanup.policy": "compact",
+    "delete.retention.ms": TOMBSTONES_KEPT_MS,
+    # Kafka neither compacts nor deletes the segment that it is writing.
+    "segment.ms": 3_600_000,
+    "segment.bytes": 64 << 20,
+}
+_CONFIGS: dict[str, dict[str, Any]] = {
+    "itemsets": _COMPACTED,
+    "rules": _COMPACTED,
+    "alerts": {},
+    "windows": {},
+    "rejected": {},
+    "batches": {
+        **_COMPACTED,
+        "cleanup.policy": "delete",
+        "retention.ms": -1,
+        "retention.bytes": -1,
+    },
+    "state": _COMPACTED,
+    "positions": {**_COMPACTED, "segment.ms": 600_000, "delete.retention.ms": 600_000},
+}
+_INTERNAL = ("batches", "state", "positions")
+_MAX_MESSAGE_BYTES = 8 << 20
+
+
+class Admin:
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self.client = connect(KafkaAdminClient, kafka, request_timeout_ms=10_000)
+
+    def describe(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those of the topics that exist."""
+        found = {}
+        for topic in self.client.describe_topics(list(names)):
+            if not topic["error_code"]:
+                found[topic["name"]] = topic
+            elif topic["error_code"] != UnknownTopicOrPartitionError.errno:
+                raise for_code(topic["error_code"])(topic["name"])
+        return found
+
+    def ensure(self, topics: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+        """Create those that are missing, with the broker's replication, and describe them all."""
+        with explained("create the topics"):
+            existing = self.describe(topics)
+            if missing := {name: spec for name, spec in topics.items() if name not in existing}:
+                for topic in self.client.create_topics(missing, raise_errors=False)["topics"]:
+                    if topic["error_code"] not in (0, TopicAlreadyExistsError.errno):
+                        cause = topic["error_message"]
+                        raise StreamFimError(f"cannot create the topic {topic['name']}: {cause}")
+                self.client.wait_for_topics(missing, timeout_ms=30_000)
+            return self.describe(topics)
+
+    def offsets(self, partitions: Iterable[Partition], which: OffsetSpec) -> dict[Partition, int]:
+        """The latest offset is past the records of open transactions too."""
+        found = self.client.list_partition_offsets({TopicPartition(*p): which for p in partitions})
+        return {partition: answer.offset for partition, answer in found.items()}
+
+    def close(self) -> None:
+        self.client.close()
+
+
+class Topics:
+    """All of a worker's own topics but `positions` have a partition for each shard."""
+
+    def __init__(self, kafka: KafkaSettings, admin: Admin, partitions: int, shards: int) -> None:
+        self._kafka, self._admin = kafka, admin
+        self._thread = ThreadPoolExecutor(1, "admin")  # The client refuses many requests at once.
+        self.input = kafka.topic
+        self.batches, self.state, self.positions = map(kafka.own_topic, _INTERNAL)
+        wanted = {
+            kafka.own_topic(suffix): {
+                "num_partitions": 1 if suffix == "positions" else shards,
+                "configs": {
+                    name: str(value)
+                    for name, value in {**config, "max.message.bytes": _MAX_MESSAGE_BYTES}.items()
+                },
+            }
+            for suffix, config in _CONFIGS.items()
+        }
+        if self.input in wanted:
+            raise UsageError(f"topic {self.input} is one that the worker writes to")
+        self._refuse_partial_state()
+        found = admin.ensure({self.input: {"num_partitions": partitions}, **wanted})
+        counts = {name: len(topic["partitions"]) for name, topic in found.items()}
+        self.input_partitions = counts[self.input]
+        self.shards = counts[self.batches]
+        if shards > 1 and self.shards == 1:
+            raise UsageError(f"the topics of {kafka.name} were made for no scope; use a new --name")
+        for name in wanted.keys() - {self.positions}:
+            if counts[name] < self.shards:
+                raise UsageError(
+                    f"topic {name} needs {self.shards} partitions, as {self.batches} has"
+                )
+        lasting = (*_INTERNAL, "itemsets", "rules")
+        self.ids: dict[str, str] = {
+            name: str(found[name]["topic_id"])
+            for name in (self.input, *map(kafka.own_topic, lasting))
+        }
+        """Kafka gives a topic a new id when it is deleted and created again."""
+
+    def _refuse_partial_state(self) -> None:
+        """One internal topic made anew beside the others would lose baskets or count them twice."""
+        internal = {self.batches, self.state, self.positions}
+        with explained("describe the topics"):
+            existing = self._admin.describe(internal)
+            if len(existing) in (0, len(internal)):
+                return
+            ends = self._admin.offsets([(name, 0) for name in existing], OffsetSpec.LATEST)
+            missing = internal - self._admin.describe(internal).keys()
+        if missing and any(ends.values()):
+            raise self.replaced(min(missing))
+
+    def replaced(self, name: str) -> StreamFimError:
+        if name in (self.batches, self.state, self.positions):
+            remedy = f"the window cannot go on. Use a new --name, or delete {self._kafka.name}.*"
+        else:
+            remedy = "the window is intact. To carry on without what it held, pass --accept-losses"
+        return StreamFimError(f"topic {name} was deleted or recreated; {remedy}")
+
+    async def _ask(self, call: Callable[..., _Answer], *arguments: Any) -> _Answer:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, call, *arguments)
+
+    async def check(self) -> None:
+        """Notice a topic that was replaced, and new input partitions."""
+        found = await self._ask(self._admin.describe, self.ids)
+        for name, topic_id in self.ids.items():
+            # A broker that is starting can deny a topic, so only another id is proof.
+            if name in found and str(found[name]["topic_id"]) != topic_id:
+                raise self.replaced(name)
+        if self.input in found:
+            self.input_partitions = len(found[self.input]["partitions"])
+
+    async def starts(self, *partitions: Partition) -> dict[Partition, int]:
+        return await self._ask(self._admin.offsets, partitions, OffsetSpec.EARLIEST)
+
+    async def ends(self, *partitions: Partition) -> dict[Partition, int]:
+        return await self._ask(self._admin.offsets, partitions, OffsetSpec.LATEST)
+
+    async def trim(self, before: Mapping[Partition, int]) -> None:
+        offsets = {TopicPartition(*partition): offset for partition, offset in before.items()}
+        await self._ask(self._admin.client.delete_records, offsets)

@@ -1,0 +1,271 @@
+"""The worker: one topology for one process or fifty.
+
+::
+
+    input partitions      NAME.batches, a partition a shard         output topics
+      0 -> Collector -+-> 0  every basket      -> Shard: scope `all`   -> events
+      1 -> Collector -+-> 1  some stores' ones -> Shard: those stores  -> events
+      2 -> Collector -+-> 2  ...                    |
+              |                                     +-> NAME.state -> RocksDB
+              +-> NAME.positions
+
+Kafka's group deals the partitions of both stages to the workers, and each becomes a `Task` with a
+transactional id of its own. A task that fails is dropped, and starts again from what was
+committed once the group has assigned its partition anew.
+"""
+
+import asyncio
+import logging
+import signal
+import time
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, closing, suppress
+from typing import Any
+
+import aiokafka.errors
+import kafka.errors
+from platformdirs import user_data_path
+
+from stream_fim.errors import StreamFimError
+from stream_fim.kafka.adapter import App
+from stream_fim.kafka.changelog import discard_copy
+from stream_fim.kafka.collector import Collector
+from stream_fim.kafka.metrics import Metrics
+from stream_fim.kafka.positions import Positions
+from stream_fim.kafka.probes import serving
+from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
+from stream_fim.kafka.shard import Shard
+from stream_fim.kafka.task import Context, Fetched, Task
+from stream_fim.kafka.topics import Admin, Partition, Topics
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.rocks import Store
+
+log = logging.getLogger(__name__)
+
+_KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError, TimeoutError)
+_SURVEY_S = 0.5
+_SURVEYS_A_CHORE = 6
+_OUTAGE_S = 5
+_STOP_TIMEOUT_S = 10
+
+
+async def run_worker(
+    kafka: KafkaSettings, settings: WorkerSettings, mining: StreamSettings, reading: ReadSettings
+) -> None:
+    """Run until SIGTERM or SIGINT."""
+    folder = settings.state or user_data_path("stream-fim") / kafka.name
+    metrics = Metrics()
+    worker: Worker | None = None
+    async with AsyncExitStack() as stack:
+        store = stack.enter_context(Store(folder))
+        address = await stack.enter_async_context(
+            serving(
+                settings.http,
+                metrics.registry,
+                lambda: worker.why_unready() if worker else "connecting",
+            )
+        )
+        admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
+        shards = 1 + settings.shards if mining.scope else 1
+        topics = await asyncio.to_thread(Topics, kafka, admin, settings.partitions, shards)
+        positions = Positions(kafka, mining, topics)
+        stack.push_async_callback(_briefly, positions.close)
+        thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
+        context = Context(
+            kafka, settings, mining, reading, topics, positions, store, metrics, thread
+        )
+        try:
+            await positions.start()
+            positions.check(settings.accept_losses)
+            log.info("Started", extra={"details": {"http": address, "state": str(folder)}})
+            worker = Worker(context)
+            await worker.run()
+        except _KAFKA_ERRORS as error:
+            raise StreamFimError(f"Kafka at {kafka.broker} failed: {error}") from None
+    log.info("Stopped")
+
+
+class Worker:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        topics = [context.topics.input, context.topics.batches]
+        self._app = App(context.kafka, topics, context.worker.session_timeout, self)
+        self._tasks: dict[Partition, Task] = {}
+        self._runs: dict[Task, asyncio.Task[None]] = {}
+        self._chores: set[asyncio.Task[None]] = set()
+        self._assigned: set[Partition] = set()
+        self._generation: int | None = None
+        self._surveyed_at = time.monotonic()
+        self._trimmed: dict[Partition, int] = {}
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._end)
+        for work in (self._run_faust(), self._follow_positions(), self._keep_house()):
+            self._in_background(work)
+        try:
+            await self._ended
+        finally:
+            for task in self._runs:
+                task.stop()
+            if self._runs:
+                await asyncio.wait(self._runs.values(), timeout=_STOP_TIMEOUT_S)
+            for run in (*self._runs.values(), *self._chores):
+                run.cancel()
+            await _briefly(self._app.stop)  # Leaving the group spares the others a timeout.
+
+    def why_unready(self) -> str | None:
+        if self._ended.done():
+            return "stopping"
+        if time.monotonic() > self._surveyed_at + _OUTAGE_S:
+            return "Kafka does not answer"
+        if self._generation is None or self._app.rebalancing or self._assigned - set(self._tasks):
+            return "joining the group"
+        if any(task.next_offset is None for task in self._tasks.values()):
+            return "restoring"
+        return None
+
+    def assign(self, partitions: set[Partition], generation: int) -> None:
+        if self._ended.done():
+            return
+        context = self._context
+        # After a generation that this worker missed, another may have had any of its partitions.
+        kept = partitions if self._generation == generation - 1 else set()
+        self._assigned, self._generation = partitions, generation
+        for partition in self._tasks.keys() - kept:
+            self._runs[self._drop(partition)].cancel()
+        for partition in sorted(partitions - self._tasks.keys()):
+            kind = Shard if partition[0] == context.topics.batches else Collector
+            self._tasks[partition] = task = kind(context, partition)
+            self._runs[task] = self._in_background(self._run_task(task))
+            self._runs[task].add_done_callback(lambda _, task=task: self._runs.pop(task))  # type: ignore[misc]
+        inputs, shards = (
+            sorted(number for name, number in partitions if name == topic)
+            for topic in (context.topics.input, context.topics.batches)
+        )
+        for shard in set(range(context.topics.shards)).difference(shards):
+            discard_copy(context.store, shard)
+        context.metrics.assignments.inc()
+        log.info("Assigned", extra={"details": {"partitions": inputs, "shards": shards}})
+
+    def wanted(self) -> dict[Partition, int]:
+        return {
+            partition: task.next_offset
+            for partition, task in self._tasks.items()
+            if task.next_offset is not None and task.has_room
+        }
+
+    def deliver(self, fetched: Fetched) -> None:
+        if task := self._tasks.get(fetched.partition):
+            task.deliver(fetched)
+
+    def out_of_range(self, partition: Partition) -> None:
+        """The task that takes this one's place will find out what is missing."""
+        if task := self._tasks.get(partition):
+            self._runs[task].cancel()
+            self._give_up(task, "its offset is no longer in the log")
+
+    async def _run_task(self, task: Task) -> None:
+        try:
+            await task.run()
+        except _KAFKA_ERRORS as error:
+            if "Authorization" in type(error).__name__:
+                raise StreamFimError(f"Kafka denies access: {error}") from None
+            self._give_up(task, str(error) or type(error).__name__)
+
+    def _give_up(self, task: Task, cause: str) -> None:
+        if self._tasks.get(task.partition) is task:
+            self._drop(task.partition)
+            details = {"stage": task.stage, "partition": task.number, "cause": cause}
+            log.warning("Dropped a task until it is assigned again", extra={"details": details})
+            self._context.metrics.task_failures.inc()
+            self._in_background(self._rejoin(self._generation))
+
+    def _drop(self, partition: Partition) -> Task:
+        task = self._tasks.pop(partition)
+        self._context.metrics.lag.remove(task.stage, str(task.number))
+        if isinstance(task, Shard):
+            del self._context.metrics.meters[task.number]
+        return task
+
+    async def _rejoin(self, generation: int | None) -> None:
+        """A fenced task must not fence back, unless the group says that the partition is ours."""
+        await asyncio.sleep(1)
+        if generation == self._generation and not self._app.rebalancing:
+            self._app.rejoin()
+
+    async def _run_faust(self) -> None:
+        await self._app.start()
+        await self._app.wait_until_stopped()
+        raise self._app.crash_reason or StreamFimError("Faust has stopped")
+
+    async def _follow_positions(self) -> None:
+        while True:
+            await self._context.positions.poll()
+
+    async def _keep_house(self) -> None:
+        surveys, is_reachable = 0, True
+        while True:
+            try:
+                await self._survey()
+                if surveys % _SURVEYS_A_CHORE == 0:
+                    await self._do_chores()
+            except _KAFKA_ERRORS as error:
+                if is_reachable:
+                    log.warning("Waiting for Kafka", extra={"details": {"cause": str(error)}})
+                is_reachable = False
+                with suppress(*_KAFKA_ERRORS):
+                    await self._context.topics.check()
+            else:
+                if not is_reachable:
+                    log.info("Kafka answers again")
+                is_reachable, self._surveyed_at = True, time.monotonic()
+            self._context.metrics.ready.set(self.why_unready() is None)
+            surveys += 1
+            await asyncio.sleep(_SURVEY_S)
+
+    async def _survey(self) -> None:
+        """Ask where every partition ends, for stream time and for lag."""
+        context, asked_ms = self._context, int(time.time() * 1000)
+        inputs = [(context.topics.input, n) for n in range(context.topics.input_partitions)]
+        ends = await context.topics.ends(*{*inputs, *self._tasks})
+        context.positions.time.survey({number: ends[t, number] for t, number in inputs}, asked_ms)
+        for partition, task in self._tasks.items():
+            if task.next_offset is not None and partition in ends:
+                lag = max(0, ends[partition] - task.committed)
+                context.metrics.lag.labels(task.stage, task.number).set(lag)
+
+    async def _do_chores(self) -> None:
+        context = self._context
+        await context.topics.check()
+        context.metrics.state_bytes.set(context.store.size_bytes())
+        mined = {p: task.committed for p, task in self._tasks.items() if isinstance(task, Shard)}
+        if due := {p: offset for p, offset in mined.items() if offset > self._trimmed.get(p, 0)}:
+            await context.topics.trim(due)
+            self._trimmed |= due
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        """Whatever it raises ends the worker."""
+
+        def finished(done: "asyncio.Task[None]") -> None:
+            self._chores.discard(done)
+            if not done.cancelled() and (error := done.exception()):
+                self._end(error)
+
+        running = asyncio.create_task(work)
+        running.add_done_callback(finished)
+        self._chores.add(running)
+        return running
+
+    def _end(self, error: BaseException | None = None) -> None:
+        if not self._ended.done():
+            self._ended.set_exception(error) if error else self._ended.set_result(None)
+
+
+async def _briefly(close: Any) -> None:
+    """Closing a client waits on the broker, which may be gone."""
+    with suppress(*_KAFKA_ERRORS):
+        await asyncio.wait_for(close(), 5)
