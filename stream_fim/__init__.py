@@ -7,13 +7,19 @@ from stream_fim.errors import StreamFimError, UsageError
 
 if TYPE_CHECKING:
     from stream_fim.baskets.messages import Basket
+    from stream_fim.files.reader import read
     from stream_fim.miner import Miner
     from stream_fim.oneshot.api import mine
 
-__all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine"]
+__all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine", "read"]
 
 # Loaded on first use, so that `stream-fim --help` does not wait for Numba.
-_HOMES = {"Basket": "baskets.messages", "Miner": "miner", "mine": "oneshot.api"}
+_HOMES = {
+    "Basket": "baskets.messages",
+    "Miner": "miner",
+    "mine": "oneshot.api",
+    "read": "files.reader",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -78,6 +78,24 @@ class Ragged(NamedTuple):
         places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
         return type(self)(offsets, self.values[places])
 
+    def joined(self, other: Self) -> Self:
+        """Each row followed by the same row of the other."""
+        turns = np.arange(2 * self.size).reshape(2, -1).T.ravel()
+        offsets, values = self.concat([self, other]).take(turns)
+        return type(self)(offsets[::2].copy(), values)
+
+    def where(self, kept: Flags) -> Self:
+        """The same rows with only the values flagged."""
+        return type(self)(offsets_of(kept.view(np.int8))[self.offsets], self.values[kept])
+
+    def pack(self) -> tuple[bytes, bytes]:
+        return self.lengths.astype("<i4").tobytes(), self.values.astype("<i4").tobytes()
+
+    @classmethod
+    def unpack(cls, packed: tuple[bytes, bytes]) -> Self:
+        lengths, values = (np.frombuffer(part, "<i4") for part in packed)
+        return cls(offsets_of(lengths), values.astype(np.int32))
+
     def tolist(self) -> list[list[int]]:
         values = self.values.tolist()
         return [values[start:stop] for start, stop in pairwise(self.offsets.tolist())]

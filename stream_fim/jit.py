@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import event, types
 from numba.extending import intrinsic
 
@@ -32,6 +33,18 @@ def _popcount(_context: Any, word: Any) -> Any:
 
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 """The number of set bits in a 64-bit word. For use in kernels."""
+
+
+def _product_at_least(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    def generate(_c: Any, builder: Any, _s: Any, args: Any) -> Any:
+        a, b, c, d = (builder.zext(arg, ir.IntType(128)) for arg in args)
+        return builder.icmp_unsigned(">=", builder.mul(a, b), builder.mul(c, d))
+
+    return types.boolean(*[types.int64] * 4), generate
+
+
+product_at_least: Callable[[int, int, int, int], bool] = intrinsic(_product_at_least)
+"""Whether ``a * b >= c * d``, in 128 bits so that it cannot overflow. For use in kernels."""
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -74,9 +74,12 @@ class Batch:
             return batches[0]
         names: list[str] = []
         parts = []
+        starts: dict[int, int] = {}  # Slices of one batch share their names.
         for batch in batches:
-            parts.append(Ragged(batch.offsets, batch.items.values + len(names)))
-            names += batch.names
+            if id(batch.names) not in starts:
+                starts[id(batch.names)] = len(names)
+                names += batch.names
+            parts.append(Ragged(batch.offsets, batch.items.values + starts[id(batch.names)]))
         items = Ragged.concat(parts)
 
         def joined(columns: list[Any], dtype: Any, none: Any) -> NDArray[Any] | None:

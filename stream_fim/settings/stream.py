@@ -1,9 +1,12 @@
 """The settings of a `Miner`: its window, and what it publishes."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
+
+import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
@@ -66,6 +69,17 @@ class StreamSettings(PatternSettings):
     @cached_property
     def outputs(self) -> frozenset[str]:
         return frozenset(values.choices("emit", self.emit, OUTPUTS))
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        """What readers must put in `Batch.fields`."""
+        return (self.scope,) if self.scope else ()
+
+    @cached_property
+    def signature(self) -> str:
+        """Differs between two settings that could publish different things for one window."""
+        given = {name: v for name, v in asdict(self).items() if v != getattr(StreamSettings, name)}
+        return xxh3_64_hexdigest(msgspec.json.encode(given, enc_hook=str, order="sorted"))
 
     @cached_property
     def drift(self) -> float:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream_fim.arrays import Ints, objects
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.jit import kernel
 
 LIVE_SKEW_MS = 5 * 60_000
@@ -34,16 +34,19 @@ class Clock:
         now_ms: int | None = None,
         skew_ms: int = LIVE_SKEW_MS,
         until_ms: int = _NEVER,
+        start: int = 0,
     ) -> tuple[Batch, int]:
-        """The records to pass on, and how many of the batch were taken for them.
+        """The records to pass on, and the row after the last one taken.
 
-        It takes them all, unless time reaches `until_ms` first.
+        It takes all the rows from `start` on, unless time reaches `until_ms` first.
         """
         if batch.times is None:
-            return batch, len(batch)
+            return batch.slice(start, len(batch)), len(batch)
         horizon = _NEVER if now_ms is None else now_ms + skew_ms
-        passed, row = [], 0
-        while row < len(batch) and (self.time_ms is None or self.time_ms < until_ms or row == 0):
+        passed, row = [], start
+        while row < len(batch) and (
+            self.time_ms is None or self.time_ms < until_ms or row == start
+        ):
             stop = row
             if self.time_ms is not None and self.held is None:
                 stop, self.time_ms = _follow(

@@ -1,0 +1,17 @@
+"""What became of every record."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Account:
+    counted: int = 0
+    tallied: Counter[str] = field(default_factory=Counter)
+    """By reason: `empty` or `duplicate`."""
+    rejected: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+
+    @property
+    def read(self) -> int:
+        return self.counted + self.tallied.total() + self.rejected.total()

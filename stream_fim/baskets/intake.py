@@ -1,0 +1,206 @@
+"""Deciding which records are baskets that count, and making each one a set of item numbers."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Ragged, Records, Words, grown
+from stream_fim.baskets.account import Account
+from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.baskets.catalogue import BLANK, MAX_ITEM_LENGTH, MAX_ITEMS, TOO_LONG, Catalogue
+from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
+from stream_fim.jit import kernel, step
+
+MAX_BASKET_ITEMS = 10_000
+NO_BLOCK = np.iinfo(np.int64).min
+
+
+class _Outcome(IntEnum):
+    COUNTED = 0
+    EMPTY = 1
+    DUPLICATE = 2
+    UNREADABLE = 3
+    NO_TIME = 4
+    LATE = 5
+    TOO_MANY_ITEMS = 6
+    ITEM_TOO_LONG = 7
+    CATALOGUE_FULL = 8
+
+
+_DETAILS = {
+    _Outcome.NO_TIME: "the window is a duration, and the basket has no time",
+    _Outcome.LATE: "its block has left the window",
+    _Outcome.TOO_MANY_ITEMS: f"it has over {MAX_BASKET_ITEMS:,} different items",
+    _Outcome.ITEM_TOO_LONG: f"an item has over {MAX_ITEM_LENGTH:,} characters",
+    _Outcome.CATALOGUE_FULL: f"the window already holds {MAX_ITEMS:,} different items",
+}
+_FAULTS = {int(outcome): Fault(outcome.name.lower(), text) for outcome, text in _DETAILS.items()}
+
+
+class Accepted(NamedTuple):
+    baskets: Ragged
+    fingerprints: Words
+    """What a redelivery of each basket would have too, or 0 if it has no id."""
+    rows: Ints
+    """Each basket's row in the batch."""
+    taken: int
+    """How many records were dealt with."""
+    faults: dict[int, Fault]
+    """The rejected ones, by row."""
+
+
+class _Memory(NamedTuple):
+    receipts: Records
+    """From fingerprint to block."""
+    last_block: Ints
+    """By item: the newest block that holds it."""
+    in_basket: Flags
+    """By item, and all False between baskets."""
+
+
+class Intake:
+    """Remembers the receipts and the items of the window, and keeps the account."""
+
+    def __init__(self, catalogue: Catalogue, account: Account) -> None:
+        self._catalogue = catalogue
+        self._account = account
+        self._memory = _Memory(empty_table(), np.zeros(0, np.int64), np.zeros(0, np.bool_))
+        self._receipts = 0
+
+    def accept(
+        self, batch: Batch, blocks: Ints | int = 0, oldest: int = 0, at_most: int | None = None
+    ) -> Accepted:
+        """Deal with the records in order, until `at_most` of them have counted.
+
+        `blocks` has each record's block, or `NO_BLOCK`. The block `oldest` is the first that the
+        next slide will hold, so the one before it is still in the window, but closed to baskets.
+        """
+        size = len(batch)
+        items = self._catalogue.encode(batch)
+        self._make_room(0 if batch.receipts is None else size, oldest - 1)
+        outcomes = np.zeros(size, np.int8)
+        if batch.faults is not None:
+            outcomes[batch.faults.astype(bool)] = _Outcome.UNREADABLE
+        offsets, values, fingerprints, rows, taken = _accept(
+            items,
+            self._catalogue.keys,
+            np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts,
+            np.full(size, blocks, np.int64),
+            oldest,
+            at_most or size,
+            self._memory,
+            outcomes,
+        )
+        self._receipts += int(np.count_nonzero(fingerprints))
+        self._account.counted += len(rows)
+        faults = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
+        return Accepted(Ragged(offsets, values), fingerprints, rows, taken, faults)
+
+    def recall(self, block: int, baskets: Ragged, fingerprints: Words) -> None:
+        """Remember baskets that were accepted before a restart."""
+        self._make_room(len(fingerprints), NO_BLOCK)
+        self._receipts += len(fingerprints)
+        _recall(self._memory, block, baskets.values, fingerprints)
+
+    def forget_items(self, oldest: int) -> None:
+        """Reclaim the numbers of the items that are in no block from `oldest` on."""
+        self._make_room(0, oldest)
+        self._catalogue.keep(self._memory.last_block >= oldest)
+
+    def _make_room(self, receipts: int, oldest: int) -> None:
+        table, last_block, in_basket = self._memory
+        if receipts and (self._receipts + receipts) * 4 > len(table) * 3:
+            live = table[(table["key"] != 0) & (table["value"] >= oldest)]
+            table, self._receipts = empty_table(len(live) + receipts), len(live)
+            copy_entries(live, table)
+        items = self._catalogue.size
+        self._memory = _Memory(table, grown(last_block, items, NO_BLOCK), grown(in_basket, items))
+
+    def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Fault]:
+        for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE):
+            if count := int(np.count_nonzero(outcomes == outcome)):
+                self._account.tallied[outcome.name.lower()] += count
+        given: Any = batch.faults
+        rows = np.flatnonzero(outcomes >= _Outcome.UNREADABLE).tolist()
+        faults = {row: _FAULTS.get(outcomes[row]) or given[row] for row in rows}
+        self._account.rejected.update(fault.reason for fault in faults.values())
+        return faults
+
+
+@step
+def _distinct(items: Ints, in_basket: Flags, out: Ints) -> tuple[int, int]:
+    """Copy each item once. Returns their number, and the lowest of what the catalogue gave."""
+    size, lowest = 0, 0
+    for item in items:
+        lowest = min(lowest, item)
+        if item >= 0 and not in_basket[item]:
+            in_basket[item] = True
+            out[size] = item
+            size += 1
+    for item in out[:size]:
+        in_basket[item] = False
+    return size, lowest
+
+
+@step
+def _judge(size: int, lowest: int, block: int, oldest: int) -> int:
+    if lowest < BLANK:
+        return _Outcome.ITEM_TOO_LONG.value if lowest == TOO_LONG else _Outcome.CATALOGUE_FULL.value
+    if size == 0:
+        return _Outcome.EMPTY.value
+    if size > MAX_BASKET_ITEMS:
+        return _Outcome.TOO_MANY_ITEMS.value
+    if block == NO_BLOCK:
+        return _Outcome.NO_TIME.value
+    return _Outcome.LATE.value if block < oldest else _Outcome.COUNTED.value
+
+
+@kernel
+def _accept(
+    items: Ragged,
+    item_keys: Words,
+    receipts: Words,
+    blocks: Ints,
+    oldest: int,
+    at_most: int,
+    memory: _Memory,
+    outcomes: Ints,
+) -> tuple[Ints, Ints, Words, Ints, int]:
+    offsets, values = np.zeros(len(blocks) + 1, np.int64), np.empty_like(items.values)
+    fingerprints, rows = np.zeros(len(blocks), np.uint64), np.empty(len(blocks), np.int64)
+    counted = taken = 0
+    while taken < len(blocks) and counted < at_most:
+        row, start, block = taken, offsets[counted], blocks[taken]
+        taken += 1
+        if outcomes[row] != _Outcome.COUNTED.value:
+            continue
+        given = items.values[items.offsets[row] : items.offsets[row + 1]]
+        size, lowest = _distinct(given, memory.in_basket, values[start:])
+        outcomes[row] = _judge(size, lowest, block, oldest)
+        if outcomes[row] != _Outcome.COUNTED.value:
+            continue
+        if receipts[row] != 0:
+            contents = np.uint64(0)
+            for item in values[start : start + size]:
+                contents += item_keys[item]
+            fingerprint = scrambled(contents) ^ receipts[row]
+            entry = memory.receipts[place_of(memory.receipts, fingerprint)]
+            if entry.key == fingerprint and entry.value >= oldest - 1:
+                outcomes[row] = _Outcome.DUPLICATE.value
+                continue
+            entry.key, entry.value, fingerprints[counted] = fingerprint, block, fingerprint
+        for item in values[start : start + size]:
+            memory.last_block[item] = max(memory.last_block[item], block)
+        rows[counted], offsets[counted + 1] = row, start + size
+        counted += 1
+    end = offsets[counted]
+    return offsets[: counted + 1], values[:end], fingerprints[:counted], rows[:counted], taken
+
+
+@kernel
+def _recall(memory: _Memory, block: int, items: Ints, fingerprints: Words) -> None:
+    for item in items:
+        memory.last_block[item] = max(memory.last_block[item], block)
+    for fingerprint in fingerprints:
+        put(memory.receipts, fingerprint, block)

@@ -1,0 +1,65 @@
+"""Rows of an itemset table as users see them: sorted tuples of names."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.baskets.batch import objects
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.events.types import Items
+from stream_fim.jit import kernel
+from stream_fim.mining.table import ItemsetTable
+
+
+class Labels:
+    """A row's tuple is made when it is first published, and shared by all its events."""
+
+    def __init__(self, table: ItemsetTable, catalogue: Catalogue) -> None:
+        self.table = table
+        self.catalogue = catalogue
+        self._tuples: Objects = np.zeros(0, object)
+        self._made: Flags = np.zeros(0, np.bool_)
+
+    def of(self, rows: Ints) -> list[Items]:
+        self._tuples = grown(self._tuples, self.table.size)
+        self._made = grown(self._made, self.table.size)
+        new = _claim(self._made, rows.astype(np.int64, copy=False))
+        if len(new):
+            offsets, items = self.table.itemsets.take(new)
+            names = self.catalogue.names[items].tolist()
+            spans = pairwise(offsets.tolist())
+            self._tuples[new] = objects([tuple(sorted(names[start:stop])) for start, stop in spans])
+        labels: list[Items] = self._tuples[rows].tolist()
+        return labels
+
+    def forget_absent(self) -> None:
+        """Call when item numbers have been reclaimed: these rows may come to mean other items."""
+        absent = np.flatnonzero(self.table.counts[: len(self._made)] == 0)
+        self._made[absent], self._tuples[absent] = False, None
+
+    def order_keys(self, rows: Ints) -> Words:
+        """Keys to sort by that depend on the items alone, not on the history of the table."""
+        return _order_keys(
+            self.table.itemsets, self.catalogue.keys, rows.astype(np.int64, copy=False)
+        )
+
+
+@kernel
+def _claim(made: Flags, rows: Ints) -> Ints:
+    """Flag the rows. Returns those that were not flagged, each once."""
+    new, size = np.empty(len(rows), np.int64), 0
+    for row in rows:
+        new[size] = row
+        size += not made[row]
+        made[row] = True
+    return new[:size]
+
+
+@kernel
+def _order_keys(itemsets: Ragged, item_keys: Words, rows: Ints) -> Words:
+    keys = np.zeros(len(rows), np.uint64)
+    for number, row in enumerate(rows):
+        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+            keys[number] += item_keys[itemsets.values[place]]
+    return keys

@@ -1,0 +1,53 @@
+"""The published figures in storage: a log of changes, restarted when it outgrows its subject."""
+
+import numpy as np
+
+from stream_fim.arrays import Ragged
+from stream_fim.events.published import FIGURES, Difference, Patterns, Published
+from stream_fim.journal import Journal, Stored
+from stream_fim.mining.table import ItemsetTable, set_keys
+
+_SPARE_PATTERNS = 1000
+_ENTRY_WEIGHT = 20
+"""An entry costs about as much as this many patterns in it."""
+
+
+class PatternLog:
+    """Over time it writes in proportion to the changes, and holds about twice the patterns."""
+
+    def __init__(self, name: str, journal: Journal) -> None:
+        self._name = name
+        self._journal = journal
+        self._entries = range(0)
+        self._logged = 0
+
+    def append(self, published: Published, table: ItemsetTable, changed: Difference) -> None:
+        size = sum(map(len, changed))
+        if not self._journal.kept or size == 0:
+            return
+        first, number = self._entries.start, self._entries.stop
+        if self._logged + size > 2 * len(published.keys) + _SPARE_PATTERNS:
+            for old in self._entries:
+                self._journal.delete(f"{self._name}/{old}")
+            first, self._logged, patterns = number, 0, published.patterns(table)
+        else:
+            patterns = published.patterns(table, changed)
+        antecedents, consequents, figures = patterns
+        entry = [antecedents.pack(), consequents.pack(), figures.tobytes()]
+        self._journal.create(f"{self._name}/{number}", entry)
+        self._entries = range(first, number + 1)
+        self._logged += len(figures) + _ENTRY_WEIGHT
+
+    def restore(self, stored: Stored) -> Patterns:
+        numbers = stored.numbered(self._name)
+        self._entries = range(numbers[0], numbers[-1] + 1) if numbers else range(0)
+        entries = [stored.take(f"{self._name}/{number}") for number in numbers]
+        antecedents, consequents = (
+            Ragged.concat([Ragged.unpack(entry[side]) for entry in entries]) for side in (0, 1)
+        )
+        figures = np.frombuffer(b"".join(entry[2] for entry in entries), FIGURES)
+        self._logged = len(figures) + _ENTRY_WEIGHT * len(entries)
+        keys = set_keys(antecedents) * np.uint64(3) + set_keys(consequents)
+        newest = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
+        live = newest[figures["baskets"][newest] > 0]
+        return Patterns(antecedents.take(live), consequents.take(live), figures[live])

@@ -1,0 +1,54 @@
+"""Making itemset and rule events from rows of a table, a column at a time."""
+
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from stream_fim.arrays import Floats, Ints
+from stream_fim.events.labels import Labels
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
+from stream_fim.rules.measures import MEASURES
+from stream_fim.rules.splits import Rules
+
+
+def itemset_events(
+    kind: type[ItemsetEvent], rows: Ints, labels: Labels, stamp: Stamp
+) -> list[Event]:
+    """One event for each row, in the order given."""
+    if not len(rows):
+        return []
+    items, counts, baskets = labels.of(rows), labels.table.counts[rows], labels.table.baskets
+    columns: list[Iterable[Any]] = [items, counts.tolist(), repeat(baskets)]
+    columns.append((counts / max(baskets, 1)).tolist())
+    if labels.catalogue.descriptions:
+        columns.append(_names(items, labels))
+    return stamp.many(kind, len(rows), *columns)
+
+
+def rule_events(kind: type[RuleEvent], rules: Rules, labels: Labels, stamp: Stamp) -> list[Event]:
+    """One event for each rule, in the order given."""
+    size = len(rules.itemsets)
+    if not size:
+        return []
+    counts = rules.counts(labels.table)
+    columns: list[Iterable[Any]] = [labels.of(rules.antecedents), labels.of(rules.consequents)]
+    columns += [*(column.tolist() for column in counts[:3]), repeat(counts.baskets)]
+    # In an empty window every count is 0, and so is the support.
+    counts = counts._replace(baskets=max(counts.baskets, 1))
+    columns += [_or_none(measure(counts)) for measure in MEASURES.values()]
+    if labels.catalogue.descriptions:
+        columns.append(_names(labels.of(rules.itemsets), labels))
+    return stamp.many(kind, size, *columns)
+
+
+def _or_none(values: Floats) -> Any:
+    finite = np.isfinite(values)
+    return (values if finite.all() else np.where(finite, values, None)).tolist()  # type: ignore[call-overload]
+
+
+def _names(itemsets: list[Items], labels: Labels) -> list[dict[str, str]]:
+    known = labels.catalogue.descriptions
+    return [{code: known[code] for code in items if code in known} for items in itemsets]

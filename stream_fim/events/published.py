@@ -1,0 +1,137 @@
+"""What consumers were last told, and how the present differs from it.
+
+An itemset is kept as the rule from the empty itemset to it, so one class serves both.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged, Records
+from stream_fim.jit import kernel, step
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.rules.measures import Counts
+
+FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
+_NO_SIDES = np.zeros(0, np.int32)
+
+
+class Patterns(NamedTuple):
+    """Published patterns as item numbers, which outlast any table."""
+
+    antecedents: Ragged
+    consequents: Ragged
+    figures: Records
+    """All 0 for a pattern that has left."""
+
+
+class Difference(NamedTuple):
+    entered: Ints
+    """Places among the keys given, as is `updated`."""
+    updated: Ints
+    left: Ints
+    """Keys."""
+
+
+def pattern_keys(antecedents: Ints, consequents: Ints) -> Ints:
+    return antecedents.astype(np.int64) << 32 | consequents
+
+
+def sides_of(keys: Ints) -> tuple[Ints, Ints]:
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+class Published:
+    def __init__(self, tolerance: float) -> None:
+        self.keys: Ints = np.zeros(0, np.int64)
+        """Ascending."""
+        self._figures: Records = np.zeros(0, FIGURES)
+        self._tolerance = tolerance
+
+    def update(self, keys: Ints, counts: Counts) -> Difference:
+        """Take these patterns, whose keys ascend, as published. Itemsets have None for sides."""
+        figures = np.empty(len(keys), FIGURES)
+        sides = [_NO_SIDES if side is None else side for side in counts[1:3]]
+        current = Counts(counts.count, sides[0], sides[1], counts.baskets)
+        difference = _merge(self.keys, self._figures, keys, current, self._tolerance, figures)
+        self.keys, self._figures = keys, figures
+        return Difference(*difference)
+
+    def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> Patterns:
+        """All that is published, or only what the last update changed."""
+        keys, figures = self.keys, self._figures
+        if changed is not None:
+            places = np.concatenate([changed.entered, changed.updated])
+            keys = np.concatenate([keys[places], changed.left])
+            figures = np.concatenate([figures.take(places), np.zeros(len(changed.left), FIGURES)])
+        antecedents, consequents = (table.itemsets.take(rows) for rows in sides_of(keys))
+        return Patterns(antecedents, consequents, figures)
+
+    def adopt(self, patterns: Patterns, rows_of: Callable[[Ragged], Ints]) -> None:
+        """Take these patterns as what is published, in the rows of a new table."""
+        antecedents, consequents, figures = patterns
+        if len(antecedents.values):
+            rows_of(antecedents.joined(consequents))  # for the count in a `rule.left`
+        keys = pattern_keys(rows_of(antecedents), rows_of(consequents))
+        order = np.argsort(keys)
+        self.keys, self._figures = keys[order], figures.take(order)
+
+
+@step
+def _apart(old: float, new: float, tolerance: float) -> bool:
+    return abs(old - new) > tolerance * min(old, new)
+
+
+@step
+def _drifted(old: Any, new: Any, sided: bool, tolerance: float) -> bool:
+    """Ratios are compared by cross-multiplying."""
+    if tolerance == 0:
+        return bool(
+            (old.count != new.count)
+            | (old.baskets != new.baskets)
+            | (old.antecedent_count != new.antecedent_count)
+            | (old.consequent_count != new.consequent_count)
+        )
+    before, now = float(old.count), float(new.count)
+    drifted = _apart(before * new.baskets, now * old.baskets, tolerance)
+    if sided:
+        before, now = before * new.antecedent_count, now * old.antecedent_count
+        drifted |= _apart(before, now, tolerance)
+        before *= float(old.baskets) * new.consequent_count
+        now *= float(new.baskets) * old.consequent_count
+        drifted |= _apart(before, now, tolerance)
+    return drifted
+
+
+@kernel
+def _merge(
+    old_keys: Ints, old: Records, keys: Ints, counts: Counts, tolerance: float, figures: Records
+) -> tuple[Ints, Ints, Ints]:
+    """Fill in `figures`: the new ones for what entered or drifted, the old ones for the rest."""
+    entered, updated = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    left = np.empty(len(old_keys), np.int64)
+    sided = len(counts.antecedent_count) > 0
+    entries = updates = leavers = cursor = 0
+    for place in range(len(keys)):
+        while cursor < len(old_keys) and old_keys[cursor] < keys[place]:
+            left[leavers] = old_keys[cursor]
+            leavers, cursor = leavers + 1, cursor + 1
+        new = figures[place]
+        new.count, new.baskets = counts.count[place], counts.baskets
+        new.antecedent_count = counts.antecedent_count[place] if sided else 0
+        new.consequent_count = counts.consequent_count[place] if sided else 0
+        if cursor == len(old_keys) or old_keys[cursor] != keys[place]:
+            entered[entries] = place
+            entries += 1
+            continue
+        if _drifted(old[cursor], new, sided, tolerance):
+            updated[updates] = place
+            updates += 1
+        else:
+            figures[place] = old[cursor]
+        cursor += 1
+    for key in old_keys[cursor:]:
+        left[leavers] = key
+        leavers += 1
+    return entered[:entries], updated[:updates], left[:leavers]

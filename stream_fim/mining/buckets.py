@@ -1,0 +1,99 @@
+"""The buckets that bound an item's untracked pairs, and taking pairs out of the full ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.jit import step
+from stream_fim.mining.lattice import Lattice
+from stream_fim.mining.tree import SIGNATURE_BITS, Tree
+
+_SLACK = 4
+"""A new bucket is this many times below the floor on average, so few fill up by collision."""
+
+
+class Tally(NamedTuple):
+    """The exact counts of the items above some nodes: their conditional header table."""
+
+    counts: Ints
+    """By rank, and all 0 between uses."""
+    items: Ints
+    """The ranks that have a count."""
+
+
+@step
+def tally_paths(tree: Tree, paths: Ints, tally: Tally) -> int:
+    """Returns the number of items found."""
+    size = 0
+    for node in paths:
+        weight, above = tree.nodes[node].count, np.uint32(tree.nodes[node].parent)
+        while above != 0:
+            item = np.uint32(tree.nodes[above].item)
+            tally.items[size] = item
+            size += tally.counts[item] == 0
+            tally.counts[item] += weight
+            above = np.uint32(tree.nodes[above].parent)
+    return size
+
+
+@step
+def _width_for(item: int, total: int, floor: int) -> int:
+    """A power of two. Ranks in one bucket share their signature bit, unless each has its own."""
+    width = 1
+    while width < item and (width < SIGNATURE_BITS or width * floor < _SLACK * total):
+        width *= 2
+    return width
+
+
+@step
+def overloaded(lattice: Lattice, item: int, floor: int) -> bool:
+    entry, total = lattice.items[item], 0
+    for bucket in range(entry.width):
+        total += lattice.cells[entry.buckets + bucket]
+    return bool(entry.width < _width_for(item, total // 2, floor))
+
+
+@step
+def refill(lattice: Lattice, item: int, tally: Tally, size: int, columns: Ints, floor: int) -> bool:
+    """Give the item new buckets, from a tally of all its paths. False if there is no room."""
+    entry, used, total = lattice.items[item], lattice.used[0], 0
+    for other in tally.items[:size]:
+        total += tally.counts[other] * (tally.counts[other] < floor)
+    width = _width_for(item, total, floor)
+    if used.cells + width > len(lattice.cells):
+        used.request = max(used.request, width)
+        return False
+    entry.buckets, entry.width = used.cells, width
+    used.cells += width
+    for other in tally.items[:size]:
+        untracked = columns[other] == 0
+        lattice.cells[entry.buckets + (other & (width - 1))] += tally.counts[other] * untracked
+    return True
+
+
+@step
+def list_suspects(
+    lattice: Lattice, item: int, tally: Tally, size: int, columns: Ints, floor: int, keys: Ints
+) -> int:
+    """List the untracked members of full buckets as keys that sort the largest count first."""
+    entry, suspects = lattice.items[item], 0
+    for other in tally.items[:size]:
+        full = lattice.cells[entry.buckets + (other & (entry.width - 1))] >= floor
+        keys[suspects] = (-np.int64(tally.counts[other]) << 32) | other
+        suspects += full & (columns[other] == 0)
+    return suspects
+
+
+@step
+def drain(lattice: Lattice, item: int, keys: Ints, floor: int, partners: Ints) -> int:
+    """Take members out, in the keys' order, until no bucket is full. Lists them in `partners`."""
+    entry, size = lattice.items[item], 0
+    for key in keys:
+        other = key & 0xFFFFFFFF
+        bucket = entry.buckets + (other & (entry.width - 1))
+        if lattice.cells[bucket] >= floor:
+            lattice.cells[bucket] += key >> 32
+            partners[size] = other
+            size += 1
+    return size

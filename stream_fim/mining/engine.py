@@ -1,0 +1,187 @@
+"""The engine: an FP-tree of the window, and the lattice of itemsets that is counted over it."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged, grown
+from stream_fim.mining.counting import push
+from stream_fim.mining.growth import Limits, grow
+from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
+from stream_fim.mining.ranking import Ranking
+from stream_fim.mining.table import ItemsetTable, lowest_fitting
+from stream_fim.mining.tree import FpTree, count_itemsets
+
+_NO_CAP = 1 << 30
+_SPARE_NODES = 1024
+
+
+class Engine:
+    """Exact counts for a window of numbered blocks, at a cost that follows the change.
+
+    After `slide` and then `settle`, `table` holds every itemset at or above the threshold. When
+    the lattice is grown anew, `table` is a new object, and rows of the old one mean nothing in it.
+
+    >>> engine = Engine()
+    >>> engine.slide({0: Ragged.of([[1, 2], [1], [3]])})
+    >>> rows = engine.table.frequent(engine.settle(threshold=2, limit=100))
+    >>> engine.table.itemsets.take(rows).tolist(), engine.table.counts[rows].tolist()
+    ([[1]], [2])
+    """
+
+    def __init__(self, max_length: int = 0) -> None:
+        self.table = ItemsetTable()
+        self.regrowths = 0
+        """How many slides have mined the tree instead of updating the counts."""
+        self._max_length = max_length or _NO_CAP
+        self._ranking = Ranking()
+        self._tree = FpTree()
+        self._lattice = empty_lattice()
+        self._leaves: dict[int, Ints] = {}
+        self._recent_blocks: set[int] = set()
+        self._floor = 0
+        self._needed_nodes = 0
+        self._entered_since_check = 0
+        self._loose: list[slice] = []
+
+    def slide(
+        self,
+        entering: Mapping[int, Ragged],
+        expiring: Iterable[int] = (),
+        first_recent: int | None = None,
+    ) -> None:
+        """Add baskets of distinct item numbers to blocks, new or not, and drop whole blocks.
+
+        Blocks from `first_recent` on are also counted in `table.recent`.
+        """
+        for rows in self._loose:
+            self._lattice.counts[rows] = self._lattice.recent[rows] = 0
+        self._loose.clear()
+        changes = self._update_tree(entering, expiring, first_recent)
+        changed = sum(paths.size for paths, sign, _ in changes if sign)
+        reranked = self._tend_tree(sum(baskets.size for baskets in entering.values()))
+        cluttered = self.table.size > 2 * self._needed_nodes + _SPARE_NODES
+        if reranked or cluttered or 2 * changed > self._tree.baskets:
+            self._lattice, self.table, self._floor = cleared(self._lattice), ItemsetTable(), 0
+            self.regrowths += 1
+        self._lattice = self._lattice._replace(items=grown(self._lattice.items, len(self._ranking)))
+        if changes and self.table.size > 1:
+            parts, signs, recent_signs = zip(*changes, strict=True)
+            sizes = [paths.size for paths in parts]
+            by_path = np.array([signs, recent_signs], np.int32).repeat(sizes, axis=1)
+            push(self._lattice, Ragged.concat(list(parts)), by_path[0], by_path[1], self._floor)
+        root = self._tree.arrays.nodes[0]
+        self._lattice.counts[0], self._lattice.recent[0] = root["count"], root["recent"]
+        self._needed_nodes = 0
+
+    def settle(self, threshold: int, limit: int) -> int:
+        """Take up what has become frequent. Returns the threshold at which the table is complete.
+
+        That is the lowest one, from `threshold` up, that at most `limit` itemsets reach. It rises
+        as they are found, so an oversized result is never listed.
+        """
+        floor, finished, marked = threshold, False, True
+        while True:
+            size = int(self._lattice.used[0]["nodes"])
+            floor = lowest_fitting(self._lattice.counts[1:size], floor, limit)
+            if finished:
+                break
+            if floor < self._floor or not marked:
+                mark_all(self._lattice, floor)
+            self._floor = floor
+            limits = Limits(floor, self._max_length, size + max(limit // 2, _SPARE_NODES))
+            finished = grow(self._tree.arrays, self._lattice, limits)
+            if not finished:
+                self._make_room(_SPARE_NODES)
+                marked = False
+        self._tabulate(self._ranking.baskets(ranks_of(self._lattice, self.table.size, size)))
+        # What was found in raising the threshold is not clutter: it shows that lower will not fit.
+        needed = np.count_nonzero(self.table.counts >= floor) if floor == threshold else limit
+        self._needed_nodes = max(self._needed_nodes, int(needed))
+        return floor
+
+    def rows_of(self, itemsets: Ragged) -> Ints:
+        """Rows with the itemsets' exact counts. Those of untracked ones last until the next slide."""
+        rows = self.table.find(itemsets)
+        missing = np.flatnonzero(rows < 0)
+        if len(missing):
+            loose = slice(self.table.size, self.table.size + len(missing))
+            self._lattice = enlarged(self._lattice, loose.stop)
+            self._lattice.used["nodes"] = loose.stop
+            untracked = itemsets.take(missing)
+            self._lattice.counts[loose], self._lattice.recent[loose] = self._count(untracked)
+            self._tabulate(untracked)
+            self._loose.append(loose)
+            rows = self.table.find(itemsets)
+        return rows
+
+    def blocks(self) -> Iterable[tuple[int, Ragged]]:
+        """The window's baskets, block by block, oldest first."""
+        for block in sorted(self._leaves):
+            yield block, self._ranking.baskets(self._tree.paths(self._leaves[block]))
+
+    def item_counts(self) -> tuple[Ints, Ints]:
+        """The items in the window, and their counts."""
+        ranks = np.flatnonzero(self._tree.item_counts)
+        return self._ranking.items[ranks], self._tree.item_counts[ranks]
+
+    def _update_tree(
+        self, entering: Mapping[int, Ragged], expiring: Iterable[int], first_recent: int | None
+    ) -> list[tuple[Ragged, int, int]]:
+        """Returns the changed paths, with the signs of their change to counts and recent counts."""
+        changes = []
+        for block in expiring:
+            recent = block in self._recent_blocks
+            self._recent_blocks.discard(block)
+            paths = self._tree.paths(self._leaves.pop(block), removed=True, aged=recent)
+            changes.append((paths, -1, -recent))
+        if first_recent is not None:
+            for block in [block for block in self._recent_blocks if block < first_recent]:
+                self._recent_blocks.remove(block)
+                changes.append((self._tree.paths(self._leaves[block], aged=True), 0, -1))
+            self._recent_blocks.update(block for block in entering if block >= first_recent)
+        if entering:
+            self._ranking.admit(Ragged.concat(list(entering.values())).values)
+        for block, baskets in entering.items():
+            changes.append((self._insert(block, baskets), 1, int(block in self._recent_blocks)))
+        return changes
+
+    def _insert(self, block: int, baskets: Ragged) -> Ragged:
+        paths = self._ranking.paths(baskets)
+        leaves = self._tree.insert(paths, len(self._ranking), block in self._recent_blocks)
+        earlier = self._leaves.get(block)
+        self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
+        return paths
+
+    def _tend_tree(self, entered: int) -> bool:
+        """Re-rank the tree if its order has gone stale, or else compact it if it is due."""
+        self._entered_since_check += entered
+        if 8 * self._entered_since_check > self._tree.baskets:
+            self._entered_since_check = 0
+            if self._ranking.stale(self._tree.item_counts):
+                blocks, counts = list(self.blocks()), self.item_counts()
+                self._ranking, self._tree, self._leaves = Ranking(), FpTree(), {}
+                self._ranking.append(*counts)
+                while blocks:
+                    self._insert(*blocks.pop())
+                return True
+        if self._tree.wasteful:
+            moved_to = self._tree.compact()
+            self._leaves = {block: moved_to[leaves] for block, leaves in self._leaves.items()}
+        return False
+
+    def _make_room(self, least: int) -> None:
+        nodes, cells, children, _, _, request = self._lattice.used[0].item()
+        wanted = (used + used // 2 + max(request, least) for used in (nodes, cells, children))
+        self._lattice = enlarged(self._lattice, *wanted)
+
+    def _tabulate(self, itemsets: Ragged) -> None:
+        if itemsets.size:
+            self.table.extend(itemsets)
+        self.table.counts = self._lattice.counts[: self.table.size]
+        self.table.recent = self._lattice.recent[: self.table.size]
+
+    def _count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        self._ranking.admit(itemsets.values)
+        self._tree.insert(Ragged.of([]), len(self._ranking), recent=False)
+        return count_itemsets(self._tree.arrays, self._ranking.paths(itemsets))

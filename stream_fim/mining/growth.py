@@ -1,0 +1,297 @@
+"""Taking up new itemsets from the FP-tree, as FP-growth does.
+
+For each item with something marked, fetch the paths that can hold it (a conditional pattern
+base), turn them into one bit set for each partner item, and grow depth first from there. An
+itemset that has only just crossed the threshold is in few baskets, so this is cheap. From an
+empty lattice the same code mines the whole tree.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Records, Words
+from stream_fim.jit import kernel, popcount, step
+from stream_fim.mining.buckets import Tally, drain, list_suspects, overloaded, refill, tally_paths
+from stream_fim.mining.lattice import UNMARKED, Lattice, add_node, has_room, number_partners
+from stream_fim.mining.ranking import sort_distinct
+from stream_fim.mining.tree import Tree, find_paths, search_room, signature_of
+
+_MOST_WANTED = 12
+"""With more signatures than this to look for, it is quicker to take every path."""
+_TASK = np.dtype([("cell", np.int64), ("parent", np.int32), ("item", np.int32)], align=True)
+_NO_CELL = -1
+
+
+class Limits(NamedTuple):
+    floor: int
+    max_length: int
+    max_nodes: int
+
+
+class _Base(NamedTuple):
+    """A conditional pattern base, with one bit for each basket."""
+
+    columns: Ints
+    """By rank: the item's row in `bits`. Row 0 takes the items that do not matter."""
+    bits: Words
+    recent: Words
+    prefixes: Words
+    """By length: the baskets of the itemset being extended."""
+
+
+@kernel
+def grow(tree: Tree, lattice: Lattice, limits: Limits) -> bool:
+    """Track all that is marked. False if it ran out of room, or reached `max_nodes`, first."""
+    ranks = len(lattice.items)
+    columns = np.zeros(ranks, np.int32)
+    tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
+    keys = np.empty((2, ranks + 1), np.int64)
+    wanted = np.empty(_MOST_WANTED, np.uint64)
+    for item in range(min(ranks, len(tree.header))):
+        entry = lattice.items[item]
+        if entry.node == 0:
+            due = tree.header[item].count >= limits.floor
+        else:
+            due = limits.max_length > 1 and (entry.hot or entry.marked or entry.width == 0) != 0
+        if due and not _grow_item(tree, lattice, item, limits, columns, tally, keys, wanted):
+            return False
+    return True
+
+
+@kernel
+def _grow_item(
+    tree: Tree,
+    lattice: Lattice,
+    item: int,
+    limits: Limits,
+    columns: Ints,
+    tally: Tally,
+    keys: Ints,
+    wanted: Words,
+) -> bool:
+    entry, floor = lattice.items[item], limits.floor
+    afresh = entry.width == 0 or (entry.hot != 0 and overloaded(lattice, item, floor))
+    searches = _MOST_WANTED + 1 if afresh else _list_wanted(lattice, item, floor, wanted)
+    if searches == 0:
+        _unmark(lattice, item)
+        return True
+    if searches > _MOST_WANTED:
+        wanted[0], searches = 0, 1
+    paths = np.empty(search_room(tree, item), np.int32)
+    paths = paths[: find_paths(tree, item, wanted[:searches], paths)]
+    if entry.node == 0 and not _track_item(tree, lattice, item, paths):
+        return False
+    if limits.max_length == 1:
+        return True
+
+    number_partners(lattice, item, columns, 1)
+    new = 0
+    if afresh or entry.hot:
+        new = _choose_partners(tree, lattice, item, paths, afresh, columns, tally, keys, floor)
+    if new < 0:
+        return False
+    partners, known = tally.items[:new], lattice.nodes[entry.node].children
+    for place in range(new):
+        columns[partners[place]] = known + place + 1
+    base, stack = _pattern_base(tree, paths, columns, known + new, limits.max_length)
+    if not _take_up(lattice, item, partners, base, stack, limits):
+        entry.width = 0  # Its buckets have lost pairs that did not become nodes.
+        return False
+    number_partners(lattice, item, columns, 0)
+    _unmark(lattice, item)
+    return True
+
+
+@step
+def _track_item(tree: Tree, lattice: Lattice, item: int, paths: Ints) -> bool:
+    if not has_room(lattice, 0, 0):
+        return False
+    single = add_node(lattice, 0, item)
+    for node in paths:
+        lattice.counts[single] += tree.nodes[node].count
+        lattice.recent[single] += tree.nodes[node].recent
+    return True
+
+
+@step
+def _unmark(lattice: Lattice, item: int) -> None:
+    entry = lattice.items[item]
+    while entry.marked != 0:
+        node = lattice.nodes[entry.marked]
+        entry.marked, node.next_marked = node.next_marked, UNMARKED
+    entry.hot = 0
+
+
+@step
+def _sibling_item(lattice: Lattice, node: int, slot: int) -> Any:
+    parent = lattice.nodes[lattice.nodes[node].parent]
+    return lattice.children[parent.first_child + slot].item
+
+
+@step
+def _list_wanted(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
+    """List a signature for each full bucket and cell. Returns their number, even if too many."""
+    entry, size = lattice.items[item], 0
+    for bucket in range(entry.width if entry.hot else 0):
+        if lattice.cells[entry.buckets + bucket] >= floor:
+            wanted[size % len(wanted)] = signature_of(bucket)
+            size += 1
+    node = entry.marked
+    while node != 0:
+        signature, above = np.uint64(0), node
+        while above != entry.node:
+            signature |= signature_of(lattice.nodes[above].item)
+            above = lattice.nodes[above].parent
+        for slot in range(lattice.nodes[node].slot):
+            if lattice.cells[lattice.nodes[node].cells + slot] >= floor:
+                wanted[size % len(wanted)] = signature | signature_of(
+                    _sibling_item(lattice, node, slot)
+                )
+                size += 1
+        node = lattice.nodes[node].next_marked
+    return size
+
+
+@step
+def _choose_partners(
+    tree: Tree,
+    lattice: Lattice,
+    item: int,
+    paths: Ints,
+    afresh: bool,
+    columns: Ints,
+    tally: Tally,
+    keys: Ints,
+    floor: int,
+) -> int:
+    """List in `tally.items` the items to pair this one with. Returns how many; -1 for no room."""
+    size = tally_paths(tree, paths, tally)
+    if afresh and not refill(lattice, item, tally, size, columns, floor):
+        return -1
+    suspects = list_suspects(lattice, item, tally, size, columns, floor, keys[0])
+    for other in tally.items[:size]:
+        tally.counts[other] = 0
+    sort_distinct(keys[0][:suspects], keys[1][:suspects])
+    return drain(lattice, item, keys[1][:suspects], floor, tally.items)
+
+
+@kernel
+def _pattern_base(
+    tree: Tree, paths: Ints, columns: Ints, partners: int, max_length: int
+) -> tuple[_Base, Records]:
+    baskets = 0
+    for node in paths:
+        baskets += tree.nodes[node].count
+    words = (baskets + 63) // 64
+    longest = min(max_length, partners + 1)
+    bits = np.zeros((partners + longest + 3, words), np.uint64)
+    base = _Base(columns, bits[: partners + 1], bits[partners + 1], bits[partners + 2 :])
+    _fill_base(tree, paths, base)
+    return base, np.empty((partners + 1) * min(longest, 64), _TASK)
+
+
+@step
+def _set_bits(words: Words, start: int, count: int) -> None:
+    while count > 0:
+        length = min(count, 64 - (start & 63))
+        words[start >> 6] |= (~np.uint64(0) >> np.uint64(64 - length)) << np.uint64(start & 63)
+        start, count = start + length, count - length
+
+
+@step
+def _fill_base(tree: Tree, paths: Ints, base: _Base) -> None:
+    start = 0
+    for node in paths:
+        weight, above = np.int64(tree.nodes[node].count), np.uint32(tree.nodes[node].parent)
+        _set_bits(base.recent, start, np.int64(tree.nodes[node].recent))
+        word, bit = np.uint64(start >> 6), np.uint64(1) << np.uint64(start & 63)
+        while above != 0:
+            column = np.uint32(base.columns[np.uint32(tree.nodes[above].item)])
+            if weight == 1:
+                base.bits[column, word] |= bit
+            elif column != 0:
+                _set_bits(base.bits[column], start, weight)
+            above = np.uint32(tree.nodes[above].parent)
+        start += weight
+
+
+@step
+def _common(left: Words, right: Words) -> int:
+    count = 0
+    for word in range(len(left)):
+        count += popcount(left[word] & right[word])
+    return count
+
+
+@step
+def _start_from(lattice: Lattice, node: int, base: _Base) -> None:
+    """Make an existing node the prefix to extend."""
+    baskets = base.prefixes[lattice.nodes[node].length]
+    baskets[:] = ~np.uint64(0)
+    while lattice.nodes[node].length > 1:
+        bits = base.bits[base.columns[lattice.nodes[node].item]]
+        for word in range(len(baskets)):
+            baskets[word] &= bits[word]
+        node = lattice.nodes[node].parent
+
+
+@step
+def _queue_full_cells(lattice: Lattice, node: int, floor: int, stack: Records, top: int) -> int:
+    for slot in range(lattice.nodes[node].slot - 1, -1, -1):
+        cell = lattice.nodes[node].cells + slot
+        if lattice.cells[cell] >= floor:
+            task = stack[top]
+            task.parent, task.item, task.cell = node, _sibling_item(lattice, node, slot), cell
+            top += 1
+    return top
+
+
+@step
+def _take_up(
+    lattice: Lattice, item: int, partners: Ints, base: _Base, stack: Records, limits: Limits
+) -> bool:
+    """Grow from the item's new pairs, and then from the full cells of its marked nodes."""
+    entry = lattice.items[item]
+    for top in range(len(partners)):
+        task = stack[top]
+        task.parent, task.item, task.cell = entry.node, partners[-1 - top], _NO_CELL
+    node, following, top = entry.node, entry.marked, len(partners)
+    while True:
+        _start_from(lattice, node, base)
+        if not _descend(lattice, base, stack, top, limits):
+            return False
+        if following == 0:
+            return True
+        node, following = following, lattice.nodes[following].next_marked
+        top = _queue_full_cells(lattice, node, limits.floor, stack, 0)
+
+
+@step
+def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Limits) -> bool:
+    """Make a node of each task on the stack, count its cells, and go on into the full ones."""
+    used = lattice.used[0]
+    while top > 0:
+        top -= 1
+        parent, item, cell = stack[top].parent, stack[top].item, stack[top].cell
+        siblings = lattice.nodes[parent].children
+        if used.nodes >= limits.max_nodes or not has_room(lattice, parent, siblings):
+            return False
+        node = add_node(lattice, parent, item)
+        if cell != _NO_CELL:
+            lattice.cells[cell] = ~node
+        new = lattice.nodes[node]
+        prefix, baskets = base.prefixes[new.length - 1], base.prefixes[new.length]
+        bits = base.bits[base.columns[item]]
+        for word in range(len(baskets)):
+            baskets[word] = prefix[word] & bits[word]
+        lattice.counts[node] = _common(baskets, baskets)
+        lattice.recent[node] = _common(baskets, base.recent)
+        if new.length < limits.max_length:
+            new.cells = used.cells
+            used.cells += siblings
+            for slot in range(siblings):
+                bits = base.bits[base.columns[_sibling_item(lattice, node, slot)]]
+                lattice.cells[new.cells + slot] = _common(baskets, bits)
+            top = _queue_full_cells(lattice, node, limits.floor, stack, top)
+    return True

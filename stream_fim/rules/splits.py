@@ -1,0 +1,174 @@
+"""Finding the rules among a table's itemsets, without searching again on every slide.
+
+A split of an itemset into two sides is three rows of the table, which are looked up once and
+kept. A longer consequent can only lower the confidence, so a split is extended the first time
+that it is confident, and never before::
+
+    {a b c}   bc -> a    ac -> b    ab -> c       made when {a b c} is first frequent
+              c -> ab                             made when bc -> a is first confident
+              b -> ac
+"""
+
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Ragged, Records, Words, grown
+from stream_fim.errors import UsageError
+from stream_fim.hashing import place_of, scrambled
+from stream_fim.jit import kernel, product_at_least, step
+from stream_fim.mining.table import ItemsetTable, lowest_fitting
+from stream_fim.rules.measures import Counts
+
+MAX_SPLITS = 100_000_000
+_SPARE_SPLITS = 4096
+_SPLIT = np.dtype(
+    [(name, np.int32) for name in ("itemset", "antecedent", "consequent", "next_item")], align=True
+)
+_EXTENDED = -1
+
+
+class Rules(NamedTuple):
+    """Rows of an `ItemsetTable`."""
+
+    itemsets: Ints
+    antecedents: Ints
+    consequents: Ints
+
+    def counts(self, table: ItemsetTable) -> Counts:
+        itemsets, antecedents, consequents = (table.counts.take(rows) for rows in self)
+        return Counts(itemsets, antecedents, consequents, table.baskets)
+
+    def take(self, rows: Any) -> "Rules":
+        return Rules(*(column[rows] for column in self))
+
+
+NO_RULES = Rules(*np.zeros((3, 0), np.int32))
+
+
+class _Table(NamedTuple):
+    counts: Ints
+    keys: Words
+    rows: Records
+    itemsets: Ragged
+
+
+class _Thresholds(NamedTuple):
+    floor: int
+    confidence: tuple[int, int]
+    lift: tuple[int, int]
+
+
+class RuleFinder:
+    """
+    >>> table = ItemsetTable.of(Ragged.of([[1], [2], [1, 2]]), np.array([5, 4, 4]), baskets=6)
+    >>> _, rules = RuleFinder(Fraction(9, 10), Fraction(0)).find(table, threshold=1, limit=10)
+    >>> rules.antecedents.tolist(), rules.consequents.tolist()
+    ([2], [1])
+    """
+
+    def __init__(self, min_confidence: Fraction, min_lift: Fraction) -> None:
+        self._ratios = _as_integers(min_confidence), _as_integers(min_lift)
+        self._table: ItemsetTable | None = None
+        self._splits: Records = np.zeros(0, _SPLIT)
+        self._opened: Flags = np.zeros(0, np.bool_)
+        self._size = 0
+
+    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
+        """The lowest threshold, from this one up, that gives at most `limit` rules, and those rules.
+
+        The table must be complete at `threshold`. An oversized result is never listed.
+        """
+        if table is not self._table:
+            self._table, self._size, self._opened = table, 0, np.zeros(0, np.bool_)
+        self._opened = grown(self._opened, table.size)
+        arrays = _Table(table.counts, table.keys, table.index, table.itemsets)
+        while True:
+            found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
+            thresholds = _Thresholds(threshold, *self._ratios)
+            self._size, count, finished = _scan(
+                arrays, thresholds, self._opened, self._splits, self._size, found
+            )
+            rules = Rules(*found[:, :count])
+            if count > limit:
+                counts = table.counts[rules.itemsets]
+                threshold = lowest_fitting(counts, threshold, limit)
+                rules = rules.take(counts >= threshold)
+            if finished:
+                return threshold, rules
+            if count < 2 * limit + _SPARE_SPLITS:
+                self._make_room(table, threshold)
+
+    def _make_room(self, table: ItemsetTable, threshold: int) -> None:
+        """Drop the splits of the itemsets that are no longer frequent, and then grow."""
+        self._opened[: table.size] &= table.counts >= threshold
+        used = self._splits[: self._size]
+        kept = used[self._opened[used["itemset"]]]
+        if len(kept) > MAX_SPLITS:
+            raise UsageError(
+                f"over {MAX_SPLITS:,} rules would have to be tested against min_lift; "
+                "raise min_confidence or min_support, or set max_length"
+            )
+        self._splits, self._size = grown(kept, 2 * len(kept) + _SPARE_SPLITS), len(kept)
+
+
+def _as_integers(ratio: Fraction) -> tuple[int, int]:
+    """Within 63 bits each, which changes no decimal of up to 17 digits."""
+    ratio = min(ratio, Fraction(2**32))
+    return ratio.limit_denominator(2**62 // (int(ratio) + 1)).as_integer_ratio()
+
+
+@step
+def _extend(table: _Table, split: Any, splits: Records, size: int) -> int:
+    """Append the splits that move one more item, from `next_item` on, into the consequent."""
+    start, stop = table.itemsets.offsets[split[0]], table.itemsets.offsets[split[0] + 1]
+    itemset, antecedent, consequent, next_item = split
+    for place in range(start + next_item, stop):
+        moved = scrambled(table.itemsets.values[place])
+        left, right = table.keys[antecedent] - moved, table.keys[consequent] + moved
+        if left != 0:
+            new = splits[size]
+            new.itemset, new.next_item = itemset, place - start + 1
+            new.antecedent = table.rows[place_of(table.rows, left)].value
+            new.consequent = table.rows[place_of(table.rows, right)].value
+            size += 1
+    return size
+
+
+@step
+def _passes(a: int, b: int, ratio: tuple[int, int]) -> bool:
+    return product_at_least(a, ratio[1], b, ratio[0])
+
+
+@kernel
+def _scan(
+    table: _Table, thresholds: _Thresholds, opened: Flags, splits: Records, size: int, found: Ints
+) -> tuple[int, int, bool]:
+    """Returns the numbers of splits and of rules found, and False if either array filled first."""
+    counts, floor = table.counts, thresholds.floor
+    full = len(splits) - 64  # No itemset with all its subsets in a table is that long.
+    count = scanned = 0
+    for row in range(1, len(counts) + 1):
+        last = row == len(counts)
+        if not last and (opened[row] | (counts[row] < floor)):
+            continue
+        if size > full:
+            return size, count, False
+        if not last:
+            size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
+        while scanned < size:
+            split = splits[scanned]
+            scanned += 1
+            both, left = np.int64(counts[split.itemset]), np.int64(counts[split.antecedent])
+            confident = (both >= floor) & _passes(both, left, thresholds.confidence)
+            if count == found.shape[1] or size > full:
+                return size, count, False
+            if confident & (split.next_item != _EXTENDED):
+                sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
+                size, split.next_item = _extend(table, sides, splits, size), _EXTENDED
+            found[0, count], found[1, count] = split.itemset, split.antecedent
+            found[2, count] = split.consequent
+            expected = left * counts[split.consequent]
+            count += confident & _passes(both * counts[0], expected, thresholds.lift)
+    return size, count, True

@@ -1,0 +1,182 @@
+"""One scope's way from baskets to events: its window, its engine and what it has published."""
+
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from stream_fim.baskets.account import Account
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.scopes import ALL
+from stream_fim.events.publisher import Publisher
+from stream_fim.events.rejections import rejected_events
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import Event, WindowClosed, iso_time
+from stream_fim.journal import Journal, Stored
+from stream_fim.mining.engine import Engine
+from stream_fim.rules.budget import Model, fit
+from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
+from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.window import Change, Window
+
+_log = logging.getLogger(__name__)
+
+
+class Step(NamedTuple):
+    events: list[Event]
+    taken: int
+    """How many of the batch's records have been dealt with so far."""
+
+
+class ScopeState(msgspec.Struct):
+    seq: int = 0
+    """The number of the last slide."""
+    raised: int = 0
+    """Its threshold, if it was over budget."""
+    records: int = 0
+    settings: str = ""
+    """What it was mined with."""
+
+
+class Scope:
+    def __init__(
+        self,
+        name: str,
+        settings: StreamSettings,
+        shape: Shape,
+        calendar: Calendar,
+        account: Account,
+        journal: Journal,
+    ) -> None:
+        self.name = name
+        self.state = ScopeState()
+        self.catalogue = Catalogue(settings.case_sensitive, settings.excluded)
+        self.window = Window(shape, calendar, self.catalogue, account, journal)
+        self.engine = Engine(settings.length_cap)
+        self.model = Model(settings.threshold(0), self.engine.table.frequent(1), NO_RULES)
+        """The exact result of the last slide."""
+        self._settings = settings
+        self._shape = shape
+        self._calendar = calendar
+        self._journal = journal
+        self._finder = RuleFinder(settings.confidence, settings.lift)
+        self._publisher = Publisher(self.engine, self.catalogue, settings.drift, journal)
+
+    def take(self, batch: Batch) -> Iterator[Step]:
+        """Put records in their blocks. A count window slides whenever one is full."""
+        taken, reach = 0, 0
+        while taken < len(batch):
+            # Look further ahead each time that too few of the records were baskets.
+            reach = len(batch) if self._shape.timed else max(self.window.room, 2 * reach)
+            records = batch.slice(taken, taken + reach)
+            accepted = self.window.take(records)
+            events: list[Event] = []
+            if accepted.faults and self.name == ALL:
+                when = self.state.seq, self._span()[1], self.state.records
+                events = rejected_events(records, accepted.faults, ALL, *when)
+            taken += accepted.taken
+            self.state.records += accepted.taken
+            if not self._shape.timed and self.window.room == 0:
+                events, reach = events + self.flush(), 0
+            else:
+                self._save()
+            if events or reach == 0 or taken == len(batch):
+                yield Step(events, taken)
+
+    def advance(self, open_block: int) -> Iterator[list[Event]]:
+        """Close the blocks before this one. Only those that change the window make a slide."""
+        window = self.window
+        while (due := window.next_change()) is not None:
+            block = due if window.open is None else max(due, window.open)
+            if block >= open_block:
+                break
+            yield self._slide(block)
+        window.open = open_block if window.open is None else max(window.open, open_block)
+
+    def flush(self, block: int | None = None) -> list[Event]:
+        """Close that block, or else the open one, ahead of its time."""
+        due, block = self.window.next_change(), self.window.open if block is None else block
+        if block is None or due is None or due > block:
+            return []
+        if not self._shape.timed and self.window.room == self._shape.slide.size:
+            return []
+        return self._slide(block)
+
+    def rules(self) -> Rules:
+        """The rules of the last slide, found now if they are not published."""
+        if "rules" in self._settings.outputs:
+            return self.model.rules
+        return self._finder.find(self.engine.table, self.model.threshold, self._settings.budget)[1]
+
+    def restore(self, stored: Stored) -> None:
+        self.state = stored.take("scope", ScopeState)
+        if self.state.settings != self._settings.signature:
+            self.state.raised = 0
+        self._mine(Change(self.window.restore(stored), []))
+        self._publisher.restore(stored)
+
+    def apply_settings(self) -> list[Event]:
+        """Publish the last window again if it was mined with other settings. Only differences go."""
+        if self.window.closed is None or self.state.settings == self._settings.signature:
+            return []
+        return self._slide(self.window.closed)
+
+    def _slide(self, block: int) -> list[Event]:
+        state, outputs = self.state, self._settings.outputs
+        self._mine(self.window.close(block))
+        state.seq, state.settings = state.seq + 1, self._settings.signature
+        model, (start, end) = self.model, self._span()
+        stamp = Stamp(self.name, state.seq, end)
+        itemsets = model.itemsets if "itemsets" in outputs else model.itemsets[:0]
+        events = self._publisher.publish(itemsets, model.rules, stamp)
+        if "windows" in outputs:
+            closed = stamp.one(
+                WindowClosed,
+                start=start,
+                end=end,
+                baskets=self.engine.table.baskets,
+                min_count=model.threshold,
+                over_budget=state.raised > 0,
+                max_length=self._settings.length_cap,
+                itemsets=len(model.itemsets),
+                rules=len(model.rules.itemsets),
+                events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")},
+            )
+            events.append(closed)
+        if self.window.sweep(state.seq):
+            self._publisher.labels.forget_absent()
+        self._save()
+        return events
+
+    def _mine(self, change: Change) -> None:
+        settings = self._settings
+        entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
+        self.engine.slide(entering, change.expiring)
+        wanted = settings.threshold(self.engine.table.baskets)
+        finder = self._finder if "rules" in settings.outputs else None
+        self.model = fit(self.engine, finder, wanted, self.state.raised, settings.budget)
+        raised = self.model.threshold if self.model.threshold > wanted else 0
+        if raised and not self.state.raised:
+            _log.warning(
+                "Scope %r is over max_patterns %d, so its min_count is %d instead of %d for now.",
+                *(self.name, settings.budget, raised, wanted),
+            )
+        elif self.state.raised and not raised:
+            _log.info("Scope %r is within max_patterns again.", self.name)
+        self.state.raised = raised
+
+    def _span(self) -> tuple[str | None, str | None]:
+        """Where the window of the last slide starts and ends."""
+        if not self._shape.timed or self.window.closed is None:
+            return None, None
+        after = self.window.closed + 1
+        start, end = self._calendar.start(after - self._shape.blocks), self._calendar.start(after)
+        return iso_time(start), iso_time(end)
+
+    def _save(self) -> None:
+        if self._journal.kept:
+            self.window.save()
+            self._journal.put("scope", self.state)

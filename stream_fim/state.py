@@ -1,0 +1,85 @@
+"""The stored format: its version, its keys, and which settings a stored window can serve.
+
+Every value is MessagePack, and arrays in it are little-endian::
+
+    m/state                         MinerState
+    m/SCOPE \\0 scope                ScopeState: the slide's number and the threshold
+    m/SCOPE \\0 window               which block is open
+    m/SCOPE \\0 items/PAGE           the names of a range of item numbers
+    m/SCOPE \\0 part/N               baskets of one block, in the window or waiting for a slide
+    m/SCOPE \\0 itemsets/N, rules/N  a log of the published figures
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from stream_fim.errors import UsageError
+from stream_fim.journal import PREFIX, Stored
+from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.settings.values import Span
+from stream_fim.windows.calendar import Calendar
+
+FORMAT = 1
+STATE_KEY = "state"
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class MinerState(_Versioned):
+    timed: bool
+    window: int
+    fixed: dict[str, str]
+    """The settings that decided what was stored, and so cannot change."""
+    time_ms: int | None
+    held: bytes | None
+    """The packed records that wait for a jump in time to be confirmed."""
+
+    def check(self, settings: StreamSettings) -> None:
+        shape, window = settings.shape(self.timed), Span(self.window, self.timed)
+        wanted = fixed_settings(settings, shape)
+        conflicts = [(name, v, wanted[name]) for name, v in self.fixed.items() if wanted[name] != v]
+        if shape.timed != self.timed or shape.window.size > self.window:
+            conflicts.insert(0, ("window", str(window), str(shape.window)))
+        for name, stored, given in conflicts:
+            raise UsageError(
+                f"the stored window was made with {name} {stored} and cannot serve {name} {given}; "
+                "go back to that setting, or start again with a new state"
+            )
+
+
+def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
+    return {
+        "slide": str(shape.slide),
+        "scope": settings.scope or "none",
+        "case_sensitive": "on" if settings.case_sensitive else "off",
+        "timezone": Calendar(shape.slide.size, settings.zone).basis if shape.timed else "UTC",
+    }
+
+
+def scope_prefix(name: str) -> bytes:
+    return name.encode() + b"\0"
+
+
+def load_state(
+    entries: Iterable[tuple[bytes, bytes]],
+) -> tuple[MinerState | None, dict[str, Stored]]:
+    """The miner's own entry, and each scope's. Keys of other owners are passed over."""
+    state = None
+    scopes: dict[str, Stored] = defaultdict(Stored)
+    for key, value in entries:
+        if key == PREFIX + STATE_KEY.encode():
+            stored_format = msgspec.msgpack.decode(value, type=_Versioned).format
+            if stored_format > FORMAT:
+                raise UsageError(
+                    f"the stored window has format {stored_format}, and this version reads up to "
+                    f"{FORMAT}; upgrade stream-fim"
+                )
+            state = msgspec.msgpack.decode(value, type=MinerState)
+        elif key.startswith(PREFIX):
+            scope, _, name = key.removeprefix(PREFIX).decode().rpartition("\0")
+            scopes[scope][name] = value
+    return state, scopes

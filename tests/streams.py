@@ -1,0 +1,101 @@
+"""Generated feeds, and running a miner over them as a consumer or a crashing door would."""
+
+import json
+import random
+from datetime import datetime
+
+import numpy as np
+
+from stream_fim import Miner
+from stream_fim.baskets.batch import Batch, objects, receipt_key
+from stream_fim.events.types import encoder
+from stream_fim.settings.stream import StreamSettings
+
+MINUTE_MS = 60_000
+NOON_MS = 1_772_366_400_000  # 2026-03-01T12:00:00Z
+
+
+def as_json(events):
+    """The events as a strict JSON parser reads them."""
+
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return [json.loads(encoder.encode(event), parse_constant=refuse) for event in events]
+
+
+def time_ms(text):
+    return round(datetime.fromisoformat(text).timestamp() * 1000)
+
+
+def shop(seed, size, products=30, drift=0.0, always=(), longest=6):
+    """Skewed baskets. With `drift`, that many products are replaced for each basket."""
+    rng = random.Random(seed)
+    weights = [1 / (rank + 1) for rank in range(products)]
+    baskets = []
+    for number in range(size):
+        ranks = rng.choices(range(products), weights, k=rng.randint(1, longest))
+        baskets.append([*always, *(f"p{rank + int(number * drift)}" for rank in ranks)])
+    return baskets
+
+
+def ragged_times(seed, size, window_minutes):
+    """Mostly ascending, with late baskets, pauses and gaps longer than the window."""
+    rng, now, times = random.Random(seed), NOON_MS, []
+    while len(times) < size:
+        now += rng.randrange(MINUTE_MS // 3)
+        if times and rng.random() < 0.015:
+            now += rng.choice([3, window_minutes * 3, 10_000]) * MINUTE_MS
+            times += [now, now]  # The second confirms the jump.
+        late = len(times) > 2 and rng.random() < 0.1
+        times.append(now - late * rng.randrange(window_minutes * MINUTE_MS * 3 // 2))
+    return times[:size]
+
+
+def batch(baskets, times=None, ids=None, stores=None):
+    columns = {}
+    if times is not None:
+        columns["times"] = np.array(times, np.int64)
+    if ids is not None:
+        columns["receipts"] = np.array([receipt_key(None, str(n), None) for n in ids], np.uint64)
+    if stores is not None:
+        columns["fields"] = {"store": objects(stores)}
+    return Batch.of(baskets, **columns)
+
+
+def run(records, **settings):
+    miner = Miner(**settings)
+    return miner.add(records) + miner.flush()
+
+
+class Disk(dict):
+    """Stands where a store would: it holds what checkpoints wrote."""
+
+    def save(self, miner):
+        for key, value in miner.checkpoint().items():
+            if value is None:
+                del self[key]
+            else:
+                self[key] = value
+
+    def miner(self, **settings):
+        return Miner.restore(StreamSettings(**settings), sorted(self.items()))
+
+
+def run_with_crashes(records, seed, **settings):
+    """Feed pieces of random size, and start again from the checkpoint after random steps."""
+    rng, disk, events, position = random.Random(seed), Disk(), [], 0
+    while True:
+        miner, crashed = disk.miner(**settings), False
+        events += [event for slide in miner.resume() for event in slide]
+        disk.save(miner)
+        while position < len(records) and not crashed:
+            start = position
+            for step in miner.steps(records.slice(start, start + rng.choice([1, 7, 90]))):
+                events += step.events
+                position = start + step.taken
+                disk.save(miner)
+                if crashed := rng.random() < 0.15:
+                    break
+        if not crashed:
+            return events + miner.flush()
