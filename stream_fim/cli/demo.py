@@ -12,7 +12,9 @@ from stream_fim.settings.values import DAY_MS
 from stream_fim.web.settings import WebSettings
 
 _PAST_DAYS = 14
-_SETTINGS = StreamSettings(window="14d", slide="2h", scope="store", tolerance=0.05)
+_SETTINGS = StreamSettings(
+    window="14d", slide="2h", scope="store", min_support="0.2%", tolerance=0.05
+)
 
 
 def demo(

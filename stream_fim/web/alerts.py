@@ -57,22 +57,7 @@ def in_words(shift: Shift) -> tuple[str, str]:
     latest = f"{shift.now.count:,} of the latest {shift.now.baskets:,} baskets"
     if isinstance(shift, ItemAlert):
         usual = shift.support_before * shift.now.baskets
-        if shift.before.count == 0:
-            change = "have started"
-        elif shift.now.count == 0:
-            change = "have stopped"
-        else:
-            change = "are " + _change(shift, "{} times what they were", "{way} {}")
-        headline = f"Sales of {_named(shift, (shift.item,))} {change}"
-        return headline, f"In {latest}, against {usual:,.0f} at the earlier rate."
-
-    left, right = _named(shift, shift.antecedent), _named(shift, shift.consequent)
-    if shift.before.count == 0:
-        change = "have started to sell together"
-    elif shift.now.count == 0:
-        change = "no longer sell together"
-    else:
-        change = "sell together " + _change(shift, "{} times as readily", "{} {more} readily")
+        return _item_headline(shift), f"In {latest}, against {usual:,.0f} at the earlier rate."
     detail = f"Together in {latest}"
     if shift.lift_before is not None and shift.lift_now is not None:
         by_chance = shift.now.antecedent_count * shift.now.consequent_count / shift.now.baskets
@@ -81,17 +66,37 @@ def in_words(shift: Shift) -> tuple[str, str]:
             f" Lift went from {shift.lift_before:.1f} to {shift.lift_now:.1f}"
         )
     if shift.moved != "joint":
-        mover = left if shift.moved == "antecedent" else right
-        detail += f". What changed most is how often {mover} sold"
-    return f"{left} and {right} {change}", f"{detail}."
+        detail += (
+            f". What changed most is how often {_named(shift, getattr(shift, shift.moved))} sold"
+        )
+    return _lift_headline(shift), f"{detail}."
 
 
-def _change(shift: Shift, large: str, small: str) -> str:
-    way, more = ("up", "more") if shift.direction == "up" else ("down", "less")
+def _item_headline(shift: ItemAlert) -> str:
+    sales = f"Sales of {_named(shift, (shift.item,))}"
+    if shift.before.count == 0:
+        return f"{sales} have started"
+    if shift.now.count == 0:
+        return f"{sales} have stopped"
+    return f"{sales} are {_compared(shift, 'as high', 'higher', 'lower')}"
+
+
+def _lift_headline(shift: LiftAlert) -> str:
+    pair = f"{_named(shift, shift.antecedent)} and {_named(shift, shift.consequent)}"
+    if shift.before.count == 0:
+        return f"{pair} have started to sell together"
+    if shift.now.count == 0:
+        return f"{pair} no longer sell together"
+    if shift.moved == "joint":
+        return f"{pair} sell together {_compared(shift, 'as often', 'more often', 'less often')}"
+    return f"The link between {pair} is {_compared(shift, 'as strong', 'stronger', 'weaker')}"
+
+
+def _compared(shift: Shift, as_much: str, more: str, less: str) -> str:
     if shift.ratio is not None and shift.ratio >= 2:
-        return large.format(f"{shift.ratio:.1f}")
-    share = "far" if shift.ratio is None else f"{abs(shift.ratio - 1):.0%}"
-    return small.format(share, way=way, more=more)
+        return f"{shift.ratio:.1f} times {as_much}"
+    amount = "much" if shift.ratio is None else f"{min(abs(shift.ratio - 1), 0.99):.0%}"
+    return f"{amount} {more if shift.direction == 'up' else less}"
 
 
 def _named(shift: Shift, items: Items) -> str:

@@ -83,7 +83,7 @@ async def scopes(feed: Feed, _: web.Request, query: queries.ScopesQuery) -> web.
     """Every scope, with the size of its window and its number of open alerts."""
     held = sorted(feed.model.scopes.items(), key=lambda pair: (pair[0] != ALL, pair[0]))
     results = [
-        {"scope": name, "baskets": s.window and s.window.baskets, "alerts": len(s.alerts.open)}
+        {"scope": name, "baskets": s.baskets, "alerts": len(s.alerts.open)}
         for name, s in held[query.offset :][: query.limit]
     ]
     return answer({"total": len(held), "results": results})
@@ -98,7 +98,7 @@ async def status(feed: Feed, _: web.Request, query: queries.Scoped) -> web.Respo
             "events": feed.log.end,
             "silent_s": feed.silent_s,
             "rejected": feed.rejected,
-            "known": scope is not None,
+            "baskets": scope and scope.baskets,
             "window": scope and scope.window,
         }
     )

@@ -20,6 +20,7 @@ from stream_fim.events.types import (
     RuleLeft,
     WindowClosed,
 )
+from stream_fim.rules.measures import Counts
 from stream_fim.rules.recommend import Recommendation, Recommender
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import History
@@ -73,9 +74,13 @@ class ScopeModel:
         self.alerts = Alerts()
         self.history = History()
         self.window: WindowClosed | None = None
+        self.baskets = 0
+        """In the newest window that any event has told of."""
+        self._seq = 0
         self._recommender: Recommender | None = None
 
     def apply(self, event: Event) -> None:
+        self._recommender = None
         self.history.times[event.seq] = event.time
         if isinstance(event, RuleEvent):
             self._apply_rule(event)
@@ -85,6 +90,8 @@ class ScopeModel:
             self.alerts.apply(event)
         elif isinstance(event, WindowClosed):
             self.window = event
+        if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
+            self._seq, self.baskets = event.seq, baskets
         if names := getattr(event, "names", None):
             self.vocabulary.names.update(names)
 
@@ -93,7 +100,6 @@ class ScopeModel:
         (self.rules if gone.consequent else self.itemsets).drop((gone.antecedent, gone.consequent))
 
     def _apply_itemset(self, event: ItemsetEvent) -> None:
-        self._recommender = None
         if isinstance(event, ItemsetLeft):
             self.itemsets.drop((event.items, ()))
             self.history.note(event.items, event.seq, nan)
@@ -102,7 +108,6 @@ class ScopeModel:
             self.history.note(event.items, event.seq, event.support)
 
     def _apply_rule(self, event: RuleEvent) -> None:
-        self._recommender = None
         antecedent, consequent = key = event.antecedent, event.consequent
         if isinstance(event, RuleLeft):
             self.rules.drop(key)
@@ -114,17 +119,16 @@ class ScopeModel:
             note(antecedent, seq, event.antecedent_count / baskets)
             note(consequent, seq, event.consequent_count / baskets)
 
-    def sales(self) -> tuple[Ints, int]:
-        """Each item's count, and out of how many baskets. Rules fill in for missing itemsets."""
+    def sales(self) -> Ints:
+        """Each item's count in the current window. Rules fill in for unpublished itemsets."""
         itemsets, rules = self.itemsets.columns(), self.rules.columns()
-        shares = np.zeros(len(self.vocabulary.labels))
-        rows = np.flatnonzero(rules.lengths - rules.splits == 1)
-        items = rules.items[rows, rules.splits[rows]]
-        shares[items] = rules.counts.consequent_count[rows] / rules.counts.baskets[rows]
+        sales = np.zeros(len(self.vocabulary.labels), np.int64)
+        rows = np.flatnonzero(rules.column("consequent_length") == 1)
+        counts = _scaled(rules.counts.take(rows), self.baskets)
+        sales[rules.items[rows, rules.splits[rows]]] = counts.consequent_count
         rows = np.flatnonzero(itemsets.lengths == 1)
-        shares[itemsets.items[rows, 0]] = itemsets.column("support")[rows]
-        baskets = int(max(table.counts.baskets.max(initial=1) for table in (itemsets, rules)))
-        return np.rint(shares * baskets).astype(np.int64), baskets
+        sales[itemsets.items[rows, 0]] = _scaled(itemsets.counts.take(rows), self.baskets).count
+        return sales
 
     def products(self) -> Flags:
         return np.ones(len(self.vocabulary.labels), np.bool_)
@@ -132,11 +136,24 @@ class ScopeModel:
     def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
         if self._recommender is None:
             rules, words = self.rules.columns(), self.vocabulary
-            sides = rules.antecedents, rules.consequents
             self._recommender = Recommender(
-                *sides, rules.counts, *self.sales(), words.labels, words.names, self.products()
+                rules.antecedents,
+                rules.consequents,
+                _scaled(rules.counts, self.baskets),
+                self.sales(),
+                self.baskets,
+                words.labels,
+                words.names,
+                self.products(),
             )
         return self._recommender.recommend(self.vocabulary.find(basket), limit)
+
+
+def _scaled(counts: Counts, baskets: int) -> Counts:
+    """Shares are published again when they drift, but counts not when the whole window grows."""
+    factor = baskets / counts.baskets
+    both, left, right = (np.rint(c * factor).clip(1).astype(np.int64) for c in counts[:3])
+    return Counts(both, left, right, baskets)
 
 
 class Model:

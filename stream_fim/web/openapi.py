@@ -39,13 +39,13 @@ def description() -> dict[str, Any]:
         "/api/rules": _results(_ref("Rule"), total="integer", redundant="integer"),
         "/api/alerts": _results(wording | {"anyOf": [_ref("LiftShifted"), _ref("ItemShifted")]}),
         "/api/history": _results(_object(seq="integer", time="string?", value="number?")),
-        "/api/scopes": _results(_object(scope="string", baskets="integer?", alerts="integer")),
+        "/api/scopes": _results(_object(scope="string", baskets="integer", alerts="integer")),
         "/api/status": _object(
             state="string",
             events="integer",
             silent_s="number?",
             rejected="object",
-            known="boolean",
+            baskets="integer?",
             window=window,
         ),
     }

@@ -54,7 +54,7 @@ class _RuleQuery(PatternQuery, kw_only=True):
     antecedent: Annotated[list[str], _about("An item required on the left. Can repeat.")] = []
     consequent: Annotated[list[str], _about("An item required on the right. Can repeat.")] = []
     redundant: Annotated[
-        bool, _about("False leaves out rules that are no more confident than a shorter one.")
+        bool, _about("False leaves out rules that are hardly more confident than a shorter one.")
     ] = True
 
 
@@ -70,7 +70,7 @@ def _measured(name: str, base: type[Struct], columns: Iterable[str], sort: str) 
     return msgspec.defstruct(name, fields, bases=(base,), kw_only=True)
 
 
-ItemsetQuery = _measured("ItemsetQuery", PatternQuery, ITEMSET_COLUMNS, sort="count")
+ItemsetQuery = _measured("ItemsetQuery", PatternQuery, ITEMSET_COLUMNS, sort="support")
 RuleQuery = _measured("RuleQuery", _RuleQuery, [*RULE_COLUMNS, *MEASURES], sort="lift")
 
 

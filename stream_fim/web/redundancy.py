@@ -7,9 +7,12 @@ import numpy as np
 from stream_fim.arrays import Flags, Ragged
 from stream_fim.rules.measures import MEASURES, Counts
 
+_NEARLY = 0.95
+"""Published figures drift within the tolerance, so a smaller gain means nothing."""
+
 
 def redundant(antecedents: Ragged, consequents: Ragged, counts: Counts) -> Flags:
-    """Whether part of a rule's antecedent gives its consequent with at least its confidence."""
+    """Whether part of a rule's antecedent gives its consequent with nearly its confidence."""
     found = np.zeros(antecedents.size, np.bool_)
     if not antecedents.size:
         return found
@@ -31,5 +34,7 @@ def redundant(antecedents: Ragged, consequents: Ragged, counts: Counts) -> Flags
                     break
                 parts = keys[rules] - words[antecedents.offsets[rules, None] + dropped].sum(axis=1)
                 shorter = order[np.searchsorted(known, parts) % len(known)]
-                found[rules] = (keys[shorter] == parts) & (confidence[shorter] >= confidence[rules])
+                found[rules] = (keys[shorter] == parts) & (
+                    confidence[shorter] >= _NEARLY * confidence[rules]
+                )
     return found

@@ -21,22 +21,21 @@ def report(events: Iterable[Event], title: str) -> str:
     model = Model()
     model.apply(events)
     scope = model.scopes[ALL]
-    rules, (sales, baskets), words = scope.rules.columns(), scope.sales(), scope.vocabulary
+    rules, words = scope.rules.columns(), scope.vocabulary
     scores = rules.column("assured_confidence")
     offering = np.zeros(len(rules), np.bool_)
     offering[offering_rules(rules.consequents, rules.counts, scope.products())] = True
-    rows = np.lexsort((-scores, -rules.counts.count))[:MAX_RULES]
-    names = ["count", "support", "confidence", "lift", "leverage", "assured_confidence"]
+    rows = np.lexsort((-scores, -rules.column("support")))[:MAX_RULES]
+    names = ["support", "confidence", "lift", "leverage", "assured_confidence"]
     data = {
-        "baskets": baskets,
+        "baskets": scope.baskets,
         "total": len(rules),
         "labels": words.labels,
         "names": words.names,
-        "sales": (sales * scope.products()).tolist(),
+        "sales": (scope.sales() * scope.products()).tolist(),
         "rules": {
             "antecedent": rules.antecedents.take(rows).tolist(),
             "consequent": rules.consequents.take(rows).tolist(),
-            "antecedent_count": rules.counts.antecedent_count[rows].tolist(),
             "redundant": rules.redundant[rows].tolist(),
             "offering": offering[rows].tolist(),
             **{name: rules.column(name)[rows].tolist() for name in names},

@@ -32,7 +32,7 @@ def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
 
 
 def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, stop: int) -> Ints:
-    """The first `stop` rows. Ties go by count and then spelling, so that pages never overlap."""
+    """The first `stop` rows. Ties go by support, then spelling, so that pages never overlap."""
     rows = np.flatnonzero(kept)
     keys = columns.column(query.sort)[rows] * (-1.0 if query.order == "desc" else 1.0)
     if stop < len(rows):
@@ -40,7 +40,7 @@ def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, s
         rows, keys = rows[near], keys[near]
     places = np.append(np.argsort(np.argsort(np.array(vocabulary.labels, object))), -1)
     spellings = places[columns.items[rows]].T[::-1]
-    order = np.lexsort((*spellings, columns.splits[rows], -columns.counts.count[rows], keys))
+    order = np.lexsort((*spellings, columns.splits[rows], -columns.column("support")[rows], keys))
     return rows[order[:stop]]
 
 

@@ -7,9 +7,10 @@ from tests.web.events import item_shift, lift_shift
 @pytest.mark.parametrize(
     ("shift", "headline"),
     [
-        (lift_shift(before=2, now=5), "jam and tea sell together 2.5 times as readily"),
-        (lift_shift(before=2, now=3), "jam and tea sell together 50% more readily"),
-        (lift_shift(before=2, now=1.2), "jam and tea sell together 40% less readily"),
+        (lift_shift(before=2, now=5), "jam and tea sell together 2.5 times as often"),
+        (lift_shift(before=2, now=3), "jam and tea sell together 50% more often"),
+        (lift_shift(before=2, now=1.2), "jam and tea sell together 40% less often"),
+        (lift_shift(now=1, moved="antecedent"), "The link between jam and tea is 50% weaker"),
         (lift_shift(before=2, now=0), "jam and tea no longer sell together"),
         (lift_shift(before=0, now=2), "jam and tea have started to sell together"),
         (
@@ -17,8 +18,8 @@ from tests.web.events import item_shift, lift_shift
             "Sales of Olive oil have stopped",
         ),
         (item_shift(before=0, now=0.1), "Sales of oil have started"),
-        (item_shift(before=0.1, now=0.04), "Sales of oil are down 60%"),
-        (item_shift(before=0.1, now=0.3), "Sales of oil are 3.0 times what they were"),
+        (item_shift(before=0.1, now=0.04), "Sales of oil are 60% lower"),
+        (item_shift(before=0.1, now=0.3), "Sales of oil are 3.0 times as high"),
     ],
 )
 def test_a_headline_says_what_changed(shift, headline):

@@ -100,7 +100,7 @@ def test_a_search_looks_through_codes_and_names(server):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_rule_is_redundant_when_a_shorter_one_is_as_confident(server, seed):
+def test_a_rule_is_redundant_when_a_shorter_one_is_nearly_as_confident(server, seed):
     baskets = random_baskets(seed)
     server.apply(events.mined(baskets, min_count=4))
     rules = oracle.rules(oracle.itemsets(baskets, 4), len(baskets))
@@ -109,7 +109,7 @@ def test_a_rule_is_redundant_when_a_shorter_one_is_as_confident(server, seed):
         (left, right)
         for left, right in rules
         if not any(
-            confidence.get((part, right), 0) >= confidence[left, right]
+            confidence.get((part, right), 0) >= 0.95 * confidence[left, right]
             for part in oracle.itemsets([left]).keys() - {left}
         )
     }
@@ -124,6 +124,14 @@ def test_a_recommendation_comes_with_its_rule_and_its_name(server):
     assert (tea["item"], tea["name"], tea["reason"]) == ("tea", "Assam", "rule")
     assert (tea["rule"]["antecedent"], tea["rule"]["count"]) == (["jam"], 5)
     assert oil == {"item": "oil", "reason": "best_seller", "score": 3 / 8, "rule": None}
+
+
+def test_evidence_is_weighed_in_the_current_window_and_not_the_one_it_was_published_in(server):
+    steady = events.rule(["tea"], ["jam"], (8, 10, 20, 100), seq=1)
+    later = events.rule(["tea"], ["oil"], (700, 1000, 2000, 10_000), seq=2)
+    server.apply([later, steady])
+    jam, _ = results(server.url, "recommend", item="tea")
+    assert (jam["item"], jam["rule"]["count"]) == ("jam", 800)
 
 
 def test_a_basket_of_a_thousand_items_gets_an_answer(server):

@@ -86,7 +86,7 @@ def test_a_basket_tried_by_keyboard_gets_the_apis_offers(page, server, show):
     page.keyboard.press("Enter")
     offers = [r.get("name", r["item"]) for r in results(server.url, "recommend", item="ham")]
     expect(page.locator(".offer strong")).to_have_text(offers)
-    expect(page.locator(".offer").first).to_contain_text("In 100% of 4 baskets with ham")
+    expect(page.locator(".offer").first).to_contain_text("In 100% of baskets with ham")
     expect(page.locator(".offer").last).to_contain_text("Best seller")
     for key in "Tab", "Tab", "Tab", "Enter":
         page.keyboard.press(key)

@@ -10,7 +10,7 @@ export const get = async (name, parameters) => ANSWERS[name](parameters);
 const { labels, sales, baskets, total, ...data } = JSON.parse(document.getElementById("data").textContent);
 const names = Object.assign(Object.create(null), data.names);
 const texts = new Map(labels.map((item) => [item, `${item} ${names[item] ?? ""}`.toLowerCase()]));
-const rules = data.rules.count.map((_, row) => {
+const rules = data.rules.support.map((_, row) => {
   const rule = Object.fromEntries(Object.entries(data.rules).map(([field, values]) => [field, values[row]]));
   for (const side of ["antecedent", "consequent"]) rule[side] = rule[side].map((number) => labels[number]);
   return { ...rule, names, items: [...rule.antecedent, ...rule.consequent] };
@@ -28,8 +28,8 @@ function search(records, q) {
 const ANSWERS = {
   status: () => ({
     state: "ended",
-    known: true,
-    window: { baskets, rules: total },
+    baskets,
+    window: { rules: total },
     notice: total > rules.length ? `This report holds the ${whole(rules.length)} commonest of ${whole(total)} rules.` : null,
   }),
 

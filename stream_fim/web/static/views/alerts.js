@@ -26,7 +26,7 @@ function draw({ alerts, chosen, points }) {
   const rows = alerts.map((alert) => row(alert, alert === chosen));
   show($("#alert-list"), rows.length ? rows : [h("li", { class: "empty" }, calm)]);
   $("#trend").hidden = !chosen;
-  if (chosen) drawTrend(chosen, points, state.window);
+  if (chosen) drawTrend(chosen, points, state.status.window);
 }
 
 function row(alert, chosen) {

@@ -24,7 +24,7 @@ async function refresh() {
   watch(scope, () => wake?.());
   const version = `${status.events} ${scope}`;
   if (version === drawn) return;
-  state.window = status.window;
+  state.status = status;
   const views = ready ? [refreshSearch(), refreshBasket(), live && refreshAlerts()] : [];
   const [{ results: scopes }] = await Promise.all([get("scopes"), ...views]);
   drawScopes(scopes);

@@ -3,7 +3,7 @@
 import { get } from "source";
 import { $, h, say, show, view } from "dom";
 import { state } from "state";
-import { counted, nameOf, percent } from "words";
+import { nameOf, percent } from "words";
 
 const basket = new Map(); // from item to name
 const field = $("#product");
@@ -18,7 +18,7 @@ export const refreshBasket = view(
 
 function offer({ item, name = item, rule, score }) {
   const why = rule
-    ? `In ${percent(rule.confidence)} of ${counted(rule.antecedent_count, "basket")} with ${rule.antecedent.map((i) => basket.get(i) ?? i).join(" + ")}`
+    ? `In ${percent(rule.confidence)} of baskets with ${rule.antecedent.map((i) => basket.get(i) ?? i).join(" + ")}`
     : `Best seller, in ${percent(score)} of baskets`;
   return h("li", {},
     h("button", { class: "offer", "data-key": item, onclick: () => add({ item, name }) },

@@ -17,7 +17,7 @@ export const refreshGraph = view(
     draw((width) => {
       const narrow = width < 480;
       const { products, pairs } = strongest(rules, narrow ? 24 : 44);
-      const most = Math.max(...pairs.map((rule) => rule.count));
+      const most = Math.max(...pairs.map((rule) => rule.support));
       const nodes = groups(products).flatMap((group, place) => group.map((item) => ({
         id: item,
         name: products.get(item).name,
@@ -25,27 +25,37 @@ export const refreshGraph = view(
         tip: () => tip(products.get(item).name, ""),
         onclick: () => choose({ q: products.get(item).name }),
       })));
-      const place = (item) => nodes.findIndex(({ id }) => id === item);
-      const margin = narrow ? 84 : 108;
+      const placeOf = (item) => nodes.findIndex(({ id }) => id === item);
+      const [margin, letters] = narrow ? [92, 12] : [132, 18];
       return {
         series: {
           type: "graph", layout: "circular", circular: { rotateLabel: true },
           left: margin, right: margin, top: margin, bottom: margin,
           symbolSize: narrow ? 7 : 9,
-          label: { show: true, color: colour("ink"), fontSize: 11, width: margin - 14, overflow: "truncate" },
-          lineStyle: { color: "source", opacity: 0.6, curveness: 0.3 },
+          label: {
+            show: true, color: colour("ink"), fontSize: narrow ? 10 : 11,
+            formatter: ({ name }) => shortened(name, letters),
+          },
+          lineStyle: { opacity: 0.6, curveness: 0.3 },
           emphasis: { focus: "adjacency" },
           data: nodes,
           links: pairs.map((rule) => ({
-            source: place(rule.antecedent[0]), target: place(rule.consequent[0]),
+            source: placeOf(rule.antecedent[0]), target: placeOf(rule.consequent[0]),
             tip: () => describe(rule),
-            lineStyle: { width: 0.5 + 4 * rule.count / most },
+            lineStyle: { color: nodes[placeOf(rule.antecedent[0])].itemStyle.color, width: 0.5 + 4 * rule.support / most },
           })),
         },
       };
     });
   },
 );
+
+/** Cut from the middle, since the products of one range often differ only at the end. */
+function shortened(name, letters) {
+  const all = [...name];
+  if (all.length <= letters) return name;
+  return `${all.slice(0, letters / 2 - 1).join("").trim()}…${all.slice(-letters / 2).join("").trim()}`;
+}
 
 /** The first pairs that fit on a ring of `size` products, each pair once. */
 function strongest(rules, size) {

@@ -40,9 +40,9 @@ export function notice(text) {
   say("#notice", text ?? "");
 }
 
-function reasonToWait({ state: feed, events, known, rejected }) {
+function reasonToWait({ state: feed, events, baskets, rejected }) {
   if (feed === "catching_up") return ["Catching up", `${counted(events, "change")} read so far. The page fills in when it is up to date.`];
-  if (!known) return [`Nothing from ${scopeName(state.scope)}`, "This store has published no results. Pick another one above."];
+  if (baskets === null) return [`Nothing from ${scopeName(state.scope)}`, "This store has published no results. Pick another one above."];
   if (events !== 0) return null;
   const rejects = Object.keys(rejected).length ? ` Records were rejected: ${reasons(rejected)}.` : "";
   if (feed === "ended") return ["No results", `The input ended before any basket was counted.${rejects}`];
@@ -56,11 +56,11 @@ function overBudget(latest) {
 
 const reasons = (rejected) => Object.entries(rejected).map(([why, count]) => `${whole(count)} ${why}`).join(", ");
 
-function facts({ window: latest, silent_s, rejected = {} }) {
-  const { start, end, baskets, rules, min_count } = latest ?? {};
+function facts({ window: latest, baskets, silent_s, rejected = {} }) {
+  const { start, end, rules, min_count } = latest ?? {};
   return [
     start && ["Window", `${duration((Date.parse(end) - Date.parse(start)) / 1000)} to ${moment(end)}`],
-    latest && ["Baskets", whole(baskets)],
+    baskets !== undefined && ["Baskets", whole(baskets)],
     latest && ["Rules", whole(rules)],
     min_count && ["A habit needs", counted(min_count, "basket")],
     silent_s != null && ["Last update", silent_s < 5 ? "Just now" : `${duration(silent_s)} ago`],

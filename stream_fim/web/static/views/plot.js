@@ -3,14 +3,14 @@
 import { get } from "source";
 import { axis, chart, colour, tip } from "charts";
 import { say, view } from "dom";
-import { ruleFilter } from "state";
+import { basketsWith, ruleFilter } from "state";
 import { counted, namesOf, percent, times, whole } from "words";
 
 const MOST = 1000;
 const draw = chart("#plot .chart");
 
 export const refreshPlot = view(
-  () => get("rules", { ...ruleFilter(), sort: "count", limit: MOST }),
+  () => get("rules", { ...ruleFilter(), sort: "support", limit: MOST }),
   ({ results: rules, total }) => {
     const which = total > MOST ? `one of the ${whole(MOST)} commonest rules` : "a rule";
     say("#plot .hint", total ? `Each dot is ${which}. The best are high and to the right.` : "No rules to plot.");
@@ -35,9 +35,9 @@ export const refreshPlot = view(
   },
 );
 
-/** A logarithmic axis, marked at 1, 2 and 5. The rules come commonest first. */
+/** A logarithmic axis, marked at round numbers. The rules come commonest first. */
 function supportScale(rules) {
-  const marks = [6, 5, 4, 3, 2, 1].flatMap((power) => [1, 2, 5].map((digit) => digit / 10 ** power)).concat(1);
+  const marks = [6, 5, 4, 3, 2, 1].flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((digit) => digit / 10 ** power)).concat(1);
   const min = marks.findLast((mark) => mark < (rules.at(-1)?.support ?? 0.01)) ?? marks[0];
   const max = marks.find((mark) => mark >= (rules[0]?.support ?? 0.1));
   const customValues = marks.filter((mark) => mark >= min && mark <= max);
@@ -50,6 +50,6 @@ function supportScale(rules) {
 export function describe(rule) {
   return tip(
     `${namesOf(rule.antecedent, rule)} → ${namesOf(rule.consequent, rule)}`,
-    `Holds ${percent(rule.confidence)} of the time, in ${counted(rule.count, "basket")}. Lift ${times(rule.lift)}.`,
+    `Holds ${percent(rule.confidence)} of the time, in ${counted(basketsWith(rule), "basket")}. Lift ${times(rule.lift)}.`,
   );
 }

@@ -2,7 +2,7 @@
 
 import { get, link } from "source";
 import { $, h, say, show, view } from "dom";
-import { choose, onChoice, ruleFilter, state } from "state";
+import { basketsWith, choose, onChoice, ruleFilter, state } from "state";
 import { counted, namesOf, percent, times, whole } from "words";
 
 const ROWS = 10;
@@ -42,7 +42,7 @@ function row(rule) {
     h("td", { title: rule.consequent.join(" + ") }, namesOf(rule.consequent, rule)),
     h("td", {}, h("progress", { value: rule.confidence, "aria-hidden": true }), h("span", {}, percent(rule.confidence))),
     h("td", {}, times(rule.lift)),
-    h("td", {}, whole(rule.count)));
+    h("td", {}, whole(basketsWith(rule))));
 }
 
 function turn(changes) {

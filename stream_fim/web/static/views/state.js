@@ -11,6 +11,9 @@ export function choose(changes) {
   for (const listener of listeners) listener(changes);
 }
 
+/** A rule's own count dates from when it was last published, but its support is kept current. */
+export const basketsWith = (rule) => Math.round(rule.support * state.status.baskets);
+
 export const onChoice = (listener) => listeners.push(listener);
 
 /** The parameters that pick the rules which the table, the plot and the graph all show. */

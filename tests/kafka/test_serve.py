@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+from kafka import KafkaProducer
+
+from stream_fim.kafka.keys import key_of
+from tests import oracle
+from tests.kafka import rig
+from tests.web import events
+from tests.web.client import get, results
+
+EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_copy.py"
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as stack:
+
+        def start(command):
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+            process = stack.enter_context(subprocess.Popen(command, **pipes))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def serve(start, kafka):
+    process = start(rig.command("serve", kafka, "--http", "127.0.0.1:0"))
+    return process, next(line for line in process.stderr if "http://" in line).split()[-1]
+
+
+def rules_at(url, scope="all"):
+    status, body = rig.get(f"{url}api/rules?scope={scope}")
+    rules = json.loads(body)["results"] if status == 200 else []
+    return {(tuple(r["antecedent"]), tuple(r["consequent"])): r["count"] for r in rules}
+
+
+def rules_of(messages):
+    baskets = [message["items"] for message in messages]
+    rules = oracle.rules(oracle.itemsets(baskets, 2), len(baskets))
+    return {sides: counts[0] for sides, counts in rules.items()}
+
+
+def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, tmp_path, request):
+    early, url = serve(start, kafka)
+    get(url, "/readyz", 503)
+    rig.create_input(kafka, 1)
+    flags = "--window=6", "--slide=6", "--min-count=2", "--tolerance=0", "--scope=store"
+    request.addfinalizer(rig.Worker(kafka, tmp_path / "state", *flags).kill)
+
+    rig.send(kafka, old := 6 * [{"store": "a", "items": ["tea", "jam"]}])
+    rig.until(lambda: rules_at(url) == rules_of(old) == rules_at(url, "store=a"), "the first rules")
+    sales = 3 * [["tea", "milk"]] + 2 * [["egg", "ham", "tea"]] + [["oil"]]
+    rig.send(kafka, new := [{"store": "b", "items": items} for items in sales])
+    rig.until(lambda: rules_at(url) == rules_of(new) == rules_at(url, "store=b"), "the next rules")
+    assert results(url, "recommend", item="milk", limit=1)[0]["item"] == "tea"
+
+    _, late_url = serve(start, kafka)
+    rig.until(lambda: rig.get(f"{late_url}readyz")[0] == 200, "readiness")
+    assert (rules_at(late_url), rules_at(late_url, "store=a")) == (rules_of(new), rules_of(old))
+
+    example = start([sys.executable, EXAMPLE, kafka.broker, kafka.own_topic("rules")])
+    held = len(rules_of(old)) + 2 * len(rules_of(new))
+    assert any(line.startswith(f"{held} rules") for line in example.stdout)
+
+    # A reader that lags behind compaction finds a tombstone with no `left` event before it.
+    with closing(KafkaProducer(**kafka.client_options())) as producer:
+        producer.send(kafka.own_topic("rules"), None, key_of(events.rule(["milk"], ["tea"])))
+    rig.until(lambda: len(rules_at(url)) == len(rules_of(new)) - 1, "the tombstone")
+    early.terminate()
+    assert early.wait(rig.PATIENCE_S) == 0
+
+
+def test_serve_refuses_a_public_address_without_a_token_before_it_listens():
+    command = [sys.executable, "-m", "stream_fim", "serve", "--http", "0.0.0.0:6067"]
+    refused = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
+    assert refused.returncode == 2
+    assert "STREAM_FIM_TOKEN" in refused.stderr
+    assert "Traceback" not in refused.stderr
