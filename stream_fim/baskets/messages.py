@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import tzinfo
 from itertools import chain, pairwise
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
@@ -42,7 +42,7 @@ class MessageDecoder:
     def __init__(
         self,
         reading: ReadSettings,
-        zone: ZoneInfo | None,
+        zone: tzinfo | None,
         fields: Sequence[str] = (),
         case_sensitive: bool = False,
     ) -> None:

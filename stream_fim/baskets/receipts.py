@@ -132,6 +132,7 @@ def _with_lines(batch: Batch, case_sensitive: bool) -> Batch:
     names = [str(line.sku) for line in lines]
     described = zip(reversed(names), map(attrgetter("description"), reversed(lines)), strict=True)
     descriptions = {name: text for name, text in described if text}
+    descriptions = {name: text.strip() for name, text in descriptions.items()}
     quantities = np.fromiter(map(attrgetter("quantity"), lines), np.float64, len(lines))
     batch = replace(batch, names=names, descriptions=descriptions)
     return netted(batch, quantities, case_sensitive)

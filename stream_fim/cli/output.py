@@ -83,10 +83,10 @@ class Printer:
             mark, style = _MARKS[change]
             padding = " " * (width - cell_len(pattern))
             yield f"  {self._styled(f'{mark} {subject:7}', style)}  {pattern}{padding}  {figures}"
-        hidden = Counter(map(type, slide)) - Counter(map(type, shown))
-        hidden.pop(WindowClosed, None)
+        hidden = Counter(map(attrgetter("type"), slide)) - Counter(event.type for event in shown)
+        hidden.pop(WindowClosed.type, None)
         if hidden:
-            counts = ", ".join(f"{count:,} {kind.type}" for kind, count in hidden.items())
+            counts = ", ".join(f"{count:,} {kind}" for kind, count in hidden.items())
             yield self._styled(f"  and {counts}", "dim")
 
     def _chosen(self, events: list[Any]) -> list[Any]:

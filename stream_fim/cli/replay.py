@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from stream_fim.cli.options import Format, Mining
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.web.settings import WebSettings
 
 
 def replay(
@@ -18,6 +19,8 @@ def replay(
     format: Format = None,
     rejects: Path | None = None,
     state: Path | None = None,
+    serve: Annotated[bool, Parameter(negative=())] = False,
+    web: Annotated[WebSettings | None, Parameter(name="*", group="Dashboard")] = None,
 ) -> None:
     """Slide a window over files, and print what changes.
 
@@ -29,9 +32,11 @@ def replay(
         A file to add rejected records to, each with its reason and its original text.
     state
         A folder that keeps the window, so that a later run carries on from it.
+    serve
+        Show the dashboard too, and go on serving it when the files end.
     """
-    from stream_fim.cli.output import Printer
-    from stream_fim.cli.replaying import Replay, rejects_writer
+    from stream_fim.cli.output import Printer, tell
+    from stream_fim.cli.replaying import Replay, Sink, rejects_writer
     from stream_fim.cli.summary import Summary, progress_bar
     from stream_fim.files.reader import read_files
     from stream_fim.store.rocks import Store
@@ -46,12 +51,21 @@ def replay(
         originals=rejects is not None,
     )
     summary = Summary()
-    sinks = [Printer(format).print, summary.add]
+    sinks: list[Sink] = [Printer(format).print, summary.add]
     with ExitStack() as stack:
         if rejects is not None:
             sinks.append(stack.enter_context(rejects_writer(rejects, feed)))
         store = stack.enter_context(Store(state)) if state else None
         run = Replay(feed, settings, store, sinks)
+        if serve:
+            from stream_fim.web.server import Server
+
+            server = stack.enter_context(Server(web or WebSettings()))
+            tell(f"The dashboard is at {server.url}")
+            server.apply(run.miner.snapshot())
+            sinks.append(server.apply)
         with progress_bar(lambda: run.progress, lambda: run.miner.account.read):
             run.run()
         summary.tell(run)
+        if serve:
+            server.wait()

@@ -20,6 +20,7 @@ from stream_fim.events.types import BasketRejected, Event
 from stream_fim.miner import Miner
 
 _MOST_NOTES = 5
+_LOWER = "a lower --min-count and --min-support, or a longer --window"
 
 
 @contextmanager
@@ -63,9 +64,9 @@ class Summary:
         """Raises `UsageError` if the input held no basket."""
         tell("\n".join(self._input(run)))
         account = run.miner.account
-        if not (account.counted or account.tallied["duplicate"] or run.bookmarks.skipped):
-            if account.read or not run.miner.scopes:
-                raise UsageError(f"no baskets: {_why_no_baskets(account)}")
+        has_baskets = account.counted or account.tallied["duplicate"] or run.bookmarks.skipped
+        if not has_baskets and (account.read or not run.miner.scopes):
+            raise UsageError(f"no baskets: {_why_no_baskets(account)}")
         if ALL in run.miner.scopes:
             tell("\n".join(self._result(run.miner)))
 
@@ -77,8 +78,12 @@ class Summary:
             yield f"Passed over {run.bookmarks.skipped:,} records that the state already holds."
         account = run.miner.account
         lines = f" (from {run.feed.lines:,} lines)" if run.feed.lines else ""
-        outcomes = [("counted", account.counted), *(+account.tallied).items()]
-        yield f"Read {account.read:,} records{lines}: {_counts(outcomes)}, {account.rejected.total():,} rejected."
+        outcomes = {
+            "counted": account.counted,
+            **+account.tallied,
+            "rejected": account.rejected.total(),
+        }
+        yield f"Read {account.read:,} records{lines}: {_counts(outcomes.items())}."
         for reason, count in account.rejected.most_common():
             first = self._first_rejected[reason]
             yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
@@ -89,7 +94,8 @@ class Summary:
         yield (
             f"Settings: window {shape.window}, slide {shape.slide}, "
             f"min_support {float(settings.support):g}, min_count {settings.count_floor}, "
-            f"min_confidence {float(settings.confidence):g}, max_length {settings.length_cap or 'none'}."
+            f"min_confidence {float(settings.confidence):g}, "
+            f"max_length {settings.length_cap or 'none'}."
         )
         baskets, model = scope.engine.table.baskets, scope.model
         rules = len(model.rules.itemsets) if "rules" in settings.outputs else None
@@ -100,11 +106,10 @@ class Summary:
             yield f"No item is in {model.threshold:,} of its baskets. Try {_LOWER}."
         elif rules == 0 and settings.length_cap != 1:
             yield f"No rule passes. Try a lower --min-confidence or --min-lift, {_LOWER}."
-        scopes = f" in {len(miner.scopes):,} scopes" if settings.scope else ""
+        if settings.scope and len(miner.scopes) == 1:
+            yield f"No record has a {settings.scope}, so the only scope is {ALL}."
+        scopes = f" in {len(miner.scopes):,} scopes" if len(miner.scopes) > 1 else ""
         yield f"Sent {self._events:,} events{scopes} in {perf_counter() - self._started:.1f} s."
-
-
-_LOWER = "a lower --min-count and --min-support, or a longer --window"
 
 
 def _counts(counts: Iterable[tuple[str, int | None]]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -33,7 +34,7 @@ def labels(column: pl.Series) -> tuple[Ints, Objects]:
 
 
 def trimmed(values: pl.Series) -> pl.Series:
-    return values.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
+    return values.str.normalize("NFKC").str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
 
 
 def batch_of_cells(lengths: Ints, cells: pl.Series, **columns: Any) -> Batch:
@@ -55,13 +56,19 @@ def numbers(column: pl.Series, decimal_comma: bool) -> Floats:
         values = whole.cast(pl.Float64).to_numpy()
     else:
         codes, distinct = coded(column)
-        commas, points = (
-            int(distinct.str.contains(rf"{mark}(\d\d?|\d{{4,}})\D*$|^\D*0{mark}").sum())
-            for mark in (",", r"\.")
-        )
-        decimal_comma = commas > points if commas != points else decimal_comma
+        settled = has_decimal_comma(distinct)
+        decimal_comma = decimal_comma if settled is None else settled
         values = np.array([number(text, decimal_comma) for text in distinct], np.float64)[codes]
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def has_decimal_comma(texts: pl.Series) -> bool | None:
+    """What the cells that allow only one reading say, if there are any."""
+    commas, points = (
+        int(texts.str.contains(rf"{mark}(\d\d?|\d{{4,}})\D*$|^\D*0{mark}").sum())
+        for mark in (",", r"\.")
+    )
+    return None if commas == points else commas > points
 
 
 def number(text: str, decimal_comma: bool = False) -> float:
@@ -69,7 +76,7 @@ def number(text: str, decimal_comma: bool = False) -> float:
     >>> [number(text) for text in ("£1,234.50", "(2)", "2-", "−1", "0,5 kg", "1e3", "two")]
     [1234.5, -2.0, -2.0, -1.0, 0.5, 1000.0, nan]
     """
-    text = re.sub(r"[\s']", "", text).replace("−", "-")
+    text = re.sub(r"[\s'’]", "", normalize("NFKC", text)).replace("−", "-")
     if not (match := len(text) < 50 and _NUMBER.fullmatch(text)):
         return float(text) if re.fullmatch(r"[+-]?\d+(\.\d+)?[eE][+-]?\d+", text) else np.nan
     sign, digits, trailing_minus = match.groups()

@@ -14,7 +14,7 @@ import polars as pl
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch, Fault, objects
 from stream_fim.files.cells import batch_of_cells
-from stream_fim.files.layouts import BARE_ITEMS, check_bare_items, find_header
+from stream_fim.files.layouts import BARE_ITEMS, bare_title_rows, find_header
 from stream_fim.files.plans import SAMPLE_ROWS, Plan
 from stream_fim.files.tables import BROKEN, EXTRA, RAW
 from stream_fim.files.text import MAX_ROW_LINES
@@ -38,6 +38,10 @@ class Dialect(NamedTuple):
     skipped: int
     """The lines above the data."""
 
+    def __str__(self) -> str:
+        title = f", from line {self.skipped + 1}" if self.skipped > bool(self.plan.header) else ""
+        return f"{self.plan}, separated by {self.separator!r}{title}"
+
 
 def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     """A header that is understood settles the separator. Failing that, the most lines do.
@@ -53,11 +57,14 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     samples = {separator: list(split_rows(lines, separator)) for separator in separators}
     for separator, rows in samples.items():
         if found := find_header(list(map(_trimmed, rows)), reading):
-            plan = replace(found.plan, decimal_comma=separator == ";")
+            plan = found.plan
+            if plan.decimal_comma is None:
+                plan = replace(plan, decimal_comma=separator == ";")
             skipped = rows[found.skipped].line if found.skipped < len(rows) else len(lines)
             return Dialect(separator, plan, skipped)
-    check_bare_items(list(map(_trimmed, samples[separators[0]])), reading)
-    return Dialect(separators[0], BARE_ITEMS, comments)
+    rows = samples[separators[0]]
+    title = bare_title_rows(list(map(_trimmed, rows)), reading)
+    return Dialect(separators[0], BARE_ITEMS, max(comments, rows[title].line))
 
 
 def _separators(lines: list[str], suffix: str) -> list[str]:
@@ -88,7 +95,9 @@ def split_rows(
         if '"' not in (line := lines[number]):
             yield Row(number, line.split(separator), line)
         else:
-            cells, taken = _quoted(lines[number : number + MAX_ROW_LINES], separator, width)
+            # With no width to check a row by, two stray quotes could swallow the rows between.
+            most = MAX_ROW_LINES if width else 2
+            cells, taken = _quoted(lines[number : number + most], separator, width)
             end = number + taken
             yield Row(number, cells, "\n".join(lines[number:end]))
 

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from stream_fim.baskets.receipts import text_of
+from stream_fim.baskets.receipts import all_text, text_of
 from stream_fim.baskets.roles import plain
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text
 from stream_fim.files.headers import plan_for
-from stream_fim.files.layouts import check_bare_items, find_header
+from stream_fim.files.layouts import bare_title_rows, find_header
 from stream_fim.files.plans import SAMPLE_ROWS, Plan, header_of, not_understood
 from stream_fim.files.sources import PARQUET, Source, decompressed
 from stream_fim.settings.reading import ReadSettings
 
 _CELLS_A_SLICE = 4_000_000
 _ITEMS_A_LIST = 20
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Sheet(NamedTuple):
@@ -71,7 +73,8 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
         and not reading.layout
     ):
         raise not_understood(header, reading)
-    return Sheet(_all_items(header, head, reading), cells)
+    bare_title_rows(rows, reading)
+    return Sheet(Plan("baskets", header, {"item": header}), cells)
 
 
 def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
@@ -98,12 +101,8 @@ def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
         return headed[0]
     name, cells = filled[0]
     cells.columns = list(header := header_of([""] * cells.width))
-    return Sheet(_all_items(header, cells.head(SAMPLE_ROWS), reading), cells.lazy(), 1, name)
-
-
-def _all_items(header: tuple[str, ...], head: pl.DataFrame, reading: ReadSettings) -> Plan:
-    check_bare_items(_texts(head), reading)
-    return Plan("baskets", header, {"item": header})
+    title = bare_title_rows(_texts(cells.head(SAMPLE_ROWS)), reading)
+    return Sheet(Plan("baskets", header, {"item": header}), cells[title:].lazy(), title + 1, name)
 
 
 def _texts(cells: pl.DataFrame) -> list[list[str]]:
@@ -134,25 +133,23 @@ def _series(column: Any) -> pl.Series:
     if column.dtype.kind == "M":
         moments = pl.Series(column.to_numpy("datetime64[ms]"))
         return moments.dt.replace_time_zone("UTC") if column.dt.tz else moments
-    if hasattr(column.array, "__arrow_array__") and str(column.dtype) in ("str", "string"):
-        if column.dtype.storage == "pyarrow":
-            return pl.Series(column.array.__arrow_array__())
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
     cells = column.astype(object).where(column.notna(), None).tolist()
-    if not any(
-        isinstance(cell, list | tuple | set | frozenset | np.ndarray)
-        for cell in cells[:SAMPLE_ROWS]
-    ):
-        return pl.Series(list(map(text_of, cells)), dtype=pl.String)
-    lists = [
-        sorted(c, key=str)
-        if isinstance(c, set | frozenset)
-        else []
-        if c is None
-        else [c]
-        if isinstance(c, str)
-        else list(c)
-        for c in cells
-    ]
-    if any(isinstance(item, dict) for items in lists[:SAMPLE_ROWS] for item in items):
+    if not any(isinstance(cell, _COLLECTIONS) for cell in cells[:SAMPLE_ROWS]):
+        return pl.Series(cells if all_text(cells) else list(map(text_of, cells)), dtype=pl.String)
+    lists = list(map(_as_list, cells))
+    items = list(chain.from_iterable(lists))
+    if any(isinstance(item, dict) for item in items[:SAMPLE_ROWS]):
         return pl.Series(lists, strict=False)
-    return pl.Series([list(map(text_of, items)) for items in lists], dtype=pl.List(pl.String))
+    texts = pl.Series(items if all_text(items) else list(map(text_of, items)), dtype=pl.String)
+    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    grouped = pl.DataFrame({"row": rows, "item": texts}).group_by("row", maintain_order=True)
+    return grouped.agg("item")["item"]
+
+
+def _as_list(cell: Any) -> list[Any]:
+    """Never empty: a null stands for no item."""
+    if isinstance(cell, set | frozenset):
+        cell = sorted(cell, key=str)
+    return (list(cell) or [None]) if isinstance(cell, _COLLECTIONS) else [cell]

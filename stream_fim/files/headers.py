@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice, zip_longest
 
+import polars as pl
+
 from stream_fim.baskets.roles import plain, recognise
 from stream_fim.errors import UsageError
+from stream_fim.files.cells import has_decimal_comma
 from stream_fim.files.dates import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
 from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, taken_by
@@ -49,7 +52,7 @@ def _roles(columns: Columns, given: Roles) -> Roles:
         name = usual.pop("description", usual.get("item", ""))
         usual |= {"description": name} if re.search("name|desc|title", plain(name)) else {}
     day, time = usual.pop("date", None), usual.pop("time", None)
-    roles = {
+    roles: Roles = {
         role: (name,)
         for role, name in usual.items()
         if any(columns[name]) or role in ("basket", "item", "items")
@@ -95,7 +98,9 @@ def _of_items(
     separator = max(",;|", key=lambda mark: sum(mark in cell for cell in cells))
     layout = reading.layout or _layout(columns, roles, is_plural, separator, overflows)
     if layout == "lines":
-        return Plan(layout, header, roles) if "basket" in roles else None
+        amounts = [c for r in ("quantity", "price") for n in roles.get(r, ()) for c in columns[n]]
+        decimal_comma = has_decimal_comma(pl.Series(amounts, dtype=pl.String))
+        return Plan(layout, header, roles, None, decimal_comma) if "basket" in roles else None
     for role in ("quantity", "price", "description"):
         roles.pop(role, None)
     if len(roles["item"]) > 1 or overflows:

@@ -32,23 +32,26 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
     found = []
     for number in filled:
         header = header_of(rows[number])
-        # A title can hold a usual name, and a basket can too, so further down it takes more.
-        if number in (filled[0], full) or given or len(recognise(header)) > 1:
-            if plan := plan_for(header, _filled(rows[number + 1 :]), reading):
-                found.append(Found(plan, number + 1))
+        # A basket can hold a usual name by chance, so further down it takes two.
+        is_likely = number in (filled[0], full) or given or len(recognise(header)) > 1
+        if is_likely and (plan := plan_for(header, _filled(rows[number + 1 :]), reading)):
+            found.append(Found(plan, number + 1))
     return max(found, key=lambda each: len(each.plan.roles) + (each.skipped > full), default=None)
 
 
-def check_bare_items(rows: Sample, reading: ReadSettings) -> None:
-    """Refuse rows with no known header unless they can be baskets with nothing else in them."""
-    rows = _filled(rows)
-    table = rows[_first_full_row(rows) :]
-    if (
-        reading.columns
-        or reading.layout in ("lines", "onehot")
-        or (not reading.layout and _is_table(table))
-    ):
+def bare_title_rows(rows: Sample, reading: ReadSettings) -> int:
+    """The rows above baskets that have no header. Refuses rows that may be some other table."""
+    table = _filled(rows[_first_full_row(rows) :])
+    is_stated = reading.layout == "baskets"
+    if reading.columns or (not is_stated and (reading.layout or _is_table(table))):
         raise not_understood(table[0] if table else [], reading)
+    # A title stands alone above the only gap, and is in no basket.
+    blanks = [number for number, row in enumerate(rows[: len(_filled(rows))]) if not any(row)]
+    if is_stated or len(rows) < 12 or len(blanks) != 1 or not 0 < blanks[0] < 4:
+        return 0
+    above, below = rows[: blanks[0]], rows[blanks[0] :]
+    is_title = all(" " in row[0] and not any(row[1:]) for row in above)
+    return blanks[0] + 1 if is_title and all(a[0] not in b for a in above for b in below) else 0
 
 
 def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
@@ -58,13 +61,13 @@ def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
         return None
     if _has_header(body) or reading.layout == "onehot":
         plan = plan_for(header_of(body[0]), body[1:], reading)
-        return plan and Found(plan, start + 1)
+        return Found(plan, start + 1) if plan else None
     width = sorted(map(len, body))[len(body) // 2]
     if "item" not in reading.columns:  # The items start after the last column given.
         width = max(map(int, taken_by(reading.columns))) + 1
         reading = replace(reading, layout=reading.layout or "baskets")
     plan = plan_for(header_of([""] * width), body, reading)
-    return plan and Found(plan, 0)
+    return Found(plan, 0) if plan else None
 
 
 def _is_table(rows: Sample) -> bool:

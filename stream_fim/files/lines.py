@@ -127,7 +127,7 @@ def _receipts(
         )
     ranks = np.minimum.reduceat(lines["order"].to_numpy()[groups.values], starts)
     if "time" in records:  # Tills count upwards, whichever way the file is sorted.
-        numbers = records["id"].str.extract(r"^(?:.*/)?\D*(\d{1,18})$").cast(pl.Int64)
+        numbers = records["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
         ranks = numbers.fill_null(pl.Series(ranks)).to_numpy()
     return netted(batch, np.nan_to_num(amounts), case_sensitive), ranks
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from math import isnan
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -93,7 +94,7 @@ def _is_index(name: str, column: Sequence[str]) -> bool:
 def marked_items(marks: pl.DataFrame, is_sound: Flags) -> tuple[Batch, Flags]:
     """The baskets of the sound rows, and the rows with a cell that says neither yes nor no."""
     kinds = set(marks.dtypes)
-    unreadable = np.zeros(len(marks), np.bool_)
+    unreadable: Any = np.zeros(len(marks), np.bool_)
     if not all(kind == pl.Boolean or kind.is_numeric() for kind in kinds):
         codes, texts = coded(pl.concat([as_text(column) for column in marks]))
         values = np.array(list(map(mark, texts)), np.float32)[codes].reshape(marks.width, -1).T

@@ -1,13 +1,10 @@
 """Opening each source, telling what it holds, and reading that a bounded part at a time."""
 
-import lzma
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
-from itertools import groupby
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +14,6 @@ from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.messages import TOO_LARGE, MessageDecoder
 from stream_fim.baskets.objects import read_objects
-from stream_fim.errors import UsageError
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.delimited import Dialect
 from stream_fim.files.frames import sheet_of
@@ -31,8 +27,7 @@ _RECORDS_A_PART = 20_000
 _SAMPLE_LINES = 20
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """What the caller wants of the input."""
 
     reading: ReadSettings
@@ -64,13 +59,25 @@ class Parts:
         )
 
     def __iter__(self) -> Iterator[Batch | Table]:
-        pieces = (piece for number in range(len(self._sources)) for piece in self._open(number))
-        for dialect, run in groupby(pieces, lambda p: p.dialect if isinstance(p, _Text) else None):
-            yield from map(self._parse, _gathered(run)) if dialect else run  # type: ignore[arg-type, misc]
+        """Many small files with one header are parsed as one."""
+        gathered: list[_Text] = []
+        size = 0
+        for piece in chain.from_iterable(map(self._open, range(len(self._sources)))):
+            dialect = piece.dialect if isinstance(piece, _Text) else None
+            if gathered and (dialect != gathered[0].dialect or size > _GATHERED_BYTES):
+                yield self._parse(gathered)
+                gathered, size = [], 0
+            if isinstance(piece, _Text):
+                gathered.append(piece)
+                size += len(piece.block.data or b"")
+            else:
+                yield piece
+        if gathered:
+            yield self._parse(gathered)
 
     def _open(self, number: int) -> Iterator[Batch | Table | _Text]:
         source = self._sources[number]
-        with _blamed_on(source):
+        with source.blamed():
             if source.frame is not None or source.suffix in PARQUET | WORKBOOKS:
                 yield from self._cells(number)
                 return
@@ -87,7 +94,7 @@ class Parts:
                         yield piece
 
     def _cells(self, number: int) -> Iterator[Batch | Table]:
-        reading, zone, fields, case_sensitive, _ = vars(self._wanted).values()
+        reading, zone, fields, case_sensitive, _ = self._wanted
         sheet = sheet_of(self._sources[number], reading)
         self._note(f"{f'sheet {sheet.name}: ' * bool(sheet.name)}{sheet.plan or 'a receipt a row'}")
         row = sheet.first_row
@@ -137,7 +144,7 @@ class Parts:
             # Daily exports share a header, and one day's few rows say less than the first day's.
             if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
                 self._headers[first_line] = dialect
-            self._note(f"{dialect.plan}, separated by {dialect.separator!r}")
+            self._note(str(dialect))
         for block in text.blocks(chunks, quoted=True):
             first, lines, data = block
             if data is None:
@@ -183,43 +190,3 @@ class Parts:
 def _table(plan: Plan, cells: pl.DataFrame, sources: Ints | int, positions: Ints) -> Table:
     places = {SOURCE: np.full(len(cells), sources, np.int32), POSITION: positions}
     return Table(plan, cells.hstack(pl.DataFrame(places)))
-
-
-def _gathered(pieces: Iterable[_Text]) -> Iterator[list[_Text]]:
-    """Many small files are parsed as one."""
-    group, size = [], 0
-    for piece in pieces:
-        group.append(piece)
-        size += len(piece.block.data or b"")
-        if size >= _GATHERED_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
-
-
-@contextmanager
-def _blamed_on(source: Source) -> Iterator[None]:
-    """Each decompressor and file format has errors of its own, with no common base."""
-    try:
-        yield
-    except UsageError as error:
-        raise UsageError(f"{source.name}: {error}") from None
-    except Exception as error:
-        module = type(error).__module__.partition(".")[0].lstrip("_")
-        libraries = (
-            "polars",
-            "fastexcel",
-            "isal",
-            "igzip_lib",
-            "zlib",
-            "zlib_ng",
-            "backports",
-            "compression",
-            "zstd",
-        )
-        if module in libraries or isinstance(
-            error, OSError | EOFError | lzma.LZMAError | zipfile.BadZipFile
-        ):
-            raise UsageError(f"cannot read {source.name}: {error}") from None
-        raise

@@ -28,7 +28,8 @@ class Plan:
     """In a one-hot table, the items are the columns of no role."""
     list_separator: str | None = None
     """What separates the items within a cell."""
-    decimal_comma: bool = False
+    decimal_comma: bool | None = None
+    """None if no number settles it."""
 
     def columns(self, role: str) -> tuple[str, ...]:
         return self.roles.get(role, ())

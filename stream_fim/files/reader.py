@@ -151,7 +151,8 @@ def read(
 
     The other keywords are those of `ReadSettings`.
 
-    >>> len(read(pl.DataFrame({"Bon": [7, 7, 8], "SKU": ["tea", "jam", "tea"]}), basket_column="Bon"))
+    >>> lines = pl.DataFrame({"Bon": [7, 7, 8], "SKU": ["tea", "jam", "tea"]})
+    >>> len(read(lines, basket_column="Bon"))
     2
     """
     zone, names = values.zone(timezone), values.words(fields)

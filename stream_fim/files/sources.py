@@ -51,6 +51,20 @@ class Source:
                 archive = stack.enter_context(zipfile.ZipFile(self.path))
                 yield stack.enter_context(archive.open(self.member))
 
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Name it in any failure to read it."""
+        try:
+            yield
+        except UsageError as error:
+            raise UsageError(f"{self.name}: {error}") from None
+        except Exception as error:
+            # Each decompressor and format has errors of its own, with no common base.
+            is_ours = type(error).__module__.startswith(("builtins", "stream_fim", "numpy"))
+            if is_ours and not isinstance(error, OSError | EOFError):
+                raise
+            raise UsageError(f"cannot read {self.name}: {error}") from None
+
 
 def decompressed(stored: IO[bytes]) -> Any:
     return xopen(stored, "rb", threads=0)

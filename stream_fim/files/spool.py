@@ -44,7 +44,7 @@ class Keyed(NamedTuple, Generic[_Rows]):
 class _Page(NamedTuple):
     first_key: tuple[int, int]
     start: int
-    count: int
+    rows: int
     size: int
     weight: float
 
@@ -110,7 +110,7 @@ def _merge(file: IO[bytes], pages: list[_Page], kind: type[_Rows]) -> Iterator[K
     weight = 0.0
     for page, following in zip(pages, [*pages[1:], None], strict=True):
         file.seek(page.start)
-        keys = np.frombuffer(file.read(page.count * 16), np.int64).reshape(-1, 2)
+        keys: Ints = np.frombuffer(file.read(page.rows * 16), np.int64).reshape(-1, 2)
         held.append(Keyed(keys, kind.unpack(file.read(page.size))))
         weight += page.weight
         if following is None:

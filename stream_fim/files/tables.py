@@ -71,7 +71,11 @@ def data_rows(table: Table) -> Table:
     """Without empty rows, totals, and the headers of exports that were joined end to end."""
     plan, cells = table
     first, last = plan.header[0], plan.header[-1]
-    aside = pl.all_horizontal(pl.exclude(SOURCE, POSITION).is_null())
+    is_blank = pl.col(first).is_null()
+    aside = pl.all_horizontal(pl.exclude(first, SOURCE, POSITION).is_null(), pl.lit(True))
+    if cells.schema[first] == pl.String and cells.select(aside.any()).item():
+        is_blank |= pl.col(first).str.strip_chars() == ""
+    aside &= is_blank
     if cells.schema[first] == cells.schema[last] == pl.String and first != "column 1":
         aside |= (pl.col(first) == first) & (pl.col(last) == last)
     if plan.layout == "onehot" and cells.schema[first] == pl.String:
@@ -111,7 +115,7 @@ def by_role(table: Table, dates: Dates, fields: Sequence[str], originals: bool) 
 
 def quantities(table: Table, role: str) -> pl.Series:
     return pl.Series(
-        role, numbers(table.cells[table.plan.columns(role)[0]], table.plan.decimal_comma)
+        role, numbers(table.cells[table.plan.columns(role)[0]], bool(table.plan.decimal_comma))
     )
 
 
@@ -173,7 +177,7 @@ def _tidy(column: pl.Series) -> pl.Series:
 
 def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
     """The column of each field. One with a role answers to that and to its own name."""
-    roles = {
+    roles: dict[str, str] = {
         role: plan.roles[role][0] for role in ("store", "customer", "till") if role in plan.roles
     }
     if EVERY_FIELD in fields:

@@ -70,7 +70,7 @@ def test_what_is_no_whole_date_is_rejected(saved, text):
 
 def test_day_and_month_are_not_guessed(saved):
     path = saved(table("01/02/2026", "03/04/2026"))
-    with pytest.raises(UsageError, match="01/02/2026 could be .* --date-order"):
+    with pytest.raises(UsageError, match=r"01/02/2026 could be .* --date-order"):
         batch_in(path)
     assert batch_in(path, {"date_order": "mdy"}).times[0] == ms(2026, 1, 2)
 

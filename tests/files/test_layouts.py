@@ -64,6 +64,10 @@ def test_items_are_text_and_are_not_taken_for_a_header_or_marks(saved, rows):
     assert baskets_in(saved("\n".join(map(",".join, rows)))) == rows
 
 
+def test_a_title_above_bare_baskets_is_no_basket(saved):
+    assert baskets_in(saved("March sales,\n,\n" + "jam,tea\n" * 20)) == [["jam", "tea"]] * 20
+
+
 def test_a_quoted_comma_stays_in_its_item(saved):
     path = saved('"salt, fine",tea\nsalt,fine\n12" pizza,tea\n')
     assert baskets_in(path) == [["salt, fine", "tea"], ["fine", "salt"], ['12" pizza', "tea"]]
@@ -110,7 +114,7 @@ def test_options_settle_what_names_do_not(saved, text, options):
 
 
 def test_a_column_that_is_not_there_is_named(saved):
-    with pytest.raises(UsageError, match="--item-column plu is not there.*order, item"):
+    with pytest.raises(UsageError, match=r"--item-column plu is not there.*order, item"):
         baskets_in(saved("order,item\n1,tea\n"), item_column="plu")
 
 

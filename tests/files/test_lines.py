@@ -49,9 +49,10 @@ def test_a_rejected_receipt_has_its_place_and_can_be_corrected_and_read_again(sa
 @pytest.mark.parametrize("timed", [True, False])
 def test_scattered_lines_beyond_memory_give_the_same_feed(saved, monkeypatch, timed):
     rng = random.Random(0)
+    times = [f"2026-03-{1 + n // 700:02} {n % 7:02}:00" * timed for n in range(2100)]
     rows = [
-        f"s{n % 3},{n % 700},{f'2026-03-{1 + n // 700:02} {n % 7:02}:00' * timed},i{rng.randrange(30)},{rng.choice([1, 1, -1])}\n"
-        for n in range(2100)
+        f"s{n % 3},{n % 700},{time},i{rng.randrange(30)},{rng.choice([1, 1, -1])}\n"
+        for n, time in enumerate(times)
         for _ in range(4)
     ]
     rng.shuffle(rows)
