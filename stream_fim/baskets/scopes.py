@@ -10,6 +10,10 @@ ALL = "all"
 """The scope of every record."""
 
 
+def scope_name(field: str, value: object) -> str:
+    return f"{field}={str(value).strip()}"
+
+
 def split_by_scope(batch: Batch, field: str) -> dict[str, Batch]:
     """The readable records that have a value in that field, by the name of their scope.
 
@@ -32,6 +36,6 @@ def split_by_scope(batch: Batch, field: str) -> dict[str, Batch]:
     grouped = batch.take(np.concatenate(list(rows.values())))
     scopes, start = {}, 0
     for value, members in rows.items():
-        scopes[f"{field}={value}"] = grouped.slice(start, start + len(members))
+        scopes[scope_name(field, value)] = grouped.slice(start, start + len(members))
         start += len(members)
     return scopes

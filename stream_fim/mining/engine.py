@@ -72,6 +72,7 @@ class Engine:
             push(self._lattice, Ragged.concat(list(parts)), by_path[0], by_path[1], self._floor)
         root = self._tree.arrays.nodes[0]
         self._lattice.counts[0], self._lattice.recent[0] = root["count"], root["recent"]
+        self._share_counts()
         self._needed_nodes = 0
 
     def settle(self, threshold: int, limit: int) -> int:
@@ -178,6 +179,9 @@ class Engine:
     def _tabulate(self, itemsets: Ragged) -> None:
         if itemsets.size:
             self.table.extend(itemsets)
+        self._share_counts()
+
+    def _share_counts(self) -> None:
         self.table.counts = self._lattice.counts[: self.table.size]
         self.table.recent = self._lattice.recent[: self.table.size]
 
