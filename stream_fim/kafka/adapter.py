@@ -15,6 +15,7 @@ import faust
 from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 from faust.app.base import BootStrategy
+from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from mode import CrashingSupervisor
 
@@ -55,6 +56,7 @@ class App(faust.App):
             stream_wait_empty=False,
             stream_recovery_delay=0,
             broker_session_timeout=session_timeout,
+            TableManager=_NoTables,
             agent_supervisor=CrashingSupervisor,
         )
         self.kafka, self.tasks = kafka, tasks
@@ -81,6 +83,13 @@ class App(faust.App):
 
     def _create_directories(self) -> None:
         pass
+
+
+class _NoTables(TableManager):
+    logger = _log
+
+    async def sleep(self, *_: Any, **__: Any) -> None:
+        pass  # Faust waits a second at start, for tables to be declared.
 
 
 class _Untouched(faust.Schema):  # type: ignore[type-arg]

@@ -5,7 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    SaslAuthenticationFailedError,
+)
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.settings import KafkaSettings
@@ -20,7 +25,12 @@ class _LastCause(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         for argument in record.args or ():
-            if isinstance(argument, BaseException) and not isinstance(argument, KafkaTimeoutError):
+            # The last attempt is cut short, and a refused login can look like a lost connection.
+            if isinstance(argument, KafkaTimeoutError | RequestTimedOutError) and self.cause:
+                continue
+            if isinstance(argument, Exception) and not isinstance(
+                self.cause, SaslAuthenticationFailedError
+            ):
                 self.cause = argument
         return False
 

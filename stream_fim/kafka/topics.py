@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.admin import OffsetSpec
+from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from stream_fim.errors import StreamFimError, UsageError
@@ -24,9 +24,11 @@ _COMPACTED = {
     "segment.ms": 3_600_000,
     "segment.bytes": 64 << 20,
 }
+# A consumer that is less than this far behind sees every event, not just each pattern's last.
+_PATTERNS = {**_COMPACTED, "min.compaction.lag.ms": 6 * 3_600_000}
 _CONFIGS: dict[str, dict[str, Any]] = {
-    "itemsets": _COMPACTED,
-    "rules": _COMPACTED,
+    "itemsets": _PATTERNS,
+    "rules": _PATTERNS,
     "alerts": {},
     "windows": {},
     "rejected": {},
@@ -40,6 +42,7 @@ _CONFIGS: dict[str, dict[str, Any]] = {
     "positions": {**_COMPACTED, "segment.ms": 600_000, "delete.retention.ms": 600_000},
 }
 _INTERNAL = ("batches", "state", "positions")
+_VITAL = ("cleanup.policy", "retention.ms", "retention.bytes")
 _MAX_MESSAGE_BYTES = 8 << 20
 
 
@@ -110,6 +113,7 @@ class Topics:
                 raise UsageError(
                     f"topic {name} needs {self.shards} partitions, as {self.batches} has"
                 )
+        self._refuse_expiry({name: topic["configs"] for name, topic in wanted.items()})
         lasting = (*_INTERNAL, "itemsets", "rules")
         self.ids: dict[str, str] = {
             name: str(found[name]["topic_id"])
@@ -128,6 +132,19 @@ class Topics:
             missing = internal - self._admin.describe(internal).keys()
         if missing and any(ends.values()):
             raise self.replaced(min(missing))
+
+    def _refuse_expiry(self, wanted: Mapping[str, Any]) -> None:
+        """A topic that someone else made, with Kafka's defaults, would lose state after a week."""
+        resources = [ConfigResource("topic", name, list(_VITAL)) for name in wanted]
+        with explained("read the topics' settings"):
+            found = self._admin.client.describe_configs(resources, config_filter="all")
+        for name, configs in found["topic"].items():
+            for key in configs.keys() & wanted[name].keys():
+                if configs[key]["value"] != wanted[name][key]:
+                    raise UsageError(
+                        f"topic {name} has {key}={configs[key]['value']}, which would lose data; "
+                        f"set it to {wanted[name][key]}"
+                    )
 
     def replaced(self, name: str) -> StreamFimError:
         if name in (self.batches, self.state, self.positions):

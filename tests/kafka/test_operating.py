@@ -90,6 +90,11 @@ def test_a_feed_that_starts_unreadable_is_not_consumed(kafka, start, verify):
     assert not verifier.events["rejected"]
 
 
+def test_a_state_topic_that_would_expire_is_refused(kafka, start):
+    rig.create_input(replace(kafka, topic=f"{kafka.name}.state"), 1)
+    assert "cleanup.policy=delete" in refusal(start(*FLAGS), 2)
+
+
 def test_a_newer_format_is_refused(kafka, start, mined):
     [worker] = mined.workers
     with rig.transaction(kafka) as newer:
