@@ -13,6 +13,7 @@ from stream_fim.errors import UsageError
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.types import Event
 from stream_fim.journal import Changes, Journal
+from stream_fim.rules.recommend import Recommendation
 from stream_fim.scope import Scope, Step
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.state import FORMAT, STATE_KEY, MinerState, fixed_settings, load_state, scope_prefix
@@ -86,6 +87,14 @@ class Miner:
 
         held = self._queried(scope)
         return rule_frame(held.engine.table, held.rules(), held.catalogue)
+
+    def recommend(
+        self, basket: Iterable[str], limit: int = 10, scope: str = ALL
+    ) -> list[Recommendation]:
+        """What to offer with these items, best first, each with the rule that supports it."""
+        held = self._queried(scope)
+        items = [basket] if isinstance(basket, str) else basket
+        return held.recommender.recommend([held.catalogue.find(str(item)) for item in items], limit)
 
     # What follows is for doors that store state, or that merge several sources.
 
@@ -174,11 +183,11 @@ class Miner:
         Keys start with ``m/``, and a value of None deletes its key.
         """
         if self.shape is not None:
-            held = self._clock.held if self._clock else None
+            held = self._clock.held.pack() if self._clock and self._clock.held else None
             fixed = fixed_settings(self.settings, self.shape)
             window, timed = self.shape.window
             state = MinerState(
-                FORMAT, timed, window, fixed, self.time_ms, held.pack() if held else None
+                FORMAT, timed, window, fixed, self.settings.given, self.time_ms, held
             )
             self._journal.put(STATE_KEY, state)
         return self._journal.drain()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
@@ -17,6 +18,7 @@ from stream_fim.events.types import Event, WindowClosed, iso_time
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
 from stream_fim.rules.budget import Model, fit
+from stream_fim.rules.recommend import Recommender
 from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
@@ -53,7 +55,7 @@ class Scope:
     ) -> None:
         self.name = name
         self.state = ScopeState()
-        self.catalogue = Catalogue(settings.case_sensitive, settings.excluded)
+        self.catalogue = Catalogue.of(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
         self.engine = Engine(settings.length_cap)
         self.model = Model(settings.threshold(0), self.engine.table.frequent(1), NO_RULES)
@@ -63,6 +65,7 @@ class Scope:
         self._calendar = calendar
         self._journal = journal
         self._finder = RuleFinder(settings.confidence, settings.lift)
+        self._recommender: Recommender | None = None
         self._publisher = Publisher(self.engine, self.catalogue, settings.drift, journal)
 
     def take(self, batch: Batch) -> Iterator[Step]:
@@ -111,6 +114,42 @@ class Scope:
             return self.model.rules
         return self._finder.find(self.engine.table, self.model.threshold, self._settings.budget)[1]
 
+    @property
+    def recommender(self) -> Recommender:
+        """Built on the first request after a slide."""
+        if self._recommender is None:
+            table, rules, catalogue = self.engine.table, self.rules(), self.catalogue
+            items, counts = self.engine.item_counts()
+            sales = np.zeros(len(catalogue.names), np.int64)
+            sales[items] = counts
+            self._recommender = Recommender(
+                table.itemsets.take(rules.antecedents),
+                table.itemsets.take(rules.consequents),
+                rules.counts(table),
+                sales,
+                table.baskets,
+                catalogue.names.tolist(),
+                catalogue.descriptions,
+                catalogue.products,
+            )
+        return self._recommender
+
+    def summary(self, stamp: Stamp | None = None) -> WindowClosed:
+        """The figures of the last slide."""
+        stamp, (start, end) = stamp or self._stamp(), self._span()
+        return stamp.one(
+            WindowClosed,
+            start=start,
+            end=end,
+            baskets=self.engine.table.baskets,
+            min_count=self.model.threshold,
+            over_budget=self.state.raised > 0,
+            max_length=self._settings.length_cap,
+            itemsets=len(self.model.itemsets),
+            rules=len(self.model.rules.itemsets),
+            events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")},
+        )
+
     def restore(self, stored: Stored) -> None:
         self.state = stored.take("scope", ScopeState)
         if self.state.settings != self._settings.signature:
@@ -128,31 +167,18 @@ class Scope:
         state, outputs = self.state, self._settings.outputs
         self._mine(self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
-        model, (start, end) = self.model, self._span()
-        stamp = Stamp(self.name, state.seq, end)
+        model, stamp = self.model, self._stamp()
         itemsets = model.itemsets if "itemsets" in outputs else model.itemsets[:0]
         events = self._publisher.publish(itemsets, model.rules, stamp)
         if "windows" in outputs:
-            closed = stamp.one(
-                WindowClosed,
-                start=start,
-                end=end,
-                baskets=self.engine.table.baskets,
-                min_count=model.threshold,
-                over_budget=state.raised > 0,
-                max_length=self._settings.length_cap,
-                itemsets=len(model.itemsets),
-                rules=len(model.rules.itemsets),
-                events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")},
-            )
-            events.append(closed)
+            events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
             self._publisher.labels.forget_absent()
         self._save()
         return events
 
     def _mine(self, change: Change) -> None:
-        settings = self._settings
+        settings, self._recommender = self._settings, None
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring)
         wanted = settings.threshold(self.engine.table.baskets)
@@ -167,6 +193,9 @@ class Scope:
         elif self.state.raised and not raised:
             _log.info("Scope %r is within max_patterns again.", self.name)
         self.state.raised = raised
+
+    def _stamp(self) -> Stamp:
+        return Stamp(self.name, self.state.seq, self._span()[1])
 
     def _span(self) -> tuple[str | None, str | None]:
         """Where the window of the last slide starts and ends."""

@@ -12,6 +12,7 @@ Every value is MessagePack, and arrays in it are little-endian::
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
@@ -34,6 +35,7 @@ class MinerState(_Versioned):
     window: int
     fixed: dict[str, str]
     """The settings that decided what was stored, and so cannot change."""
+    settings: dict[str, Any]
     time_ms: int | None
     held: bytes | None
     """The packed records that wait for a jump in time to be confirmed."""
@@ -58,6 +60,12 @@ def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
         "case_sensitive": "on" if settings.case_sensitive else "off",
         "timezone": Calendar(shape.slide.size, settings.zone).basis if shape.timed else "UTC",
     }
+
+
+def stored_settings(entries: Iterable[tuple[bytes, bytes]]) -> StreamSettings | None:
+    """The settings of the miner that wrote the entries, or None if none has."""
+    state, _ = load_state(entries)
+    return None if state is None else StreamSettings(**state.settings)
 
 
 def scope_prefix(name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from typing import Self
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -10,6 +11,7 @@ from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import Batch
 from stream_fim.jit import kernel
 from stream_fim.journal import Journal, Stored
+from stream_fim.settings.patterns import PatternSettings
 
 MAX_ITEM_LENGTH = 1000
 MAX_ITEMS = 5_000_000
@@ -61,13 +63,28 @@ class Catalogue:
         self._free: list[int] = []
         self._changed_pages: set[int] = set()
 
+    @classmethod
+    def of(cls, settings: PatternSettings) -> Self:
+        return cls(settings.case_sensitive, settings.excluded)
+
+    @property
+    def products(self) -> Flags:
+        """By number: whether the item is something that is sold."""
+        return np.ones(len(self.names), np.bool_)
+
     @property
     def size(self) -> int:
         """Every number is below this."""
         return len(self._numbers) + len(self._free)
 
-    def find(self, spelling: str) -> int | None:
-        return self._numbers.get(fold(spelling, self._case_sensitive))
+    def find(self, spelling: str) -> int:
+        """The item's number, or a negative one if it is unknown."""
+        number = self._spellings.get(spelling)
+        return (
+            self._numbers.get(fold(spelling, self._case_sensitive), BLANK)
+            if number is None
+            else number
+        )
 
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""

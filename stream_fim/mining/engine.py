@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown
+from stream_fim.arrays import Ints, Ragged, grown, offsets_of
 from stream_fim.mining.counting import push
 from stream_fim.mining.growth import Limits, grow
 from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
 from stream_fim.mining.ranking import Ranking
+from stream_fim.mining.series import count_by_block
 from stream_fim.mining.table import ItemsetTable, lowest_fitting
 from stream_fim.mining.tree import FpTree, count_itemsets
 
@@ -110,7 +111,9 @@ class Engine:
             self._lattice = enlarged(self._lattice, loose.stop)
             self._lattice.used["nodes"] = loose.stop
             untracked = itemsets.take(missing)
-            self._lattice.counts[loose], self._lattice.recent[loose] = self._count(untracked)
+            ranks = self._ranked(untracked)
+            counts = count_itemsets(self._tree.arrays, ranks)
+            self._lattice.counts[loose], self._lattice.recent[loose] = counts
             self._tabulate(untracked)
             self._loose.append(loose)
             rows = self.table.find(itemsets)
@@ -120,6 +123,19 @@ class Engine:
         """The window's baskets, block by block, oldest first."""
         for block in sorted(self._leaves):
             yield block, self._ranking.baskets(self._tree.paths(self._leaves[block]))
+
+    def block_counts(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        """The blocks that have baskets, ascending, and ``counts[itemset, block]``.
+
+        It reads the whole window once, however many itemsets there are.
+        """
+        blocks = sorted(self._leaves)
+        leaves = [self._leaves[block] for block in blocks]
+        sizes = np.array([len(block) for block in leaves], np.int64)
+        by_block = Ragged(offsets_of(sizes), np.concatenate([np.zeros(0, np.int32), *leaves]))
+        ranks = self._ranked(itemsets)
+        counts = count_by_block(self._tree.arrays.nodes, len(self._ranking), by_block, ranks)
+        return np.array(blocks, np.int64), counts
 
     def item_counts(self) -> tuple[Ints, Ints]:
         """The items in the window, and their counts."""
@@ -185,7 +201,8 @@ class Engine:
         self.table.counts = self._lattice.counts[: self.table.size]
         self.table.recent = self._lattice.recent[: self.table.size]
 
-    def _count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+    def _ranked(self, itemsets: Ragged) -> Ragged:
+        """As ascending ranks, also if an item is in no basket."""
         self._ranking.admit(itemsets.values)
         self._tree.insert(Ragged.of([]), len(self._ranking), recent=False)
-        return count_itemsets(self._tree.arrays, self._ranking.paths(itemsets))
+        return self._ranking.paths(itemsets)

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -76,10 +76,16 @@ class StreamSettings(PatternSettings):
         return (self.scope,) if self.scope else ()
 
     @cached_property
+    def given(self) -> dict[str, Any]:
+        """The settings that are not at their defaults, as plain values that can be stored."""
+        plain = asdict(self) | {name: str(span) for name, span in self._spans.items()}
+        changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
+        return dict(msgspec.to_builtins(changed, enc_hook=str, order="sorted"))
+
+    @cached_property
     def signature(self) -> str:
         """Differs between two settings that could publish different things for one window."""
-        given = {name: v for name, v in asdict(self).items() if v != getattr(StreamSettings, name)}
-        return xxh3_64_hexdigest(msgspec.json.encode(given, enc_hook=str, order="sorted"))
+        return xxh3_64_hexdigest(msgspec.json.encode(self.given))
 
     @cached_property
     def drift(self) -> float:
