@@ -1,153 +1,171 @@
 """Joining receipt lines into baskets, wherever in the feed each line lies."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Flags, Ints, Objects, Ragged
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.arrays import Flags, Floats, Ints, Ragged
+from stream_fim.baskets.batch import Batch, Fault, objects
 from stream_fim.baskets.netting import netted
 from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD
-from stream_fim.files.cells import as_text, coded
+from stream_fim.files.cells import as_text, numbers
+from stream_fim.files.runs import LINE, Runs
 from stream_fim.files.spool import Keyed, Spool
-from stream_fim.files.tables import Rows, Table, marked, quantities, record_columns
+from stream_fim.files.tables import Records, Table, marked, originals_of
 from stream_fim.settings.values import HOUR_MS
 
 REUSE_GAP_MS = 3 * HOUR_MS
 """A receipt number that comes back after a longer pause than this is another receipt."""
-LINES_IN_MEMORY = 1_000_000
+BYTES_IN_MEMORY = 128 << 20
 
 _NO_RECEIPT = Fault("no_receipt", "it has no receipt number")
 _BAD_QUANTITY = Fault("bad_quantity", "a quantity is blank or not a number")
-_OF_A_LINE = ("order", "item", "description", "quantity", "price")
-
-
-def lines_of(table: Table, rows: pl.DataFrame, fields: Sequence[str]) -> Rows:
-    """Add to what `by_role` makes of the table the columns that differ from line to line."""
-    plan, cells = table
-    item = as_text(cells[plan.columns("item")[0]])
-    columns = {"item": item, "fault": marked(rows["fault"], rows["id"].is_null(), _NO_RECEIPT)}
-    if plan.columns("description"):
-        columns["description"] = as_text(cells[plan.columns("description")[0]])
-    if plan.columns("quantity"):
-        columns["quantity"] = quantity = quantities(table, "quantity")
-        columns["fault"] = marked(
-            columns["fault"], quantity.is_nan() & item.is_not_null(), _BAD_QUANTITY
-        )
-    if plan.columns("price") and (BASKET_VALUE in fields or EVERY_FIELD in fields):
-        columns["price"] = quantities(table, "price")
-    return Rows(rows.with_columns(**columns))
 
 
 class Joiner:
     """Gathers lines by store and receipt number, on disk if they are many."""
 
-    def __init__(self) -> None:
-        self._spool: Spool[Rows] = Spool()
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._spool: Spool[Runs] = Spool()
+        self._categories = pl.Categories.random()
+        # Categories live only as long as a column that uses them.
+        self._items = pl.Series([""], dtype=pl.Categorical(self._categories))
+        self._descriptions: dict[int, str] = {}
 
-    def add(self, part: Rows) -> None:
-        order = pl.int_range(self._spool.count, self._spool.count + len(part), dtype=pl.Int64)
-        lines = part.frame.with_columns(order=order)
-        key = (
-            pl.when(pl.col("id").is_null())
-            .then(pl.col("order").hash())
-            .otherwise(pl.col("id").hash())
-        )
-        if "store" in lines:
+    def add(self, table: Table) -> None:
+        runs = self._runs(table)
+        key = pl.col("id").hash()
+        key = pl.when(pl.col("id").is_null()).then(pl.col("order").hash()).otherwise(key)
+        if "store" in runs.heads:
             key ^= pl.col("store").hash(seed=1)
-        keys = np.zeros((len(part), 2), np.int64)
-        keys[:, 0] = lines.select(key).to_series().to_numpy().view(np.int64)
-        weight = len(part) * (3 if "original" in lines else 1) / LINES_IN_MEMORY
-        self._spool.add(Keyed(keys, Rows(lines), weight))
+        keys = np.zeros((len(runs), 2), np.int64)
+        keys[:, 0] = runs.heads.select(key).to_series().to_numpy().view(np.int64)
+        self._spool.add(Keyed(keys, runs, runs.weight / BYTES_IN_MEMORY))
 
-    def receipts(self, source_names: Objects, case_sensitive: bool) -> Iterator[tuple[Batch, Ints]]:
+    def receipts(self) -> Iterator[tuple[Batch, Ints]]:
         """In no order, each with its rank among those of the same time."""
-        for keys, rows, _ in self._spool.ranges():
-            lines, hashes = rows.frame, keys[:, 0]
-            if not lines["order"].is_sorted():
-                order = lines["order"].arg_sort()
-                lines, hashes = lines[order], hashes[order.to_numpy()]
-            yield _receipts(lines, _grouped(lines, hashes), source_names, case_sensitive)
+        names = self._categories.to_series().str.strip_chars().to_list()
+        descriptions = {names[code]: text for code, text in reversed(self._descriptions.items())}
+        for keys, runs, _ in self._spool.ranges():
+            yield self._joined(runs, _grouped(runs.heads, keys[:, 0]), names, descriptions)
+
+    def _runs(self, table: Table) -> Runs:
+        plan, cells = table
+        wanted = self._records.wanted
+        starts = _run_starts(
+            cells[self._records.columns_read(table)], cells[plan.columns("basket")[0]]
+        )
+        heads = self._records.by_role(Table(plan, cells[starts]))
+        items = as_text(cells[plan.columns("item")[0]]).fill_null("").cast(self._items.dtype)
+        lines: Any = np.empty(len(cells), LINE)
+        lines["item"], lines["quantity"] = (
+            items.to_physical().to_numpy(),
+            _amounts(table, "quantity", 1),
+        )
+        unreadable = np.isnan(lines["quantity"])
+        lines["quantity"][unreadable] = 0
+        is_bad = np.logical_or.reduceat(unreadable & (lines["item"] > 0), starts)
+        faults = marked(heads["fault"], heads["id"].is_null(), _NO_RECEIPT)
+        columns = {
+            "fault": marked(faults, pl.Series(is_bad), _BAD_QUANTITY),
+            "order": pl.Series(np.arange(len(starts)) + self._spool.count),
+        }
+        if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(wanted.fields):
+            columns["value"] = pl.Series(
+                _sums(lines["quantity"] * _amounts(table, "price"), starts)
+            )
+        if wanted.originals:
+            columns["original"] = _joined_texts(originals_of(cells), starts)
+        if plan.columns("description"):
+            self._describe(as_text(cells[plan.columns("description")[0]]), lines)
+        return Runs(heads.with_columns(**columns), Ragged(np.append(starts, len(cells)), lines))
+
+    def _describe(self, texts: pl.Series, lines: Any) -> None:
+        """Keep the name on each code's first sale. Other lines carry notes such as "damaged"."""
+        sold = np.flatnonzero((lines["quantity"] > 0) & texts.is_not_null().to_numpy())
+        firsts = np.full(int(lines["item"].max()) + 1, len(texts))
+        np.minimum.at(firsts, lines["item"][sold], sold)
+        codes = np.flatnonzero(firsts < len(texts))
+        found = texts[firsts[codes]].str.strip_chars().to_list()
+        for code, text in zip(codes.tolist(), found, strict=True):
+            if text:
+                self._descriptions.setdefault(code, text)
+
+    def _joined(
+        self, runs: Runs, groups: Ragged, names: list[str], descriptions: dict[str, str]
+    ) -> tuple[Batch, Ints]:
+        runs, starts = runs.take(groups.values), groups.offsets[:-1]
+        heads = runs.heads
+        receipts = pl.DataFrame([_first_given(column, starts) for column in heads])
+        if "original" in heads:
+            receipts = receipts.with_columns(original=_joined_texts(heads["original"], starts))
+        columns = self._records.batch_columns(receipts)
+        if "value" in heads:
+            values = pl.Series(_sums(heads["value"].to_numpy(), starts).round(6)).fill_nan(None)
+            columns["fields"][BASKET_VALUE] = objects(values.to_list())
+        lines: Any = runs.lines.values
+        offsets = runs.lines.offsets[groups.offsets]
+        # Half a receipt would be a wrong basket, so one bad line leaves it no items.
+        is_sound = np.repeat(receipts["fault"].is_null().to_numpy(), np.diff(offsets))
+        batch = Batch(offsets, names, lines["item"].copy(), descriptions=descriptions, **columns)
+        ranks = np.minimum.reduceat(heads["order"].to_numpy(), starts)
+        if "time" in heads:  # Tills count upwards, whichever way the file is sorted.
+            serials = receipts["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
+            ranks = serials.fill_null(pl.Series(ranks)).to_numpy()
+        return netted(
+            batch, lines["quantity"] * is_sound, self._records.wanted.case_sensitive
+        ), ranks
 
 
-def _grouped(lines: pl.DataFrame, keys: Ints) -> Ragged:
-    """The lines of each receipt. Runs of lines with one key and time are sorted, not lines."""
-    times = lines["time"].fill_null(NO_TIME).to_numpy() if "time" in lines else np.zeros_like(keys)
-    starts = np.flatnonzero(_differs(keys) | _differs(times))
-    runs = Ragged(np.append(starts, len(keys)), np.arange(len(keys)))
-    keys, times = keys[starts], times[starts]
-    if (times == NO_TIME).any():  # A line with no time of its own goes with its neighbour.
-        own = pl.col("time").replace(NO_TIME, None)
-        filled = own.forward_fill().backward_fill().over("key").fill_null(0)
-        times = pl.DataFrame({"key": keys, "time": times}).select(filled).to_series().to_numpy()
-    order = np.lexsort((times, keys))
+def _run_starts(shared: pl.DataFrame, ids: pl.Series) -> Ints:
+    changes = shared.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
+    return np.flatnonzero((changes.to_series() | ids.is_null()).scatter(0, True).to_numpy())
+
+
+def _amounts(table: Table, role: str, default: float = np.nan) -> Floats | float:
+    names = table.plan.columns(role)
+    return numbers(table.cells[names[0]], bool(table.plan.decimal_comma)) if names else default
+
+
+def _grouped(heads: pl.DataFrame, keys: Ints) -> Ragged:
+    """The runs of each receipt."""
+    arrival = heads["order"].to_numpy()
+    times: Ints = np.zeros_like(keys)
+    if "time" in heads:
+        filled = pl.col("time")
+        if heads["time"].has_nulls():  # A line with no time of its own goes with its neighbour.
+            filled = filled.forward_fill().backward_fill().over(pl.Series(keys), order_by="order")
+        times = heads.select(filled.fill_null(0)).to_series().to_numpy()
+    order = np.lexsort((arrival, times, keys))
     is_first = _differs(keys[order]) | (np.diff(times[order], prepend=0) > REUSE_GAP_MS)
-    runs = runs.take(order)
-    return Ragged(np.append(runs.offsets[:-1][is_first], len(lines)), runs.values)
+    return Ragged(np.append(np.flatnonzero(is_first), len(keys)), order)
 
 
 def _differs(values: Ints) -> Flags:
     return np.append(True, values[1:] != values[:-1])
 
 
-def _receipts(
-    lines: pl.DataFrame, groups: Ragged, source_names: Objects, case_sensitive: bool
-) -> tuple[Batch, Ints]:
-    starts = groups.offsets[:-1]
-    shared = lines.drop(_OF_A_LINE, strict=False)
-    records = pl.DataFrame([_first_given(column, groups) for column in shared])
-    if "original" in lines:
-        receipt = pl.Series(np.repeat(np.arange(groups.size), groups.lengths))
-        texts = lines["original"][groups.values].to_frame().group_by(receipt, maintain_order=True)
-        records = records.with_columns(texts.agg(pl.col("original").str.join("\n"))["original"])
-    columns = record_columns(records, source_names)
-    codes, names = coded(lines["item"])
-    amounts = (
-        lines["quantity"].fill_null(1).to_numpy() if "quantity" in lines else np.ones(len(lines))
-    )
-    amounts = amounts[groups.values]
-    if "price" in lines:
-        values = amounts * lines["price"].to_numpy()[groups.values]
-        sums = objects(np.add.reduceat(np.nan_to_num(values), starts).round(6).tolist())
-        sums[~np.logical_or.reduceat(~np.isnan(values), starts)] = None
-        columns["fields"][BASKET_VALUE] = sums
-    if "faults" in columns:  # Half a receipt would be a wrong basket, so one bad line rejects it.
-        amounts = np.where(
-            np.repeat(records["fault"].is_null().to_numpy(), groups.lengths), amounts, 0
-        )
-    batch = Batch(
-        groups.offsets, names.str.strip_chars().to_list(), codes[groups.values], **columns
-    )
-    if "description" in lines:
-        sold = groups.values[amounts > 0]
-        batch = replace(
-            batch, descriptions=_descriptions(lines["description"], sold, codes, batch.names)
-        )
-    ranks = np.minimum.reduceat(lines["order"].to_numpy()[groups.values], starts)
-    if "time" in records:  # Tills count upwards, whichever way the file is sorted.
-        numbers = records["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
-        ranks = numbers.fill_null(pl.Series(ranks)).to_numpy()
-    return netted(batch, np.nan_to_num(amounts), case_sensitive), ranks
-
-
-def _first_given(column: pl.Series, groups: Ragged) -> pl.Series:
-    """Each receipt's first cell that is not blank."""
-    starts = groups.offsets[:-1]
+def _first_given(column: pl.Series, starts: Ints) -> pl.Series:
+    """The first cell of each stretch that is not blank."""
     if 0 < column.null_count() < len(column):
-        places = np.arange(len(column))
-        places[column.is_null().to_numpy()[groups.values]] = len(column)
+        places = np.where(column.is_null().to_numpy(), len(column), np.arange(len(column)))
         firsts = np.minimum.reduceat(places, starts)
         starts = np.where(firsts < len(column), firsts, starts)
-    return column[groups.values[starts]]
+    return column[starts]
 
 
-def _descriptions(texts: pl.Series, sold: Ints, codes: Ints, names: list[str]) -> dict[str, str]:
-    """The name on each code's first sale. Other lines carry notes such as "damaged"."""
-    sold = sold[texts.is_not_null().to_numpy()[sold]]
-    firsts = np.full(len(names), len(texts))
-    np.minimum.at(firsts, codes[sold], sold)
-    described = np.flatnonzero(firsts < len(texts))
-    pairs = zip(described.tolist(), texts[firsts[described]].str.strip_chars(), strict=True)
-    return {names[code]: text for code, text in pairs if text}
+def _sums(values: Floats, starts: Ints) -> Floats:
+    """NaN only for a stretch with no number at all."""
+    has_number = np.logical_or.reduceat(~np.isnan(values), starts)
+    return np.where(has_number, np.add.reduceat(np.nan_to_num(values), starts), np.nan)
+
+
+def _joined_texts(texts: pl.Series, starts: Ints) -> pl.Series:
+    stretches = pl.Series(np.repeat(starts, np.diff(starts, append=len(texts))))
+    grouped = pl.DataFrame({"text": texts, "stretch": stretches}).group_by(
+        "stretch", maintain_order=True
+    )
+    return grouped.agg(pl.col("text").str.join("\n"))["text"]

@@ -1,8 +1,7 @@
 """Opening each source, telling what it holds, and reading that a bounded part at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import tzinfo
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,21 +19,11 @@ from stream_fim.files.frames import sheet_of
 from stream_fim.files.plans import Plan
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
 from stream_fim.files.tables import POSITION, SOURCE, Table
-from stream_fim.settings.reading import ReadSettings
+from stream_fim.files.wanted import Wanted
 
 _GATHERED_BYTES = 16 << 20
 _RECORDS_A_PART = 20_000
 _SAMPLE_LINES = 20
-
-
-class Wanted(NamedTuple):
-    """What the caller wants of the input."""
-
-    reading: ReadSettings
-    zone: tzinfo
-    fields: Sequence[str]
-    case_sensitive: bool
-    originals: bool
 
 
 class _Text(NamedTuple):

@@ -13,12 +13,13 @@ import polars as pl
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.files.dates import Dates
-from stream_fim.files.lines import Joiner, lines_of
-from stream_fim.files.parts import Parts, Wanted
+from stream_fim.files.lines import Joiner
+from stream_fim.files.parts import Parts
 from stream_fim.files.rows import baskets_of
 from stream_fim.files.sources import Source, is_input, sources_of
 from stream_fim.files.spool import Keyed, Spool, in_order
-from stream_fim.files.tables import Table, by_role, data_rows
+from stream_fim.files.tables import Records, Table, data_rows
+from stream_fim.files.wanted import Wanted
 from stream_fim.settings import values
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -69,22 +70,22 @@ class Feed:
 
     def _records(self) -> Iterator[tuple[Batch, Ints | None]]:
         """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
-        wanted, names = self._wanted, self._parts.source_names
-        dates = Dates(wanted.zone, wanted.reading.date_order, self._date_columns)
-        joiner = Joiner()
+        dates = Dates(self._wanted.zone, self._wanted.reading.date_order, self._date_columns)
+        records = Records(self._wanted, dates, self._parts.source_names)
+        joiner = Joiner(records)
         for part in self._parts:
             if isinstance(part, Batch):
                 yield part, None
-            elif len((table := data_rows(part)).cells):
-                rows = by_role(table, dates, wanted.fields, wanted.originals)
-                if table.plan.layout == "lines":
-                    self.lines += len(rows)
-                    joiner.add(lines_of(table, rows, wanted.fields))
-                else:
-                    yield baskets_of(table, rows, names), None
+            elif (table := data_rows(part)).cells.is_empty():
+                continue
+            elif table.plan.layout == "lines":
+                self.lines += len(table.cells)
+                joiner.add(table)
+            else:
+                yield baskets_of(table, records), None
         if dates.order:
             self._note(f"dates read as {dates.order}")
-        yield from joiner.receipts(names, wanted.case_sensitive)
+        yield from joiner.receipts()
 
     def _keyed(self, batch: Batch, ranks: Ints | None) -> Keyed[Batch]:
         """A record with no time stays behind the one before it."""

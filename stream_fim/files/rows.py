@@ -4,18 +4,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from stream_fim.arrays import Flags, Objects
+from stream_fim.arrays import Flags
 from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.files.cells import as_text, batch_of_cells
 from stream_fim.files.onehot import marked_items
-from stream_fim.files.tables import EXTRA, Table, marked, record_columns
+from stream_fim.files.tables import EXTRA, Records, Table, marked, originals_of
 
 _BAD_MARK = Fault("bad_items", "a cell is not a number, nor a mark such as yes, no, true or x")
 _QUOTED_OR_BARE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,;\[\]{}][^,;\[\]{}]*"""
 
 
-def baskets_of(table: Table, records: pl.DataFrame, source_names: Objects) -> Batch:
-    """`records` is what `by_role` makes of the table."""
+def baskets_of(table: Table, reader: Records) -> Batch:
+    records = reader.by_role(table)
+    if reader.wanted.originals:
+        records = records.with_columns(original=originals_of(table.cells))
     is_sound = records["fault"].is_null().to_numpy()
     if table.plan.layout == "onehot":
         taken = table.plan.taken
@@ -26,7 +28,7 @@ def baskets_of(table: Table, records: pl.DataFrame, source_names: Objects) -> Ba
         )
     else:
         batch = _listed_items(table, is_sound)
-    return replace(batch, **record_columns(records, source_names))
+    return replace(batch, **reader.batch_columns(records))
 
 
 def _listed_items(table: Table, is_sound: Flags) -> Batch:

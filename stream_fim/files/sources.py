@@ -1,5 +1,6 @@
 """What the user named, as a list of things to read."""
 
+import os
 import re
 import sys
 import zipfile
@@ -7,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, Any
 
 from xopen import xopen
@@ -19,7 +19,6 @@ STDIN = "-"
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
 _DATA = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *WORKBOOKS, *PARQUET}
-_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +77,18 @@ def is_frame(value: Any) -> bool:
 def is_input(value: Any) -> bool:
     """Whether it is a path, a frame or a list of those, and not the baskets themselves."""
     parts = value if isinstance(value, list | tuple) and value else [value]
-    return all(isinstance(part, str | PathLike) or is_frame(part) for part in parts)
+    return all(isinstance(part, str | os.PathLike) or is_frame(part) for part in parts)
 
 
 def sources_of(inputs: Any) -> list[Source]:
     """Each file once, with folders and zip archives opened out."""
-    sources: dict[Any, Source] = {}
-    for given in inputs if isinstance(inputs, list | tuple) else [inputs]:
-        for source in _expand(given):
-            identity = (source.path.resolve(), source.member) if source.path else source
-            sources.setdefault(identity, source)
+    named = inputs if isinstance(inputs, list | tuple) else [inputs]
+    sources = [source for given in named for source in _expand(given)]
+    if len(named) > 1:
+        sources = list({(s.path.resolve(), s.member) if s.path else s: s for s in sources}.values())
     if not sources:
         raise UsageError("name a file or a folder, or - for standard input")
-    return list(sources.values())
+    return sources
 
 
 def _expand(given: Any) -> list[Source]:
@@ -100,7 +98,8 @@ def _expand(given: Any) -> list[Source]:
         return [Source("standard input", is_pipe=True)]
     path = Path(given).expanduser()
     if path.is_dir():
-        files = [str(file.relative_to(path)) for file in path.rglob("*") if file.is_file()]
+        folders = ((Path(folder).relative_to(path), names) for folder, _, names in os.walk(path))
+        files = [str(folder / name) for folder, names in folders for name in names]
         return [source for name in _data_files(path, files) for source in _in_file(path / name)]
     if not path.exists():
         raise UsageError(f"there is no file or folder {path}")
@@ -130,5 +129,9 @@ def _data_files(container: Path, names: list[str]) -> list[str]:
 
 
 def _suffix(name: str) -> str:
-    path = PurePath(name.lower())
-    return PurePath(path.stem).suffix if path.suffix in _COMPRESSED else path.suffix
+    """
+    >>> _suffix("March.CSV.gz"), _suffix("v1.0/sales")
+    ('.csv', '')
+    """
+    found = re.search(r"(\.\w+)(\.(gz|bz2|xz|zst))?$", name.lower())
+    return found[1] if found else ""

@@ -1,21 +1,19 @@
 """From a table's own columns to columns by role, and from those to the records of a batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from io import BytesIO
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Ints, Objects
+from stream_fim.arrays import Objects
 from stream_fim.baskets.batch import NO_TIME, Fault, objects
 from stream_fim.baskets.receipts import receipt_keys
 from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 from stream_fim.errors import UsageError
-from stream_fim.files.cells import as_text, labels, numbers, trimmed
+from stream_fim.files.cells import as_text, labels, trimmed
 from stream_fim.files.dates import UNREADABLE, Dates
 from stream_fim.files.plans import Plan, listed
+from stream_fim.files.wanted import Wanted
 
 # Columns that the readers add. No header can hold these names.
 SOURCE, POSITION = "\0source", "\0position"
@@ -35,38 +33,6 @@ class Table(NamedTuple):
     cells: pl.DataFrame
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A table's rows, with columns named for their roles.
-
-    Always `source`, `position` and `fault` (as ``reason:detail``); where the table has them,
-    `id`, `store`, `time`, `original` and the fields that were asked for.
-    """
-
-    frame: pl.DataFrame
-
-    def __len__(self) -> int:
-        return self.frame.height
-
-    def take(self, rows: Ints) -> Self:
-        return type(self)(self.frame[rows])
-
-    def slice(self, start: int, stop: int) -> Self:
-        return type(self)(self.frame[start:stop])
-
-    def pack(self) -> bytes:
-        self.frame.write_ipc(buffer := BytesIO(), compression="lz4")
-        return buffer.getvalue()
-
-    @classmethod
-    def unpack(cls, data: bytes) -> Self:
-        return cls(pl.read_ipc(data))
-
-    @classmethod
-    def concat(cls, parts: Sequence[Self]) -> Self:
-        return cls(pl.concat([part.frame for part in parts], how="diagonal"))
-
-
 def data_rows(table: Table) -> Table:
     """Without empty rows, totals, and the headers of exports that were joined end to end."""
     plan, cells = table
@@ -84,74 +50,80 @@ def data_rows(table: Table) -> Table:
     return Table(plan, cells.filter(~is_aside) if is_aside.any() else cells)
 
 
-def by_role(table: Table, dates: Dates, fields: Sequence[str], originals: bool) -> pl.DataFrame:
-    """The frame of `Rows`, without the items."""
-    plan, cells = table
-    broken = cells.get_column(
-        BROKEN, default=pl.repeat(None, len(cells), dtype=pl.String, eager=True)
-    )
-    columns = {"source": cells[SOURCE], "position": cells[POSITION], "fault": "malformed:" + broken}
-    if plan.columns("basket"):
-        columns["id"] = _joined(cells, plan.columns("till") + plan.columns("basket"))
-    if plan.columns("store"):
-        columns["store"] = _joined(cells, plan.columns("store"))
-    if plan.columns("time"):
-        times = pl.Series(dates.read([cells[name] for name in plan.columns("time")]))
-        columns["fault"] = marked(columns["fault"], times == UNREADABLE, _BAD_TIME)
-        columns["time"] = times.set(times <= UNREADABLE, None)
-    for name, column in _field_columns(plan, fields).items():
-        columns[_FIELD + name] = as_text(cells[column])
-    if EVERY_FIELD in fields and "id" in columns:
-        columns[_FIELD + "id"] = columns["id"]
-    if originals:
-        text = cells.select(
-            pl.struct(pl.exclude("^\0(source|position|broken|raw)$")).struct.json_encode()
-        )
-        columns["original"] = (
-            cells[RAW].fill_null(text.to_series()) if RAW in cells else text.to_series()
-        )
-    return pl.DataFrame(columns)
+class Records:
+    """Reads what each row says about its receipt: all but the items."""
+
+    def __init__(self, wanted: Wanted, dates: Dates, source_names: Objects) -> None:
+        self.wanted, self._dates, self._source_names = wanted, dates, source_names
+
+    def columns_read(self, table: Table) -> list[str]:
+        """Rows that agree in these columns differ in `by_role` only by their place."""
+        plan, cells = table
+        names = [
+            name for role in ("basket", "till", "store", "time") for name in plan.columns(role)
+        ]
+        names += _field_columns(plan, self.wanted.fields).values()
+        return list(dict.fromkeys([*names, *({BROKEN} & set(cells.columns))]))
+
+    def by_role(self, table: Table) -> pl.DataFrame:
+        """Always `source`, `position` and `fault`, as ``reason:detail``. Where the table has them,
+        also `id`, `store`, `time` and the fields that are wanted.
+        """
+        plan, cells = table
+        sound = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+        faults = "malformed:" + cells.get_column(BROKEN, default=sound)
+        columns = {"source": cells[SOURCE], "position": cells[POSITION], "fault": faults}
+        if plan.columns("basket"):
+            columns["id"] = _joined(cells, plan.columns("till") + plan.columns("basket"))
+        if plan.columns("store"):
+            columns["store"] = _joined(cells, plan.columns("store"))
+        if plan.columns("time"):
+            times = pl.Series(self._dates.read([cells[name] for name in plan.columns("time")]))
+            columns["fault"] = marked(faults, times == UNREADABLE, _BAD_TIME)
+            columns["time"] = times.set(times <= UNREADABLE, None)
+        for name, column in _field_columns(plan, self.wanted.fields).items():
+            columns[_FIELD + name] = as_text(cells[column])
+        if EVERY_FIELD in self.wanted.fields and "id" in columns:
+            columns[_FIELD + "id"] = columns["id"]
+        return pl.DataFrame(columns)
+
+    def batch_columns(self, records: pl.DataFrame) -> dict[str, Any]:
+        """The columns of a `Batch`, from a frame like that of `by_role` with a row a record."""
+        columns: dict[str, Any] = {
+            "sources": self._source_names[records["source"].to_numpy()],
+            "positions": records["position"].to_numpy(writable=True),
+            "fields": {
+                name.removeprefix(_FIELD): _labelled(records[name])
+                for name in records.columns
+                if name.startswith(_FIELD)
+            },
+        }
+        if "time" in records:
+            columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
+        if "id" in records:
+            nothing = [None] * len(records)
+            parts = (
+                records[n].to_list() if n in records else nothing for n in ("store", "id", "time")
+            )
+            columns["receipts"] = receipt_keys(*parts)
+        if texts := records["fault"].drop_nulls().unique().to_list():
+            faults = {text: Fault(*text.split(":", 1)) for text in texts}
+            columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
+        if "original" in records:
+            columns["originals"] = objects(records["original"].to_list())
+        return columns
 
 
-def quantities(table: Table, role: str) -> pl.Series:
-    return pl.Series(
-        role, numbers(table.cells[table.plan.columns(role)[0]], bool(table.plan.decimal_comma))
-    )
+def originals_of(cells: pl.DataFrame) -> pl.Series:
+    """Each row as a JSON object, which can be read again without its header."""
+    own = [name for name in cells.columns if name not in (SOURCE, POSITION, BROKEN, RAW)]
+    texts = cells[own].to_struct().struct.json_encode()
+    return cells[RAW].fill_null(texts) if RAW in cells else texts
 
 
 def marked(faults: pl.Series, where: pl.Series, fault: Fault) -> pl.Series:
     """With that fault on those rows, unless they have one already."""
     return faults.set(where & faults.is_null(), ":".join(fault)) if where.any() else faults
-
-
-def record_columns(records: pl.DataFrame, source_names: Objects) -> dict[str, Any]:
-    """The columns of a `Batch`, from a frame like that of `Rows` with a row for each record."""
-    columns: dict[str, Any] = {
-        "sources": source_names[records["source"].to_numpy()],
-        "positions": records["position"].to_numpy(writable=True),
-        "fields": {
-            name.removeprefix(_FIELD): _labelled(records[name])
-            for name in records.columns
-            if name.startswith(_FIELD)
-        },
-    }
-    nothing = [None] * len(records)
-    if "time" in records:
-        columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
-    if "id" in records:
-        columns["receipts"] = receipt_keys(
-            records["store"].to_list() if "store" in records else nothing,
-            records["id"].to_list(),
-            records["time"].to_list() if "time" in records else nothing,
-        )
-    if records["fault"].null_count() < len(records):
-        faults = {
-            text: Fault(*text.split(":", 1)) for text in records["fault"].drop_nulls().unique()
-        }
-        columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
-    if "original" in records:
-        columns["originals"] = objects(records["original"].to_list())
-    return columns
 
 
 def _labelled(column: pl.Series) -> Objects:
@@ -161,18 +133,11 @@ def _labelled(column: pl.Series) -> Objects:
 
 def _joined(cells: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
     """One label from those columns, or null if they are blank."""
-    parts = [pl.lit(_tidy(cells[name])) for name in names]
+    parts = [pl.lit(trimmed(as_text(cells[name])).replace("", None)) for name in names]
     if len(parts) == 1:
         return pl.select(parts).to_series()
     label = pl.concat_str([part.fill_null("") for part in parts], separator="/")
     return pl.select(pl.when(pl.coalesce(parts).is_not_null()).then(label)).to_series()
-
-
-def _tidy(column: pl.Series) -> pl.Series:
-    """Lines of one receipt lie together, so each run of equal cells is trimmed once."""
-    runs = column.rle().struct.unnest()
-    texts = trimmed(as_text(runs["value"])).replace("", None)
-    return texts.gather(np.repeat(np.arange(len(runs), dtype=np.uint32), runs["len"].to_numpy()))
 
 
 def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:

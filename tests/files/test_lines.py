@@ -59,7 +59,7 @@ def test_scattered_lines_beyond_memory_give_the_same_feed(saved, monkeypatch, ti
     for part in range(6):
         folder = saved(HEADER[:-1] + f",x{part}\n" + "".join(rows[part::6]), f"d/{part}.csv").parent
     whole = batch_in(folder)
-    monkeypatch.setattr(lines, "LINES_IN_MEMORY", 1000)
+    monkeypatch.setattr(lines, "BYTES_IN_MEMORY", 100_000)
     monkeypatch.setattr(reader, "ITEMS_IN_MEMORY", 5000)
     spooled = batch_in(folder)
     assert len(whole) == 2100
