@@ -1,0 +1,69 @@
+"""A slide through `Miner.add`, against the fastest peer mining that window again."""
+
+from collections.abc import Iterator
+from statistics import fmean, geometric_mean
+from time import perf_counter
+
+import numpy as np
+
+from benchmarks.harness import Comparison, seconds
+from benchmarks.workloads import GENERATED, STANDARD, Baskets, Workload, generated, peer_calls
+from stream_fim import Miner
+
+_PEER_WINDOWS = 4
+
+
+def slide_times(work: Workload, baskets: Baskets, **settings: object) -> tuple[list[float], Miner]:
+    """The time of every slide after the window has filled, with each event read."""
+    given = {"emit": ["itemsets"], "max_length": 0} | settings
+    miner = Miner(window=work.window, slide=work.slide, min_count=work.min_count, **given)
+    miner.add(baskets[: work.window])
+    times = []
+    for start in range(work.window, len(baskets) - work.slide + 1, work.slide):
+        block = baskets[start : start + work.slide]
+        began = perf_counter()
+        for event in miner.add(block):
+            event.type  # noqa: B018
+        times.append(perf_counter() - began)
+    return times, miner
+
+
+def fastest_peer(
+    work: Workload, baskets: Baskets, itemsets: int | None, max_length: int = 0
+) -> tuple[str, float]:
+    """By its mean over windows spread evenly through the run, each the best of two calls."""
+    slides = (len(baskets) - work.window) // work.slide
+    times: dict[str, list[float]] = {}
+    for slide in np.unique(np.linspace(1, slides, _PEER_WINDOWS, dtype=int)):
+        window = baskets[slide * work.slide :][: work.window]
+        calls = peer_calls(window, work.min_count, max_length)
+        for name, call in calls.items():
+            times.setdefault(name, []).append(seconds(call, repeats=2))
+    if itemsets is not None and (found := calls["rusket FP-growth"]()) != itemsets:
+        raise AssertionError(f"{work.name}: {itemsets} itemsets here, and {found} from the peer")
+    name = min(times, key=lambda name: fmean(times[name]))
+    return name, fmean(times[name])
+
+
+def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
+    times, miner = slide_times(work, baskets)
+    case = f"{work.name}, {work.window:,} / {work.slide:,}, count {work.min_count:,}"
+    peer = fastest_peer(work, baskets, len(miner.itemsets()))
+    return Comparison(case, fmean(times), *peer), times
+
+
+def run() -> Iterator[Comparison]:
+    slide_times(Workload("Warm-up", list, 2_000, 100, 5), generated(20_000, 500, turnover=0.2))
+    rows, slowest = [], []
+    for work in STANDARD + GENERATED:
+        if baskets := work.baskets():
+            row, times = compare(work, baskets)
+            rows.append(row)
+            slowest.append(row._replace(ours=float(np.quantile(times, 0.99, method="higher"))))
+            yield row
+    if STANDARD[0].baskets():
+        ours, others = zip(*[(row.ours, row.other) for row in rows[:3]], strict=True)
+        case = "Geometric mean of A, B and C"
+        yield Comparison(case, geometric_mean(ours), "the fastest", geometric_mean(others))
+    for row in slowest[:3]:
+        yield row._replace(case=f"Slowest slide in 100, {row.case.split(',')[0]}")
