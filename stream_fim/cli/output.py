@@ -38,6 +38,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def counted(count: int, plural: str) -> str:
+    """
+    >>> counted(1, "rules"), counted(1200, "rules")
+    ('1 rule', '1,200 rules')
+    """
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
 def tell(text: str) -> None:
     """Write lines to standard error."""
     print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
@@ -60,7 +68,9 @@ class Printer:
         if self.format == "jsonl":
             if BasketRejected in set(map(type, events)):
                 events = [_without_original(event) for event in events]
-            sys.stdout.buffer.write(types.encoder.encode_lines(events))
+            data = memoryview(types.encoder.encode_lines(events))
+            while data:  # Unbuffered, as in most containers, a write can be partial.
+                data = data[sys.stdout.buffer.write(data) :]
         else:
             slides = groupby(events, attrgetter("scope", "seq"))
             text = "".join(f"{line}\n" for _, slide in slides for line in self._table(list(slide)))
@@ -112,7 +122,7 @@ def _heading(first: Event, closed: WindowClosed | None) -> str:
     if closed is None:
         return heading
     budget = f"; over budget, so min_count is {closed.min_count:,}" if closed.over_budget else ""
-    counts = f"{closed.baskets:,} baskets, {closed.itemsets:,} itemsets, {closed.rules:,} rules"
+    counts = ", ".join(counted(getattr(closed, n), n) for n in ("baskets", "itemsets", "rules"))
     return f"{heading}: {counts}{budget}"
 
 
@@ -131,7 +141,8 @@ def _row(event: Any) -> tuple[str, str]:
     if isinstance(event, types.ItemAlert):
         change = f"from {event.support_before:.2%} to {event.support_now:.2%}"
         return named([event.item]), f"support {event.direction} {change}{outcome}"
-    rule = f"{named(event.antecedent)} -> {named(event.consequent)}"
+    arrow = "-> not" if getattr(event, "negated", False) else "->"
+    rule = f"{named(event.antecedent)} {arrow} {named(event.consequent)}"
     if isinstance(event, types.LiftAlert):
         change = f"from {_figure(event.lift_before)} to {_figure(event.lift_now)}"
         return rule, f"lift {event.direction} {change}{outcome}"

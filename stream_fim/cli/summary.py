@@ -13,14 +13,14 @@ from rich.table import Table
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.scopes import ALL
-from stream_fim.cli.output import tell
+from stream_fim.cli.output import counted, tell
 from stream_fim.cli.replaying import Replay
 from stream_fim.errors import UsageError
 from stream_fim.events.types import BasketRejected, Event
 from stream_fim.miner import Miner
 
 _MOST_NOTES = 5
-_LOWER = "a lower --min-count and --min-support, or a longer --window"
+_LOWER = "a lower --min-count and --min-support"
 
 
 @contextmanager
@@ -75,15 +75,15 @@ class Summary:
         for name in run.bookmarks.replaced:
             yield f"{name} has changed since it was last replayed, so all of it counts as new."
         if run.bookmarks.skipped:
-            yield f"Passed over {run.bookmarks.skipped:,} records that the state already holds."
+            yield f"Passed over {counted(run.bookmarks.skipped, 'records')} that the state already holds."
         account = run.miner.account
-        lines = f" (from {run.feed.lines:,} lines)" if run.feed.lines else ""
+        lines = f" (from {counted(run.feed.lines, 'lines')})" if run.feed.lines else ""
         outcomes = {
             "counted": account.counted,
             **+account.tallied,
             "rejected": account.rejected.total(),
         }
-        yield f"Read {account.read:,} records{lines}: {_counts(outcomes.items())}."
+        yield f"Read {counted(account.read, 'records')}{lines}: {_counts(outcomes.items())}."
         for reason, count in account.rejected.most_common():
             first = self._first_rejected[reason]
             yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
@@ -103,17 +103,17 @@ class Summary:
         budget = " (over max_patterns)" if scope.state.raised else ""
         yield f"Last window: {_counts(found)}, at count {model.threshold:,}{budget}."
         if not len(model.itemsets):
-            yield f"No item is in {model.threshold:,} of its baskets. Try {_LOWER}."
+            yield f"No item is in {model.threshold:,} of its baskets. Try {_LOWER}, or a longer --window."
         elif rules == 0 and settings.length_cap != 1:
-            yield f"No rule passes. Try a lower --min-confidence or --min-lift, {_LOWER}."
+            yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."
         if settings.scope and len(miner.scopes) == 1:
             yield f"No record has a {settings.scope}, so the only scope is {ALL}."
         scopes = f" in {len(miner.scopes):,} scopes" if len(miner.scopes) > 1 else ""
-        yield f"Sent {self._events:,} events{scopes} in {perf_counter() - self._started:.1f} s."
+        yield f"Sent {counted(self._events, 'events')}{scopes} in {perf_counter() - self._started:.1f} s."
 
 
 def _counts(counts: Iterable[tuple[str, int | None]]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts if count is not None)
+    return ", ".join(counted(count, name) for name, count in counts if count is not None)
 
 
 def _why_no_baskets(account: Account) -> str:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
-from stream_fim.baskets.messages import parse
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.messages import MessageDecoder, parse
 from stream_fim.baskets.receipts import text_of
 from stream_fim.baskets.roles import recognise
 from stream_fim.baskets.shapes import Unreadable
@@ -16,9 +19,12 @@ from stream_fim.errors import UsageError
 from stream_fim.files.headers import plan_for
 from stream_fim.files.plans import SAMPLE_ROWS, Plan, not_understood
 from stream_fim.files.tables import BROKEN, RAW
+from stream_fim.files.wanted import Wanted
 from stream_fim.settings.reading import ReadSettings
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
+_RECORDS_AT_ONCE = 500
+_MOST_NAMES = 500_000
 _NESTED = re.compile(rb"\s*\[\s*[\[{]")
 
 
@@ -63,6 +69,45 @@ def _elements(value: msgspec.Raw) -> list[msgspec.Raw]:
     if len(arrays) != 1 or "items" in recognise(tuple(arrays)):
         return []
     return msgspec.json.decode(content[arrays[0]], type=list[msgspec.Raw])
+
+
+class Messages:
+    """Decodes a file's messages into batches that share one list of names.
+
+    They are decoded a few at a time and coded at once, while their strings are in the
+    processor's cache, which is several times faster than doing either to them all.
+    """
+
+    def __init__(self, wanted: Wanted) -> None:
+        self._decode = MessageDecoder(
+            wanted.reading, wanted.zone, wanted.fields, wanted.case_sensitive
+        ).decode
+        self._codes = _Codes()
+
+    def batch(self, records: list[bytes]) -> Batch:
+        if len(self._codes) > _MOST_NAMES:
+            self._codes = _Codes()
+        starts = range(0, len(records) or 1, _RECORDS_AT_ONCE)
+        parts = [self._coded(self._decode(records[n : n + _RECORDS_AT_ONCE])) for n in starts]
+        return replace(Batch.concat(parts), names=self._codes.names)
+
+    def _coded(self, batch: Batch) -> Batch:
+        codes = np.fromiter(map(self._codes.__getitem__, batch.names), np.int32, len(batch.names))
+        return replace(
+            batch,
+            names=self._codes.names,
+            codes=codes if batch.codes is None else codes[batch.codes],
+        )
+
+
+class _Codes(dict[str, int]):
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, name: str) -> int:
+        self[name] = code = len(self.names)
+        self.names.append(name)
+        return code
 
 
 def table_plan(records: Sequence[bytes], reading: ReadSettings) -> Plan | None:

@@ -18,7 +18,6 @@ from stream_fim.settings.values import HOUR_MS
 
 REUSE_GAP_MS = 3 * HOUR_MS
 """A receipt number that comes back after a longer pause than this is another receipt."""
-BYTES_IN_MEMORY = 128 << 20
 
 _NO_RECEIPT = Fault("no_receipt", "it has no receipt number")
 _BAD_QUANTITY = Fault("bad_quantity", "a quantity is blank or not a number")
@@ -43,7 +42,7 @@ class Joiner:
             key ^= pl.col("store").hash(seed=1)
         keys = np.zeros((len(runs), 2), np.int64)
         keys[:, 0] = runs.heads.select(key).to_series().to_numpy().view(np.int64)
-        self._spool.add(Keyed(keys, runs, runs.weight / BYTES_IN_MEMORY))
+        self._spool.add(Keyed(keys, runs, runs.weight))
 
     def receipts(self) -> Iterator[tuple[Batch, Ints]]:
         """In no order, each with its rank among those of the same time."""

@@ -11,7 +11,7 @@ import polars as pl
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch, objects
-from stream_fim.baskets.messages import TOO_LARGE, MessageDecoder
+from stream_fim.baskets.messages import TOO_LARGE
 from stream_fim.baskets.objects import read_objects
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.delimited import Dialect
@@ -43,9 +43,7 @@ class Parts:
         self._sources, self._wanted, self._note = sources, wanted, note
         self._sizes = np.cumsum([0, *(source.size or 1 for source in sources)])
         self._headers: dict[bytes, Dialect] = {}
-        self._decoder = MessageDecoder(
-            wanted.reading, wanted.zone, wanted.fields, wanted.case_sensitive
-        )
+        self._messages = documents.Messages(wanted)
 
     def __iter__(self) -> Iterator[Batch | Table]:
         """Many small files with one header are parsed as one."""
@@ -118,7 +116,7 @@ class Parts:
                 positions = positions[[bool(record.strip()) for record in records]]
                 records = list(filter(bytes.strip, records))
             if plan is None:
-                yield self._placed(self._decoder.decode(records), number, positions, records)
+                yield self._placed(self._messages.batch(records), number, positions, records)
             else:
                 yield _table(plan, documents.read_rows(records, plan), number, positions)
 

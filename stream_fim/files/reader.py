@@ -1,10 +1,8 @@
 """The one reader behind `replay`, `produce`, `mine` and the library."""
 
-from collections import defaultdict
+import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, tzinfo
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -27,7 +25,6 @@ from stream_fim.settings.stream import StreamSettings
 __all__ = ["Feed", "is_input", "read", "read_files", "read_frame"]
 
 RECORDS_A_BATCH = 100_000
-ITEMS_IN_MEMORY = 16_000_000
 
 
 class Feed:
@@ -64,7 +61,7 @@ class Feed:
             else:
                 yield from _cut(batch)
         for part in self._held.ranges():
-            for batch in _cut(in_order(part).rows):
+            for batch, _ in in_order(part, RECORDS_A_BATCH):
                 self._given += len(batch)
                 yield batch
 
@@ -94,8 +91,10 @@ class Feed:
             times = pl.Series(batch.times).replace(NO_TIME, None)
             keys[:, 0] = times.forward_fill().fill_null(NO_TIME).to_numpy()
         keys[:, 1] = np.arange(len(batch)) + self._held.count if ranks is None else ranks
-        weight = int(batch.offsets[-1]) * (1 if batch.originals is None else 8) + len(batch) * 10
-        return Keyed(keys, _coded(batch), weight / ITEMS_IN_MEMORY)
+        size = 4 * int(batch.offsets[-1]) + len(batch) * (64 + 64 * len(batch.fields))
+        if batch.originals is not None:
+            size += sum(map(sys.getsizeof, batch.originals))
+        return Keyed(keys, batch, size)
 
     def _date_columns(self) -> Iterator[pl.Series]:
         files = [source for source in self.sources if not source.is_pipe]
@@ -110,15 +109,6 @@ class Feed:
 
 def _cut(batch: Batch) -> Iterator[Batch]:
     return (batch.slice(n, n + RECORDS_A_BATCH) for n in range(0, len(batch), RECORDS_A_BATCH))
-
-
-def _coded(batch: Batch) -> Batch:
-    """With each name once, which takes a fraction of the memory."""
-    if batch.codes is not None:
-        return batch
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, batch.names), np.int32, len(batch.names))
-    return replace(batch, names=list(numbers), codes=codes)
 
 
 def read_files(

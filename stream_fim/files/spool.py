@@ -16,6 +16,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 
+RUN_BYTES = 128 << 20
 _PAGES_A_RUN = 64
 
 
@@ -37,8 +38,8 @@ class Keyed(NamedTuple, Generic[_Rows]):
     keys: Ints
     """int64, two for each row: the second breaks ties of the first."""
     rows: _Rows
-    weight: float = 0.0
-    """The share of a run that these rows fill."""
+    weight: int = 0
+    """Roughly their bytes in memory."""
 
 
 class _Page(NamedTuple):
@@ -46,7 +47,7 @@ class _Page(NamedTuple):
     start: int
     rows: int
     size: int
-    weight: float
+    weight: int
 
 
 class Spool(Generic[_Rows]):
@@ -55,16 +56,16 @@ class Spool(Generic[_Rows]):
     def __init__(self) -> None:
         self.count = 0
         self._run: list[Keyed[_Rows]] = []
-        self._weight = 0.0
+        self._weight = 0
         self._pages: list[_Page] = []
         self._file: IO[bytes] | None = None
 
     def add(self, part: Keyed[_Rows]) -> None:
-        if self._weight > 1:
+        if self._weight > RUN_BYTES:
             # The file has no name, so not even a kill leaves baskets behind.
             self._file = self._file or TemporaryFile()  # noqa: SIM115
             self._pages += _write(self._file, self._run)
-            self._weight = 0.0
+            self._weight = 0
         self._run.append(part)
         self._weight += part.weight
         self.count += len(part.rows)
@@ -79,11 +80,16 @@ class Spool(Generic[_Rows]):
             yield _joined(self._run)
 
 
-def in_order(part: Keyed[_Rows]) -> Keyed[_Rows]:
+def in_order(part: Keyed[_Rows], step: int) -> Iterator[tuple[_Rows, Ints]]:
+    """The rows with their keys, sorted, `step` at a time."""
     order = np.lexsort((part.keys[:, 1], part.keys[:, 0]))
-    if (order[1:] > order[:-1]).all():
-        return part
-    return Keyed(part.keys[order], part.rows.take(order), part.weight)
+    is_sorted = (order[1:] > order[:-1]).all()
+    for start in range(0, len(order), step):
+        rows = order[start : start + step]
+        yield (
+            part.rows.slice(start, start + step) if is_sorted else part.rows.take(rows),
+            part.keys[rows],
+        )
 
 
 def _joined(parts: list[Keyed[_Rows]]) -> Keyed[_Rows]:
@@ -94,20 +100,19 @@ def _joined(parts: list[Keyed[_Rows]]) -> Keyed[_Rows]:
 
 
 def _write(file: IO[bytes], parts: list[Keyed[_Rows]]) -> list[_Page]:
-    keys, rows, weight = in_order(_joined(parts))
-    pages = []
-    step = len(rows) // _PAGES_A_RUN + 1
-    for start in range(0, len(rows), step):
-        data, own = rows.slice(start, start + step).pack(), keys[start : start + step]
-        first_key = (int(own[0, 0]), int(own[0, 1]))
-        pages.append(_Page(first_key, file.tell(), len(own), len(data), weight / _PAGES_A_RUN))
-        file.writelines([own.tobytes(), data])
+    run, pages = _joined(parts), []
+    for rows, keys in in_order(run, len(run.rows) // _PAGES_A_RUN + 1):
+        data, first_key = rows.pack(), (int(keys[0, 0]), int(keys[0, 1]))
+        pages.append(
+            _Page(first_key, file.tell(), len(keys), len(data), run.weight // _PAGES_A_RUN)
+        )
+        file.writelines([keys.tobytes(), data])
     return pages
 
 
 def _merge(file: IO[bytes], pages: list[_Page], kind: type[_Rows]) -> Iterator[Keyed[_Rows]]:
     held: list[Keyed[_Rows]] = []
-    weight = 0.0
+    weight = 0
     for page, following in zip(pages, [*pages[1:], None], strict=True):
         file.seek(page.start)
         keys: Ints = np.frombuffer(file.read(page.rows * 16), np.int64).reshape(-1, 2)
@@ -115,14 +120,14 @@ def _merge(file: IO[bytes], pages: list[_Page], kind: type[_Rows]) -> Iterator[K
         weight += page.weight
         if following is None:
             yield _joined(held)
-        elif weight > 0.5:
+        elif weight > RUN_BYTES // 4:
             keys, rows, _ = _joined(held)
             major, minor = following.first_key
             done = (keys[:, 0] < major) | ((keys[:, 0] == major) & (keys[:, 1] < minor))
             # Packing drops the names that only the finished rows used.
             held, weight = (
                 [Keyed(keys[~done], kind.unpack(rows.take(np.flatnonzero(~done)).pack()))],
-                0.0,
+                0,
             )
             if done.any():
                 yield Keyed(keys[done], rows.take(np.flatnonzero(done)))

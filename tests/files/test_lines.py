@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from stream_fim.files import lines, reader
+from stream_fim.files import spool
 from tests.files.helpers import baskets_in, baskets_of, batch_in
 
 HEADER = "store,receipt,time,item,quantity\n"
@@ -59,8 +59,7 @@ def test_scattered_lines_beyond_memory_give_the_same_feed(saved, monkeypatch, ti
     for part in range(6):
         folder = saved(HEADER[:-1] + f",x{part}\n" + "".join(rows[part::6]), f"d/{part}.csv").parent
     whole = batch_in(folder)
-    monkeypatch.setattr(lines, "BYTES_IN_MEMORY", 100_000)
-    monkeypatch.setattr(reader, "ITEMS_IN_MEMORY", 5000)
+    monkeypatch.setattr(spool, "RUN_BYTES", 50_000)
     spooled = batch_in(folder)
     assert len(whole) == 2100
     assert baskets_of(spooled) == baskets_of(whole)
