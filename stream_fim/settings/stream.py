@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
+from stream_fim.settings.alerts import AlertSettings
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
 
@@ -35,7 +36,7 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StreamSettings(PatternSettings):
+class StreamSettings(AlertSettings, PatternSettings):
     window: int | str | None = None
     """A number of baskets, or a duration such as 28d. The default is 28d, or 20000 without times."""
     slide: int | str | None = None

@@ -1,0 +1,124 @@
+"""The test: has a pattern's level changed between two periods?
+
+A period is four counts: the pattern, its two sides, and all baskets. Its level is the count over
+its *exposure*, ``side × side / baskets``. For a rule that is the lift. A product is given all
+baskets as both sides, which makes it the support, so that one test serves both.
+
+If the level is the same in both periods, each gets a share of the total count that follows its
+exposure. A score is the signed root of the likelihood-ratio statistic for that, so under no
+change it is a standard normal deviate, or smaller.
+"""
+
+import math
+from typing import Any
+
+from stream_fim.jit import step
+
+Period = Any
+"""Four counts as floats, in a tuple or an array."""
+
+_LEAST_VARIANCE = 0.5
+_CONFIDENCE_SCORE = 3.0
+_Z_95 = 1.959964
+
+
+def p_value(score: float) -> float:
+    """Two-sided."""
+    return math.erfc(abs(score) / math.sqrt(2))
+
+
+@step
+def exposure(period: Period) -> Any:
+    return period[1] * period[2] / period[3] if period[3] > 0 else 0.0
+
+
+@step
+def ratio_of(now: Period, before: Period) -> Any:
+    """The level now over the level before. Infinite from nothing, and NaN if it is unknown."""
+    return now[0] * exposure(before) / (before[0] * exposure(now))
+
+
+@step
+def _is_product(now: Period, before: Period) -> Any:
+    return min(now[1], now[2]) == now[3] and min(before[1], before[2]) == before[3]
+
+
+@step
+def variance_factor(now: Period, before: Period) -> Any:
+    """The level's variance over that of a Poisson count, by the delta method.
+
+    It is below 1 because a basket that adds to the count adds to the exposure too.
+    """
+    count = now[0] + before[0]
+    support = count / (now[3] + before[3])
+    if _is_product(now, before):
+        return 1 - support
+    forward, backward = count / (now[1] + before[1]), count / (now[2] + before[2])
+    return max((1 - forward) * (1 - backward) + forward * backward - support, _LEAST_VARIANCE)
+
+
+@step
+def _deviance(expected: float, excess: float) -> float:
+    seen = expected + excess
+    return 2 * (seen * math.log(seen / expected) - excess) if seen > 0 else 2 * expected
+
+
+@step
+def score(now: Period, before: Period, null: float) -> float:
+    """The evidence that the ratio of the levels is above (positive) or below `null`."""
+    weight_now, weight_before = exposure(now) * null, exposure(before)
+    count = now[0] + before[0]
+    if weight_now <= 0 or weight_before <= 0 or count <= 0:
+        return 0.0
+    expected = count * weight_now / (weight_now + weight_before)
+    excess = math.copysign(max(abs(now[0] - expected) - 0.5, 0), now[0] - expected)
+    statistic = _deviance(expected, excess) + _deviance(count - expected, -excess)
+    factor = variance_factor(now, before)
+    if 0 < factor < 1:
+        # A binomial of that variance has misses too. The smaller figure is safe in both tails.
+        odds = factor / (1 - factor)
+        misses = _deviance(expected * odds, -excess) + _deviance((count - expected) * odds, excess)
+        statistic = min(statistic / factor, statistic + misses)
+    return math.copysign(math.sqrt(max(statistic, 0)), excess)
+
+
+@step
+def _confidence_score(now: Period, before: Period, side: int) -> float:
+    held_now, held_before = now[side], before[side]
+    return score(
+        (now[0], held_now, held_now, held_now),
+        (before[0], held_before, held_before, held_before),
+        1.0,
+    )
+
+
+@step
+def shift_score(now: Period, before: Period, common: float, least_ratio: float) -> float:
+    """The score of a change that would be news, and otherwise 0.
+
+    It must be large enough, both as it stands and beside the `common` movement of all patterns.
+    For a lift, one side's buyers must have changed their habit of buying the other.
+    """
+    ratio = ratio_of(now, before)
+    null = max(common, 1.0) if ratio > 1 else min(common, 1.0)
+    if not (ratio >= null * least_ratio or ratio * least_ratio <= null):
+        return 0.0
+    if not _is_product(now, before):
+        sign = 1 if ratio > 1 else -1
+        forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
+        if max(sign * forward, sign * backward) < _CONFIDENCE_SCORE:
+            return 0.0
+    return score(now, before, null)
+
+
+def ratio_interval(now: Period, before: Period, dispersion: float) -> tuple[float, float]:
+    """A 95% interval: Wilson's for the recent share of the count, which copes with a count of 0."""
+    count = now[0] + before[0]
+    if count == 0 or exposure(now) == 0 or exposure(before) == 0:
+        return 0.0, math.inf
+    spread = _Z_95**2 * variance_factor(now, before) * dispersion
+    reach = spread / 2 + math.sqrt(spread * now[0] * before[0] / count + spread**2 / 4)
+    scale = exposure(before) / exposure(now)
+    low = max(now[0] + spread - reach, 0) / (before[0] + reach) if now[0] else 0.0
+    high = (now[0] + reach) / (before[0] + spread - reach) if before[0] else math.inf
+    return low * scale, high * scale

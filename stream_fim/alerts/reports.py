@@ -1,0 +1,144 @@
+"""Shifts and their ends as events."""
+
+import math
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_fim.alerts.evidence import (
+    Period,
+    exposure,
+    p_value,
+    ratio_interval,
+    ratio_of,
+    score,
+)
+from stream_fim.alerts.history import History, total
+from stream_fim.alerts.patterns import Pattern
+from stream_fim.alerts.shifts import Shift
+from stream_fim.arrays import Ints
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import (
+    ItemCounts,
+    ItemSettled,
+    ItemShifted,
+    LiftSettled,
+    LiftShifted,
+    PeriodCounts,
+    iso_time,
+)
+from stream_fim.settings.stream import Shape
+from stream_fim.windows.calendar import Calendar
+
+Shifted = LiftShifted | ItemShifted
+_TREND_POINTS = 28
+
+
+def pattern_of(event: Shifted) -> Pattern:
+    if isinstance(event, ItemShifted):
+        return Pattern((event.item,))
+    return Pattern(event.antecedent, event.consequent)
+
+
+def period_of(counts: PeriodCounts | ItemCounts) -> Period:
+    count, *sides, baskets = map(float, msgspec.structs.astuple(counts))
+    return count, *(sides or (baskets, baskets)), baskets
+
+
+class Reporter:
+    def __init__(self, shape: Shape, calendar: Calendar, descriptions: dict[str, str]) -> None:
+        self._shape = shape
+        self._calendar = calendar
+        self._descriptions = descriptions
+
+    def shifted(self, shift: Shift, began: int, history: History, stamp: Stamp) -> Shifted:
+        pattern, series = shift.pattern, shift.series
+        if len(pattern.items) == 2 and series[1].sum() > series[2].sum():
+            # The rarer item goes first, as that rule has the higher confidence.
+            pattern, series = Pattern(pattern.consequent, pattern.antecedent), series[[0, 2, 1, 3]]
+        now, before = total(series, history.recent), total(series, history.baseline)
+        names = {i: self._descriptions[i] for i in pattern.items if i in self._descriptions}
+        fields = _figures(pattern, now, before, shift.dispersion) | {
+            "direction": "up" if shift.sign > 0 else "down",
+            "p_value": shift.p_value,
+            "began": iso_time(self._calendar.start(began)) if self._shape.timed else None,
+            "began_baskets_ago": int(history.sizes[history.blocks >= began].sum()),
+            "trend": self._trend(series, history),
+            "names": names or msgspec.UNSET,
+        }
+        if pattern.is_product:
+            return stamp.one(ItemShifted, **fields)
+        return stamp.one(LiftShifted, moved=_moved(now, before), **fields)
+
+    def settled(
+        self, shifted: Shifted, began: int, outcome: str, history: History, stamp: Stamp
+    ) -> LiftSettled | ItemSettled:
+        """The recent stretch as it is now, beside the baseline from before the shift."""
+        pattern, before = pattern_of(shifted), period_of(shifted.before)
+        (series,) = history.series([pattern])
+        now = total(series, history.recent)
+        fields = _figures(pattern, now, before, 1.0) | {
+            "direction": shifted.direction,
+            "p_value": p_value(score(now, before, 1.0)),
+            "began": shifted.began,
+            "began_baskets_ago": int(history.sizes[history.blocks >= began].sum()),
+            "trend": self._trend(series, history),
+            "names": shifted.names,
+            "outcome": outcome,
+            "shift_id": shifted.id,
+        }
+        if isinstance(shifted, ItemShifted):
+            return stamp.one(ItemSettled, **fields)
+        return stamp.one(LiftSettled, moved=shifted.moved, **fields)
+
+    def _trend(self, series: Ints, history: History) -> list[tuple[int, float | None]]:
+        # Whole recent stretches if possible, so that the last point is the figure for now.
+        stretch, blocks = self._shape.recent, self._shape.blocks
+        length = stretch * math.ceil(blocks / (stretch * _TREND_POINTS))
+        ages, trend = (history.newest - history.blocks) // length, []
+        for age in np.unique(ages)[::-1].tolist():
+            if self._shape.timed:
+                end = self._calendar.start(history.newest + 1 - age * length)
+            else:
+                end = -int(history.sizes[ages < age].sum())
+            trend.append((end, _level(total(series, ages == age))))
+        return trend
+
+
+def _figures(pattern: Pattern, now: Period, before: Period, dispersion: float) -> dict[str, Any]:
+    low, high = ratio_interval(now, before, dispersion)
+    figures = {"ratio": _finite(ratio_of(now, before)), "ratio_interval": (low, _finite(high))}
+    if pattern.is_product:
+        return figures | {
+            "item": pattern.items[0],
+            "support_before": _level(before) or 0.0,
+            "support_now": _level(now) or 0.0,
+            "before": ItemCounts(int(before[0]), int(before[3])),
+            "now": ItemCounts(int(now[0]), int(now[3])),
+        }
+    return figures | {
+        "antecedent": pattern.antecedent,
+        "consequent": pattern.consequent,
+        "lift_before": _level(before),
+        "lift_now": _level(now),
+        "before": PeriodCounts(*map(int, before)),
+        "now": PeriodCounts(*map(int, now)),
+    }
+
+
+def _moved(now: Period, before: Period) -> str:
+    """Which of the three counts changed by the largest factor, as a share of baskets."""
+    changes = [
+        abs(math.log((now[part] + 0.5) / (before[part] * now[3] / before[3] + 0.5)))
+        for part in range(3)
+    ]
+    return ("joint", "antecedent", "consequent")[changes.index(max(changes))]
+
+
+def _level(period: Period) -> float | None:
+    return period[0] / exposure(period) if exposure(period) else None
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
