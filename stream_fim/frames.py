@@ -5,10 +5,12 @@ import polars as pl
 
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.mining.ranking import sorted_rows
 from stream_fim.mining.table import ItemsetTable
-from stream_fim.rules.measures import MEASURES
-from stream_fim.rules.splits import Rules
+from stream_fim.rules.measures import MEASURES, Counts
+from stream_fim.rules.negative import NegativeRules
+from stream_fim.rules.order import AnyRules, alphabetical, best_first
+from stream_fim.rules.selection import Shown
+from stream_fim.settings.patterns import PatternSettings
 
 
 def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
@@ -22,32 +24,52 @@ def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.D
     return _with_names(frame, catalogue, {"names": "items"})
 
 
-def rule_frame(table: ItemsetTable, rules: Rules, catalogue: Catalogue) -> pl.DataFrame:
-    """Highest lift first. An unbounded measure is infinite."""
-    rules = rules.take(np.argsort(-MEASURES["lift"](rules.counts(table)), kind="stable"))
-    counts = rules.counts(table)
-    sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
-    frame = pl.DataFrame(
-        {side: _lists(table.itemsets.take(rows), catalogue) for side, rows in sides.items()}
-        | {name: np.full(len(counts.count), v, np.int64) for name, v in counts._asdict().items()}
-        | {name: measure(counts) for name, measure in MEASURES.items()}
-    )
-    return _with_names(frame, catalogue, {f"{side}_names": side for side in sides})
+def rule_frame(
+    table: ItemsetTable, shown: Shown, catalogue: Catalogue, settings: PatternSettings
+) -> pl.DataFrame:
+    """Best first, and any negative rules after the others. An unbounded measure is infinite."""
+
+    def frame_of(rules: AnyRules) -> pl.DataFrame:
+        counts = rules.counts(table)
+        sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
+        frame = pl.DataFrame(
+            {side: _lists(table.itemsets.take(rows), catalogue) for side, rows in sides.items()}
+            | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
+            | {name: MEASURES[name](counts) for name in settings.carried}
+        )
+        if settings.negative or settings.substitutes:
+            frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))
+        return _with_names(frame, catalogue, {f"{side}_names": side for side in sides})
+
+    frame = frame_of(best_first(table, shown.positive, settings.ranking))
+    if len(shown.negative.antecedents):
+        frame = frame.vstack(frame_of(best_first(table, shown.negative, settings.ranking)))
+    return frame
+
+
+def substitute_frame(
+    table: ItemsetTable, pairs: NegativeRules, catalogue: Catalogue
+) -> pl.DataFrame:
+    """The least likely to be chance first."""
+    pairs = best_first(table, pairs, "fisher_p")
+    left, right = table.counts[pairs.antecedents], table.counts[pairs.consequents]
+    items = table.itemsets.take(pairs.antecedents).joined(table.itemsets.take(pairs.consequents))
+    columns = {
+        "items": _lists(items, catalogue),
+        "count": pairs.together.astype(np.int64),
+        "expected": left.astype(np.float64) * right / max(table.baskets, 1),
+        "lift": MEASURES["lift"](Counts(pairs.together, left, right, table.baskets)),
+        "p_value": MEASURES["fisher_p"](pairs.counts(table)),
+    }
+    return _with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
 
 
 def _lists(itemsets: Ragged, catalogue: Catalogue) -> pl.Series:
-    """Sorted lists of names, built a length at a time so that no Python object is made for a row."""
+    """Sorted lists of names, built a length at a time so that a row makes no Python object."""
     if itemsets.size == 0:
         return pl.Series([], dtype=pl.List(pl.String))
-    used = np.flatnonzero(np.bincount(itemsets.values))
-    names = pl.Series(catalogue.names[used].tolist(), dtype=pl.String)
-    order = names.arg_sort().to_numpy()
-    places = np.zeros(used[-1] + 1, np.int32)
-    places[used[order]] = np.arange(len(used))
-    names, itemsets = (
-        names.gather(order),
-        sorted_rows(Ragged(itemsets.offsets, places[itemsets.values])),
-    )
+    itemsets, spellings = alphabetical(itemsets, catalogue)
+    names = pl.Series(spellings, dtype=pl.String)
     lengths = itemsets.lengths
     groups = {
         n: np.flatnonzero(lengths == n) for n in np.flatnonzero(np.bincount(lengths)).tolist()

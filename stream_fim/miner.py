@@ -79,14 +79,23 @@ class Miner:
         from stream_fim.frames import itemset_frame
 
         held = self._queried(scope)
-        return itemset_frame(held.engine.table, held.model.itemsets, held.catalogue)
+        return itemset_frame(held.engine.table, held.itemsets, held.catalogue)
 
     def rules(self, scope: str = ALL) -> "pl.DataFrame":
-        """The rules as of the last slide, with exact counts, highest lift first."""
+        """The rules as of the last slide, with exact counts, best first by `sort_by`."""
         from stream_fim.frames import rule_frame
 
         held = self._queried(scope)
-        return rule_frame(held.engine.table, held.rules(), held.catalogue)
+        return rule_frame(held.engine.table, held.rules(), held.catalogue, self.settings)
+
+    def substitutes(self, scope: str = ALL) -> "pl.DataFrame":
+        """Pairs of frequent items that are bought together far less than chance, surest first."""
+        from stream_fim.frames import substitute_frame
+
+        held = self._queried(scope)
+        table, count = held.engine.table, held.engine.counts_of
+        pairs = held.selector.substitutes(table, held.model.threshold, count)
+        return substitute_frame(table, pairs, held.catalogue)
 
     def recommend(
         self, basket: Iterable[str], limit: int = 10, scope: str = ALL
@@ -145,6 +154,10 @@ class Miner:
         if self._clock is not None:
             self._clock.advance(time_ms)
         return self._catch_up()
+
+    def snapshot(self) -> list[Event]:
+        """The present as events, for a consumer that missed the past. It changes nothing."""
+        return _gathered(scope.snapshot() for scope in self._in_order() if scope.state.seq)
 
     @property
     def time_ms(self) -> int | None:

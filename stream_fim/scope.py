@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from stream_fim.alerts.watch import Watch
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -19,7 +20,8 @@ from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
 from stream_fim.rules.budget import Model, fit
 from stream_fim.rules.recommend import Recommender
-from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
+from stream_fim.rules.selection import NONE_SHOWN, Selector, Shown
+from stream_fim.rules.splits import NO_RULES
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.window import Change, Window
@@ -41,6 +43,8 @@ class ScopeState(msgspec.Struct):
     records: int = 0
     settings: str = ""
     """What it was mined with."""
+    measures: tuple[str, ...] = ()
+    """What its rules carry."""
 
 
 class Scope:
@@ -60,13 +64,16 @@ class Scope:
         self.engine = Engine(settings.length_cap)
         self.model = Model(settings.threshold(0), self.engine.table.frequent(1), NO_RULES)
         """The exact result of the last slide."""
+        self.itemsets, self._shown = self.model.itemsets, NONE_SHOWN
+        """The part of it that the settings ask to see."""
+        self.selector = Selector(settings, self.catalogue)
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
         self._journal = journal
-        self._finder = RuleFinder(settings.confidence, settings.lift)
         self._recommender: Recommender | None = None
-        self._publisher = Publisher(self.engine, self.catalogue, settings.drift, journal)
+        self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
+        self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
 
     def take(self, batch: Batch) -> Iterator[Step]:
         """Put records in their blocks. A count window slides whenever one is full."""
@@ -108,17 +115,27 @@ class Scope:
             return []
         return self._slide(block)
 
-    def rules(self) -> Rules:
+    def rules(self) -> Shown:
         """The rules of the last slide, found now if they are not published."""
         if "rules" in self._settings.outputs:
-            return self.model.rules
-        return self._finder.find(self.engine.table, self.model.threshold, self._settings.budget)[1]
+            return self._shown
+        found = self.selector.find(self.engine.table, self.model.threshold, self._settings.budget)
+        return self.selector.rules(self.engine.table, *found, self.engine.counts_of)
+
+    def snapshot(self) -> list[Event]:
+        """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
+        stamp = self._stamp()
+        itemsets = self.itemsets if "itemsets" in self._settings.outputs else self.itemsets[:0]
+        events = [*self._publisher.snapshot(itemsets, self._shown, stamp), self.summary(stamp)]
+        for event in events:
+            event.id += ":snapshot"
+        return [*events[:-1], *self.alerts.open_alerts(), events[-1]]
 
     @property
     def recommender(self) -> Recommender:
         """Built on the first request after a slide."""
         if self._recommender is None:
-            table, rules, catalogue = self.engine.table, self.rules(), self.catalogue
+            table, rules, catalogue = self.engine.table, self.rules().positive, self.catalogue
             items, counts = self.engine.item_counts()
             sales = np.zeros(len(catalogue.names), np.int64)
             sales[items] = counts
@@ -145,8 +162,8 @@ class Scope:
             min_count=self.model.threshold,
             over_budget=self.state.raised > 0,
             max_length=self._settings.length_cap,
-            itemsets=len(self.model.itemsets),
-            rules=len(self.model.rules.itemsets),
+            itemsets=len(self.itemsets),
+            rules=self._shown.size,
             events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")},
         )
 
@@ -156,6 +173,9 @@ class Scope:
             self.state.raised = 0
         self._mine(Change(self.window.restore(stored), []))
         self._publisher.restore(stored)
+        self.alerts.restore(stored)
+        if self.state.measures != self._settings.carried:
+            self._publisher.outdate_rules()
 
     def apply_settings(self) -> list[Event]:
         """Publish the last window again if it was mined with other settings. Only differences go."""
@@ -167,9 +187,10 @@ class Scope:
         state, outputs = self.state, self._settings.outputs
         self._mine(self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
-        model, stamp = self.model, self._stamp()
-        itemsets = model.itemsets if "itemsets" in outputs else model.itemsets[:0]
-        events = self._publisher.publish(itemsets, model.rules, stamp)
+        state.measures, stamp = self._settings.carried, self._stamp()
+        itemsets = self.itemsets if "itemsets" in outputs else self.itemsets[:0]
+        events = self._publisher.publish(itemsets, self._shown, stamp)
+        events += self.alerts.slide(block, self.model, stamp)
         if "windows" in outputs:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
@@ -180,10 +201,14 @@ class Scope:
     def _mine(self, change: Change) -> None:
         settings, self._recommender = self._settings, None
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
-        self.engine.slide(entering, change.expiring)
+        self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
         wanted = settings.threshold(self.engine.table.baskets)
-        finder = self._finder if "rules" in settings.outputs else None
+        finder = self.selector if "rules" in settings.outputs else None
         self.model = fit(self.engine, finder, wanted, self.state.raised, settings.budget)
+        table, (threshold, itemsets, rules) = self.engine.table, self.model
+        self.itemsets = self.selector.itemsets(table, itemsets)
+        if finder is not None:
+            self._shown = finder.rules(table, threshold, rules, self.engine.counts_of)
         raised = self.model.threshold if self.model.threshold > wanted else 0
         if raised and not self.state.raised:
             _log.warning(

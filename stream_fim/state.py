@@ -7,7 +7,8 @@ Every value is MessagePack, and arrays in it are little-endian::
     m/SCOPE \\0 window               which block is open
     m/SCOPE \\0 items/PAGE           the names of a range of item numbers
     m/SCOPE \\0 part/N               baskets of one block, in the window or waiting for a slide
-    m/SCOPE \\0 itemsets/N, rules/N  a log of the published figures
+    m/SCOPE \\0 itemsets/N           a log of the published figures; also rules/N and negatives/N
+    m/SCOPE \\0 alert/ID             an open alert; episode/ID is what a settled one leaves
 """
 
 from collections import defaultdict

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable
 from itertools import repeat
+from operator import add
 from typing import Any
 
 import numpy as np
+from msgspec import UNSET
 
 from stream_fim.arrays import Floats, Ints
 from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
 from stream_fim.rules.measures import MEASURES
-from stream_fim.rules.splits import Rules
+from stream_fim.rules.order import AnyRules
+
+_RULE_FIELDS = RuleEvent.__struct_fields__[len(Event.__struct_fields__) :]
 
 
 def itemset_events(
@@ -28,20 +32,26 @@ def itemset_events(
     return stamp.many(kind, len(rows), *columns)
 
 
-def rule_events(kind: type[RuleEvent], rules: Rules, labels: Labels, stamp: Stamp) -> list[Event]:
-    """One event for each rule, in the order given."""
-    size = len(rules.itemsets)
+def rule_events(
+    kind: type[RuleEvent], rules: AnyRules, labels: Labels, stamp: Stamp, measures: Iterable[str]
+) -> list[Event]:
+    """One event for each rule, in the order given. `measures` are a setting's `carried`."""
+    size = len(rules.antecedents)
     if not size:
         return []
     counts = rules.counts(labels.table)
-    columns: list[Iterable[Any]] = [labels.of(rules.antecedents), labels.of(rules.consequents)]
-    columns += [*(column.tolist() for column in counts[:3]), repeat(counts.baskets)]
+    left, right = labels.of(rules.antecedents), labels.of(rules.consequents)
+    leading = left, right, *(column.tolist() for column in counts[:3]), repeat(counts.baskets)
+    columns: dict[str, Iterable[Any]] = dict(zip(_RULE_FIELDS, leading, strict=False))
     # In an empty window every count is 0, and so is the support.
     counts = counts._replace(baskets=max(counts.baskets, 1))
-    columns += [_or_none(measure(counts)) for measure in MEASURES.values()]
+    columns |= {name: _or_none(MEASURES[name](counts)) for name in measures}
     if labels.catalogue.descriptions:
-        columns.append(_names(labels.of(rules.itemsets), labels))
-    return stamp.many(kind, size, *columns)
+        columns["names"] = _names(map(add, left, right), labels)
+    if rules.negated:
+        columns["negated"] = repeat(True)
+    fields = _RULE_FIELDS[: max(map(_RULE_FIELDS.index, columns)) + 1]
+    return stamp.many(kind, size, *(columns.get(name, repeat(UNSET)) for name in fields))
 
 
 def _or_none(values: Floats) -> Any:
@@ -49,6 +59,6 @@ def _or_none(values: Floats) -> Any:
     return (values if finite.all() else np.where(finite, values, None)).tolist()  # type: ignore[call-overload]
 
 
-def _names(itemsets: list[Items], labels: Labels) -> list[dict[str, str]]:
+def _names(itemsets: Iterable[Items], labels: Labels) -> list[dict[str, str]]:
     known = labels.catalogue.descriptions
     return [{code: known[code] for code in items if code in known} for items in itemsets]

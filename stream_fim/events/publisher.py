@@ -12,8 +12,13 @@ from stream_fim.events.published import Published, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
+from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import Counts
+from stream_fim.rules.negative import counted
+from stream_fim.rules.order import AnyRules
+from stream_fim.rules.selection import Shown
 from stream_fim.rules.splits import Rules
+from stream_fim.settings.stream import StreamSettings
 
 _ITEMSET_KINDS = types.ItemsetEntered, types.ItemsetUpdated, types.ItemsetLeft
 _RULE_KINDS = types.RuleEntered, types.RuleUpdated, types.RuleLeft
@@ -23,28 +28,47 @@ class Publisher:
     """The order of its events depends on their items alone, so a restart does not change it."""
 
     def __init__(
-        self, engine: Engine, catalogue: Catalogue, tolerance: float, journal: Journal
+        self, engine: Engine, catalogue: Catalogue, settings: StreamSettings, journal: Journal
     ) -> None:
         self.labels = Labels(engine.table, catalogue)
         self._engine = engine
-        self._itemsets, self._rules = Published(tolerance), Published(tolerance)
+        self._measures = settings.carried
+        self._itemsets = Published(settings.drift)
         self._itemset_log = PatternLog("itemsets", journal)
-        self._rule_log = PatternLog("rules", journal)
+        # Positive and negative rules, which can have the same sides, in the order of `Shown`.
+        self._rules = Published(settings.drift), Published(settings.drift)
+        self._rule_logs = PatternLog("rules", journal), PatternLog("negatives", journal)
 
-    def publish(self, itemsets: Ints, rules: Rules, stamp: Stamp) -> list[types.Event]:
+    def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """Make these the published patterns. The itemsets' rows must ascend."""
         if self.labels.table is not self._engine.table:
-            for published in (self._itemsets, self._rules):
-                published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
+            for published in (self._itemsets, *self._rules):
+                if len(published.keys):
+                    published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
             self.labels = Labels(self._engine.table, self.labels.catalogue)
         events = self._publish_itemsets(itemsets, stamp)
-        if len(rules.itemsets) or len(self._rules.keys):
-            events += self._publish_rules(rules, stamp)
+        for rules in (shown.positive, shown.negative):
+            if len(rules.antecedents) or len(self._rules[rules.negated].keys):
+                events += self._publish_rules(rules, stamp)
         return events
+
+    def snapshot(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
+        """These patterns as if they had all just entered. What is published does not change."""
+        itemsets = itemsets[np.argsort(self.labels.order_keys(itemsets))]
+        events = itemset_events(types.ItemsetEntered, itemsets, self.labels, stamp)
+        for rules in (shown.positive, shown.negative):
+            events += self._rule_events(types.RuleEntered, rules, stamp)
+        return events
+
+    def outdate_rules(self) -> None:
+        """Publish every rule again at the next slide, so that all carry the same measures."""
+        for published in self._rules:
+            published.outdate()
 
     def restore(self, stored: Stored) -> None:
         self._itemsets.adopt(self._itemset_log.restore(stored), self._engine.rows_of)
-        self._rules.adopt(self._rule_log.restore(stored), self._engine.rows_of)
+        for published, log in zip(self._rules, self._rule_logs, strict=True):
+            published.adopt(log.restore(stored), self._engine.rows_of)
         self.labels = Labels(self._engine.table, self.labels.catalogue)
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
@@ -59,18 +83,27 @@ class Publisher:
             events += itemset_events(kind, group[order], self.labels, stamp)
         return events
 
-    def _publish_rules(self, rules: Rules, stamp: Stamp) -> list[types.Event]:
-        table, events = self._engine.table, []
+    def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
+        table, published, events = self._engine.table, self._rules[rules.negated], []
         keys = pattern_keys(rules.antecedents, rules.consequents)
         by_key = np.argsort(keys)
         rules = rules.take(by_key)
-        changed = self._rules.update(keys[by_key], rules.counts(table))
-        self._rule_log.append(self._rules, table, changed)
+        changed = published.update(keys[by_key], rules.counts(table))
+        self._rule_logs[rules.negated].append(published, table, changed)
         sides = sides_of(changed.left)
-        left = Rules(table.unions(*sides), *sides)
+        left = (
+            counted(table, *sides, self._engine.counts_of)
+            if rules.negated
+            else Rules(table.unions(*sides), *sides)
+        )
         groups = rules.take(changed.entered), rules.take(changed.updated), left
         for kind, group in zip(_RULE_KINDS, groups, strict=True):
-            first, second = map(self.labels.order_keys, group[1:])
-            order = np.argsort(first * np.uint64(3) + second)
-            events += rule_events(kind, group.take(order), self.labels, stamp)
+            events += self._rule_events(kind, group, stamp)
         return events
+
+    def _rule_events(
+        self, kind: type[types.RuleEvent], rules: AnyRules, stamp: Stamp
+    ) -> list[types.Event]:
+        itemsets, item_keys = self.labels.table.itemsets, self.labels.catalogue.keys
+        order = np.argsort(rule_keys(itemsets, item_keys, rules.antecedents, rules.consequents))
+        return rule_events(kind, rules.take(order), self.labels, stamp, self._measures)

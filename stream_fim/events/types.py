@@ -71,6 +71,22 @@ class RuleEvent(Event, tag=_type_of):
     leverage: Measure = UNSET
     conviction: Measure = UNSET
     names: Names = UNSET
+    negated: bool | UnsetType = UNSET
+    """True for ``antecedent -> not consequent``, whose counts are of baskets without that item."""
+    antecedent_support: Measure = UNSET
+    consequent_support: Measure = UNSET
+    representativity: Measure = UNSET
+    zhangs_metric: Measure = UNSET
+    jaccard: Measure = UNSET
+    certainty: Measure = UNSET
+    kulczynski: Measure = UNSET
+    cosine: Measure = UNSET
+    all_confidence: Measure = UNSET
+    imbalance: Measure = UNSET
+    odds_ratio: Measure = UNSET
+    phi: Measure = UNSET
+    chi_squared: Measure = UNSET
+    fisher_p: Measure = UNSET
 
 
 class RuleEntered(RuleEvent): ...
@@ -107,6 +123,9 @@ class AlertEvent(Event, tag=_type_of, kw_only=True):
     began: str | None
     """When the shift is estimated to have begun, in a time window."""
     began_baskets_ago: int
+    trend: list[tuple[int, float | None]] = []
+    """The lift or support in each stretch of the window alone, oldest first, after the stretch's
+    end: in epoch milliseconds or, in a count window, in baskets from the window's end."""
     names: Names = UNSET
 
 

@@ -12,11 +12,13 @@ class Key(msgspec.Struct, omit_defaults=True, gc=False):
     items: Items = ()
     antecedent: Items = ()
     consequent: Items = ()
+    negated: bool = False
 
 
 def key_of(event: Event) -> bytes:
     if isinstance(event, RuleEvent):
-        return encoder.encode(Key(event.scope, (), event.antecedent, event.consequent))
+        sides = event.antecedent, event.consequent
+        return encoder.encode(Key(event.scope, (), *sides, negated=bool(event.negated)))
     if isinstance(event, ItemsetEvent):
         return encoder.encode(Key(event.scope, event.items))
     return encoder.encode(Key(event.scope))

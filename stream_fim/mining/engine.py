@@ -119,6 +119,11 @@ class Engine:
             rows = self.table.find(itemsets)
         return rows
 
+    def counts_of(self, itemsets: Ragged) -> Ints:
+        """Exact counts from the tree, however rare the itemsets are. The table gains no rows."""
+        ranks = self._ranked(itemsets)
+        return count_itemsets(self._tree.arrays, ranks)[0]
+
     def blocks(self) -> Iterable[tuple[int, Ragged]]:
         """The window's baskets, block by block, oldest first."""
         for block in sorted(self._leaves):

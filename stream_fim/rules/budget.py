@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from stream_fim.arrays import Ints
 from stream_fim.mining.engine import Engine
-from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
+from stream_fim.rules.selection import Selector
+from stream_fim.rules.splits import NO_RULES, Rules
 
 
 class Model(NamedTuple):
@@ -15,7 +16,7 @@ class Model(NamedTuple):
     rules: Rules
 
 
-def fit(engine: Engine, finder: RuleFinder | None, wanted: int, raised: int, budget: int) -> Model:
+def fit(engine: Engine, finder: Selector | None, wanted: int, raised: int, budget: int) -> Model:
     """Mine at the `wanted` threshold, or as near above it as the budget allows.
 
     `raised` is the last slide's threshold if that was over budget. The threshold goes up only as

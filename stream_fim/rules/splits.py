@@ -23,10 +23,14 @@ from stream_fim.rules.measures import Counts
 
 MAX_SPLITS = 100_000_000
 _SPARE_SPLITS = 4096
+_LONGEST = 64  # No itemset with all its subsets in a table is that long.
 _SPLIT = np.dtype(
     [(name, np.int32) for name in ("itemset", "antecedent", "consequent", "next_item")], align=True
 )
 _EXTENDED = -1
+ITEMSET, ANTECEDENT, CONSEQUENT = 1, 2, 4
+"""The parts that a row may play in a rule, as bits."""
+UNCONSTRAINED = np.zeros(0, np.uint8)
 
 
 class Rules(NamedTuple):
@@ -35,6 +39,10 @@ class Rules(NamedTuple):
     itemsets: Ints
     antecedents: Ints
     consequents: Ints
+
+    @property
+    def negated(self) -> bool:
+        return False
 
     def counts(self, table: ItemsetTable) -> Counts:
         itemsets, antecedents, consequents = (table.counts.take(rows) for rows in self)
@@ -47,17 +55,23 @@ class Rules(NamedTuple):
 NO_RULES = Rules(*np.zeros((3, 0), np.int32))
 
 
-class _Table(NamedTuple):
+class TableArrays(NamedTuple):
     counts: Ints
     keys: Words
     rows: Records
     itemsets: Ragged
 
 
+def arrays_of(table: ItemsetTable) -> TableArrays:
+    return TableArrays(table.counts, table.keys, table.index, table.itemsets)
+
+
 class _Thresholds(NamedTuple):
     floor: int
     confidence: tuple[int, int]
     lift: tuple[int, int]
+    max_consequent: int
+    roles: Ints
 
 
 class RuleFinder:
@@ -68,25 +82,31 @@ class RuleFinder:
     ([2], [1])
     """
 
-    def __init__(self, min_confidence: Fraction, min_lift: Fraction) -> None:
-        self._ratios = _as_integers(min_confidence), _as_integers(min_lift)
+    def __init__(
+        self, min_confidence: Fraction, min_lift: Fraction, max_consequent: int = 0
+    ) -> None:
+        self._ratios = as_integers(min_confidence), as_integers(min_lift)
+        self._max_consequent = min(max_consequent or _LONGEST, _LONGEST)
         self._table: ItemsetTable | None = None
         self._splits: Records = np.zeros(0, _SPLIT)
         self._opened: Flags = np.zeros(0, np.bool_)
         self._size = 0
 
-    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
-        """The lowest threshold, from this one up, that gives at most `limit` rules, and those rules.
+    def find(
+        self, table: ItemsetTable, threshold: int, limit: int, roles: Ints = UNCONSTRAINED
+    ) -> tuple[int, Rules]:
+        """The lowest threshold, from this one up, with at most `limit` rules, and those rules.
 
         The table must be complete at `threshold`. An oversized result is never listed.
+        `roles` says, by row, which parts of a rule it may be.
         """
         if table is not self._table:
             self._table, self._size, self._opened = table, 0, np.zeros(0, np.bool_)
         self._opened = grown(self._opened, table.size)
-        arrays = _Table(table.counts, table.keys, table.index, table.itemsets)
+        arrays = arrays_of(table)
         while True:
             found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
-            thresholds = _Thresholds(threshold, *self._ratios)
+            thresholds = _Thresholds(threshold, *self._ratios, self._max_consequent, roles)
             self._size, count, finished = _scan(
                 arrays, thresholds, self._opened, self._splits, self._size, found
             )
@@ -113,14 +133,14 @@ class RuleFinder:
         self._splits, self._size = grown(kept, 2 * len(kept) + _SPARE_SPLITS), len(kept)
 
 
-def _as_integers(ratio: Fraction) -> tuple[int, int]:
+def as_integers(ratio: Fraction) -> tuple[int, int]:
     """Within 63 bits each, which changes no decimal of up to 17 digits."""
     ratio = min(ratio, Fraction(2**32))
     return ratio.limit_denominator(2**62 // (int(ratio) + 1)).as_integer_ratio()
 
 
 @step
-def _extend(table: _Table, split: Any, splits: Records, size: int) -> int:
+def _extend(table: TableArrays, split: Any, splits: Records, size: int) -> int:
     """Append the splits that move one more item, from `next_item` on, into the consequent."""
     start, stop = table.itemsets.offsets[split[0]], table.itemsets.offsets[split[0] + 1]
     itemset, antecedent, consequent, next_item = split
@@ -137,17 +157,32 @@ def _extend(table: _Table, split: Any, splits: Records, size: int) -> int:
 
 
 @step
-def _passes(a: int, b: int, ratio: tuple[int, int]) -> bool:
+def _passes(a: Any, b: Any, ratio: tuple[int, int]) -> bool:
     return product_at_least(a, ratio[1], b, ratio[0])
+
+
+@step
+def _allowed(roles: Ints, split: Any) -> bool:
+    return bool(
+        roles[split.itemset] & ITEMSET
+        and roles[split.antecedent] & ANTECEDENT
+        and roles[split.consequent] & CONSEQUENT
+    )
 
 
 @kernel
 def _scan(
-    table: _Table, thresholds: _Thresholds, opened: Flags, splits: Records, size: int, found: Ints
+    table: TableArrays,
+    thresholds: _Thresholds,
+    opened: Flags,
+    splits: Records,
+    size: int,
+    found: Ints,
 ) -> tuple[int, int, bool]:
     """Returns the numbers of splits and of rules found, and False if either array filled first."""
-    counts, floor = table.counts, thresholds.floor
-    full = len(splits) - 64  # No itemset with all its subsets in a table is that long.
+    counts, offsets = table.counts, table.itemsets.offsets
+    floor, roles = thresholds.floor, thresholds.roles
+    full = len(splits) - _LONGEST
     count = scanned = 0
     for row in range(1, len(counts) + 1):
         last = row == len(counts)
@@ -155,7 +190,7 @@ def _scan(
             continue
         if size > full:
             return size, count, False
-        if not last:
+        if not last and (len(roles) == 0 or roles[row] & ITEMSET):
             size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
         while scanned < size:
             split = splits[scanned]
@@ -166,7 +201,11 @@ def _scan(
                 return size, count, False
             if confident & (split.next_item != _EXTENDED):
                 sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
-                size, split.next_item = _extend(table, sides, splits, size), _EXTENDED
+                if offsets[sides[2] + 1] - offsets[sides[2]] < thresholds.max_consequent:
+                    size = _extend(table, sides, splits, size)
+                split.next_item = _EXTENDED
+            if len(roles) and not _allowed(roles, split):
+                continue
             found[0, count], found[1, count] = split.itemset, split.antecedent
             found[2, count] = split.consequent
             expected = left * counts[split.consequent]

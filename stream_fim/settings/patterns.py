@@ -6,20 +6,20 @@ from functools import cached_property
 from math import ceil
 from typing import Literal
 
+from stream_fim.errors import UsageError
 from stream_fim.settings import values
+from stream_fim.settings.rules import RuleSettings, item_names
 
 
 @dataclass(frozen=True, kw_only=True)
-class PatternSettings:
+class PatternSettings(RuleSettings):
     min_support: float | str | None = None
     """The share of baskets that makes an itemset frequent, as 0.005 or 0.5%.
     The default is 0.5%, or 0 if only min-count is given."""
     min_count: int | None = None
     """The fewest baskets that make an itemset frequent. The default is 10, and in mine 1."""
-    min_confidence: float | str = 0.2
-    """The lowest confidence of a rule."""
-    min_lift: float | str | None = None
-    """The lowest lift of a rule."""
+    min_length: int = 1
+    """The fewest items in an itemset or a rule that is shown."""
     max_length: int | None = None
     """The most items in an itemset; 0 is no cap. The default is 3, and in mine 0."""
     max_patterns: int | None = None
@@ -27,6 +27,8 @@ class PatternSettings:
     or 50,000 for a stream given neither min-support nor min-count."""
     kind: Literal["all", "closed", "maximal"] = "all"
     """Which itemsets to show. Rules always come from all of them."""
+    require: tuple[str, ...] = ()
+    """An item that every itemset and rule shown must hold, on either side. Can repeat."""
     exclude: tuple[str, ...] = ()
     """An item to ignore, such as a bag or postage. Can repeat."""
     case_sensitive: bool = False
@@ -34,11 +36,15 @@ class PatternSettings:
 
     def __post_init__(self) -> None:
         """Refuse a bad value now, not at the first slide."""
-        values.choices("kind", self.kind, ["all", "closed", "maximal"])
         for owner in type(self).__mro__:
             for name, member in vars(owner).items():
                 if isinstance(member, cached_property):
                     getattr(self, name)
+        if 0 < self.length_cap < self.least_length:
+            raise UsageError(
+                f"min_length {self.least_length} is above max_length {self.length_cap}; "
+                "raise max_length"
+            )
 
     def default(self, name: str) -> int:
         """The default of a setting for which the stream and one-shot mining differ."""
@@ -59,12 +65,15 @@ class PatternSettings:
         return max(1, self._whole("min_count", 0))
 
     @cached_property
-    def confidence(self) -> Fraction:
-        return values.exact("min_confidence", self.min_confidence, at_most=1)
+    def view(self) -> str:
+        chosen = values.choices("kind", self.kind, ["all", "closed", "maximal"])
+        if len(chosen) != 1:
+            raise UsageError(f"kind takes one of all, closed, maximal; got {self.kind!r}")
+        return chosen[0]
 
     @cached_property
-    def lift(self) -> Fraction:
-        return values.exact("min_lift", self.min_lift or 0)
+    def least_length(self) -> int:
+        return values.whole("min_length", self.min_length, 0)
 
     @cached_property
     def length_cap(self) -> int:
@@ -77,7 +86,7 @@ class PatternSettings:
 
     @cached_property
     def excluded(self) -> tuple[str, ...]:
-        return (self.exclude,) if isinstance(self.exclude, str) else tuple(map(str, self.exclude))
+        return item_names(self.exclude)
 
     def threshold(self, baskets: int) -> int:
         """The count that makes an itemset frequent among that many baskets.

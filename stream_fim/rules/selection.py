@@ -1,0 +1,101 @@
+"""From a table of counts to the itemsets and rules that the settings ask to see.
+
+The stream and one-shot mining both go through `Selector`. Rules pass three stages::
+
+    find     thresholds and constraints, while splitting itemsets; the budget counts these
+    filters  conditions, muting, redundancy, significance
+    top      the best by a measure
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.rules import negative
+from stream_fim.rules.constraints import Constraints
+from stream_fim.rules.filters import Mined, filters_of
+from stream_fim.rules.negative import NO_NEGATIVE_RULES, Counter, NegativeRules
+from stream_fim.rules.order import SomeRules, places_by_name, top
+from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
+from stream_fim.rules.views import in_view
+from stream_fim.settings.patterns import PatternSettings
+
+
+class Shown(NamedTuple):
+    positive: Rules
+    negative: NegativeRules
+
+    @property
+    def size(self) -> int:
+        return len(self.positive.antecedents) + len(self.negative.antecedents)
+
+
+NONE_SHOWN = Shown(NO_RULES, NO_NEGATIVE_RULES)
+
+
+class Selector:
+    """Its answers depend on the counts and the names alone. What it keeps only saves time."""
+
+    def __init__(self, settings: PatternSettings, catalogue: Catalogue) -> None:
+        self._settings, self._catalogue = settings, catalogue
+        self._constraints = Constraints(settings, catalogue)
+        self._finder = RuleFinder(settings.confidence, settings.lift, settings.consequent_cap)
+        self._filters = filters_of(settings)
+        self._negating = (settings.negative or settings.substitutes) and settings.length_cap != 1
+
+    def itemsets(self, table: ItemsetTable, frequent: Ints) -> Ints:
+        """Those to show among the rows of all the frequent itemsets."""
+        return self._constraints.itemsets(table, in_view(self._settings.view, table, frequent))
+
+    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
+        """As `RuleFinder.find`. Negative rules, up to two for each pair, must fit the limit too."""
+        if self._negating:
+            threshold = negative.fitting_threshold(table, threshold, limit // 2)
+        return self._finder.find(table, threshold, limit, self._constraints.roles(table))
+
+    def rules(self, table: ItemsetTable, threshold: int, found: Rules, count: Counter) -> Shown:
+        """Those to show, given what `find` returned. `count` is asked only for negative rules."""
+        mined, negatives = Mined(table, threshold, self._catalogue), NO_NEGATIVE_RULES
+        if self._negating:
+            negatives = self._chosen(self._negative_rules(table, threshold, count), mined)
+        return Shown(self._chosen(found, mined), negatives)
+
+    def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
+        """Each likely pair once, whatever the settings of rules."""
+        threshold = negative.fitting_threshold(table, threshold, self._settings.budget // 2)
+        pairs = negative.expected_pairs(table, threshold, count)
+        rules = pairs.take(negative.substituting(table, pairs)).with_mirror_images()
+        return rules.take(self._one_of_each_pair(table, rules))
+
+    def _negative_rules(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
+        settings, (offsets, items) = self._settings, table.itemsets
+        pairs = negative.expected_pairs(table, threshold, count)
+        rules = pairs.with_mirror_images()
+        allowed = self._constraints.allow_pairs(*(items[offsets[rows]] for rows in rules[1:]))
+        rules, kept = rules.take(allowed), np.zeros(len(allowed), np.bool_)
+        if settings.negative:
+            kept = negative.passing(
+                rules.counts(table), threshold, settings.confidence, settings.lift
+            )
+        if settings.substitutes:
+            likely = np.flatnonzero(np.tile(negative.substituting(table, pairs), 2)[allowed])
+            kept[likely[self._one_of_each_pair(table, rules.take(likely))]] = True
+        return rules.take(kept)
+
+    def _one_of_each_pair(self, table: ItemsetTable, rules: NegativeRules) -> Ints:
+        """Of a rule and its mirror image, the one whose antecedent comes first by name."""
+        places = places_by_name(table, np.concatenate(rules[1:]), self._catalogue).reshape(2, -1)
+        order = np.argsort(places[0])
+        pairs = places.min(axis=0) << 32 | places.max(axis=0)
+        return order[np.unique(pairs[order], return_index=True)[1]]
+
+    def _chosen(self, rules: SomeRules, mined: Mined) -> SomeRules:
+        for keeps in self._filters:
+            if len(rules.antecedents):
+                rules = rules.take(np.flatnonzero(keeps(rules, mined)))
+        if (size := self._settings.most_rules) is None:
+            return rules
+        return top(mined.table, rules, self._settings.ranking, size, self._catalogue)
