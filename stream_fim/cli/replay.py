@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -35,12 +36,15 @@ def replay(
     serve
         Show the dashboard too, and go on serving it when the files end.
     """
-    from stream_fim.cli.output import Printer, tell
-    from stream_fim.cli.replaying import Replay, Sink, rejects_writer
-    from stream_fim.cli.summary import Summary, progress_bar
+    from stream_fim.cli.accounting import Rejects
+    from stream_fim.cli.output import Printer, counted, tell
+    from stream_fim.cli.progress import progress_bar
+    from stream_fim.cli.replaying import Replay, Sink
+    from stream_fim.cli.summary import tell_summary
     from stream_fim.files.reader import read_files
     from stream_fim.store.rocks import Store
 
+    started = perf_counter()
     settings = settings or StreamSettings()
     feed = read_files(
         files,
@@ -50,11 +54,9 @@ def replay(
         case_sensitive=settings.case_sensitive,
         originals=rejects is not None,
     )
-    summary = Summary()
-    sinks: list[Sink] = [Printer(format).print, summary.add]
     with ExitStack() as stack:
-        if rejects is not None:
-            sinks.append(stack.enter_context(rejects_writer(rejects, feed)))
+        rejected = stack.enter_context(Rejects(feed, rejects))
+        sinks: list[Sink] = [Printer(format).print, rejected.add]
         store = stack.enter_context(Store(state)) if state else None
         run = Replay(feed, settings, store, sinks)
         if serve:
@@ -64,8 +66,8 @@ def replay(
             tell(f"The dashboard is at {server.url}")
             server.apply(run.miner.snapshot())
             sinks.append(server.apply)
-        with progress_bar(lambda: run.progress, lambda: run.miner.account.read):
+        with progress_bar(lambda: run.progress, lambda: counted(run.miner.account.read, "records")):
             run.run()
-        summary.tell(run)
+        tell_summary(run, rejected, perf_counter() - started)
         if serve:
             server.wait()

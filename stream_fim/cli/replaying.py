@@ -1,15 +1,10 @@
 """A feed through the miner, with the state written only after the events that it covers."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 from stream_fim.baskets.batch import Batch
-from stream_fim.errors import UsageError
-from stream_fim.events import types
-from stream_fim.events.types import BasketRejected, Event
+from stream_fim.events.types import Event
 from stream_fim.files import bookmarks
 from stream_fim.files.reader import Feed
 from stream_fim.miner import Miner
@@ -28,6 +23,7 @@ class Replay:
     ) -> None:
         self.feed = feed
         self._store, self._sinks = store, sinks
+        self.events = 0
         self.progress = 0.0
         """From 0 to 1. It stays 0 while files are put in order, and for a pipe."""
         if store is None:
@@ -55,25 +51,8 @@ class Replay:
             self.progress = start + (stop - start) * taken / max(1, len(batch))
 
     def _publish(self, events: list[Event]) -> None:
+        self.events += len(events)
         for sink in self._sinks if events else ():
             sink(events)
         if self._store is not None:
             self._store.write({**self.miner.checkpoint(), **self.bookmarks.changes()})
-
-
-@contextmanager
-def rejects_writer(path: Path, feed: Feed) -> Iterator[Sink]:
-    """Adds to the file, which only its owner can read: originals can hold customer data."""
-    if path.exists() and any(source.path and path.samefile(source.path) for source in feed.sources):
-        raise UsageError(f"--rejects {path} is also among the input; give it a place of its own")
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    except OSError as error:
-        raise UsageError(f"cannot write --rejects {path}: {error.strerror}") from None
-    with os.fdopen(descriptor, "ab") as file:
-
-        def write(events: list[Event]) -> None:
-            file.write(types.encoder.encode_lines([e for e in events if type(e) is BasketRejected]))
-            file.flush()
-
-        yield write

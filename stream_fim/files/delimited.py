@@ -18,6 +18,7 @@ from stream_fim.files.layouts import BARE_ITEMS, bare_title_rows, find_header
 from stream_fim.files.plans import SAMPLE_ROWS, Plan
 from stream_fim.files.tables import BROKEN, EXTRA, RAW
 from stream_fim.files.text import MAX_ROW_LINES
+from stream_fim.files.tokens import batch_of_rows
 from stream_fim.settings.reading import ReadSettings
 
 _UNCLOSED = Fault("malformed", "a quote is not closed")
@@ -168,14 +169,12 @@ def _odd_rows(rows: list[Row], separator: str, plan: Plan) -> pl.DataFrame:
     return frame if takes_extra else frame.drop(EXTRA)
 
 
-def read_baskets(data: bytes, separator: str, originals: bool) -> tuple[Batch, Ints]:
-    """A basket from each row of bare items, and the line of each."""
-    lines = _lines(data.replace(b"\t", b" ") if separator == " " else data)
+def read_baskets(data: bytes, count: int, separator: str, originals: bool) -> tuple[Batch, Ints]:
+    """A basket from each row of bare items in `count` lines, and the line of each."""
     if b'"' not in data:
-        lists = lines.str.split(separator)
-        batch = batch_of_cells(lists.list.len().to_numpy(), lists.explode())
-        texts = objects(lines.to_list()) if originals else None
-        return replace(batch, originals=texts), np.arange(len(lines))
+        texts = objects(_lines(data).to_list()) if originals else None
+        return replace(batch_of_rows(data, count, separator), originals=texts), np.arange(count)
+    lines = _lines(data.replace(b"\t", b" ") if separator == " " else data)
     rows = list(split_rows(lines.to_list(), separator))
     baskets = [row.cells or () for row in rows]
     batch = batch_of_cells(

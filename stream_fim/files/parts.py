@@ -143,7 +143,7 @@ class Parts:
                 yield _Text(dialect, number, text.Block(first, lines, data))
             elif lines:
                 batch, rows = delimited.read_baskets(
-                    data, dialect.separator, self._wanted.originals
+                    data, lines, dialect.separator, self._wanted.originals
                 )
                 yield self._placed(batch, number, first + rows, batch.originals)
 

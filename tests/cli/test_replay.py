@@ -158,7 +158,7 @@ def test_only_the_rejects_file_has_the_originals(replay, tmp_path):
         ("tea,jam\n", ["--window", "7d"], 2, "give --time-column"),
         ("order,item\n1,tea\n", ["--scope", "store"], 2, "no column is store"),
         ("tea,jam\n", ["--scope", "store"], 0, "No record has a store"),
-        ("tea,jam\n", [], 0, "No item is in 10 of its baskets. Try a lower --min-count"),
+        ("tea,jam\n", [], 0, "No item is in 10 baskets. Try a lower --min-count"),
         ("tea\njam\n", ["--min-count", 1], 0, "No rule passes"),
     ],
 )

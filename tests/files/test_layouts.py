@@ -64,6 +64,11 @@ def test_items_are_text_and_are_not_taken_for_a_header_or_marks(saved, rows):
     assert baskets_in(saved("\n".join(map(",".join, rows)))) == rows
 
 
+def test_a_large_catalogue_keeps_every_item_apart(saved):
+    rows = [[f"{n:x}", f"é{n}"] for n in range(40_000)]
+    assert baskets_in(saved("\n".join(map(" ".join, rows)), "many.dat")) == rows
+
+
 def test_a_title_above_bare_baskets_is_no_basket(saved):
     assert baskets_in(saved("March sales,\n,\n" + "jam,tea\n" * 20)) == [["jam", "tea"]] * 20
 

@@ -1,0 +1,93 @@
+"""What a command that reads files says about its records, and where it keeps rejected ones."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Self
+
+from stream_fim.baskets.account import Account
+from stream_fim.cli.output import counted
+from stream_fim.errors import UsageError
+from stream_fim.events import types
+from stream_fim.events.types import BasketRejected, Event
+from stream_fim.files.reader import Feed
+
+_MOST_NOTES = 5
+_ADVICE = {
+    "empty": "no record has an item with a quantity above zero; "
+    "check --item-column and --quantity-column",
+    "no_time": "they have no times; give --time-column, or a number of baskets as --window",
+    "bad_time": "their times cannot be read; check --time-column and --date-order",
+    "future": "their times are in the future; check --time-column and --timezone",
+    "late": "they are older than the window in --state; use another folder",
+}
+
+
+class Rejects:
+    """Notes the first rejected record of each reason and, given a path, adds them all to it.
+
+    Only its owner can read that file: originals can hold customer data.
+    """
+
+    def __init__(self, feed: Feed, path: Path | None) -> None:
+        self.first: dict[str, BasketRejected] = {}
+        self._file: IO[bytes] | None = None
+        if path is None:
+            return
+        if path.is_file() and any(
+            source.path and path.samefile(source.path) for source in feed.sources
+        ):
+            raise UsageError(
+                f"--rejects {path} is also among the input; give it a place of its own"
+            )
+        try:
+            self._file = os.fdopen(
+                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab"
+            )
+        except OSError as error:
+            raise UsageError(f"cannot write --rejects {path}: {error.strerror}") from None
+
+    def add(self, events: list[Event]) -> None:
+        """Events of other kinds are passed over."""
+        if BasketRejected not in set(map(type, events)):
+            return
+        rejected = [event for event in events if isinstance(event, BasketRejected)]
+        for event in rejected:
+            self.first.setdefault(event.reason, event)
+        if self._file is not None:
+            self._file.write(types.encoder.encode_lines(rejected))
+            self._file.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
+def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[str]:
+    """What was taken for what, and what became of every record."""
+    yield from (f"Input: {note}" for note in feed.notes[:_MOST_NOTES])
+    if len(feed.notes) > _MOST_NOTES:
+        yield f"Input: and {len(feed.notes) - _MOST_NOTES:,} more forms"
+    lines = f" (from {counted(feed.lines, 'lines')})" if feed.lines else ""
+    outcomes = {
+        "counted": account.counted,
+        **+account.tallied,
+        "rejected": account.rejected.total(),
+    }
+    figures = ", ".join(f"{count:,} {name}" for name, count in outcomes.items())
+    yield f"Read {counted(account.read, 'records')}{lines}: {figures}."
+    for reason, count in account.rejected.most_common():
+        first = rejects.first[reason]
+        yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
+
+
+def no_baskets(account: Account) -> UsageError:
+    """Why nothing counted, and what to try."""
+    if not account.read:
+        return UsageError("no baskets: the input has no records")
+    ((reason, _),) = (account.tallied + account.rejected).most_common(1)
+    advice = _ADVICE.get(reason, "the reasons are above; --rejects FILE keeps the records")
+    return UsageError(f"no baskets: {advice}")
