@@ -6,7 +6,7 @@ import polars as pl
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.mining.table import ItemsetTable
-from stream_fim.rules.measures import MEASURES, Counts
+from stream_fim.rules.measures import MEASURES, Counts, measured
 from stream_fim.rules.negative import NegativeRules
 from stream_fim.rules.order import AnyRules, alphabetical, best_first
 from stream_fim.rules.selection import Shown
@@ -35,7 +35,7 @@ def rule_frame(
         frame = pl.DataFrame(
             {side: _lists(table.itemsets.take(rows), catalogue) for side, rows in sides.items()}
             | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
-            | {name: MEASURES[name](counts) for name in settings.carried}
+            | measured(settings.carried, counts)
         )
         if settings.negative or settings.substitutes:
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))

@@ -172,10 +172,8 @@ class Scope:
         if self.state.settings != self._settings.signature:
             self.state.raised = 0
         self._mine(Change(self.window.restore(stored), []))
-        self._publisher.restore(stored)
+        self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
-        if self.state.measures != self._settings.carried:
-            self._publisher.outdate_rules()
 
     def apply_settings(self) -> list[Event]:
         """Publish the last window again if it was mined with other settings. Only differences go."""

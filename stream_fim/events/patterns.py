@@ -1,6 +1,6 @@
 """Making itemset and rule events from rows of a table, a column at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from operator import add
 from typing import Any
@@ -12,7 +12,7 @@ from stream_fim.arrays import Floats, Ints
 from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
-from stream_fim.rules.measures import MEASURES
+from stream_fim.rules.measures import measured
 from stream_fim.rules.order import AnyRules
 
 _RULE_FIELDS = RuleEvent.__struct_fields__[len(Event.__struct_fields__) :]
@@ -36,27 +36,31 @@ def rule_events(
     kind: type[RuleEvent], rules: AnyRules, labels: Labels, stamp: Stamp, measures: Iterable[str]
 ) -> list[Event]:
     """One event for each rule, in the order given. `measures` are a setting's `carried`."""
-    size = len(rules.antecedents)
-    if not size:
-        return []
+    return stamp.many(kind, len(rules.antecedents), *rule_columns(rules, labels, measures))
+
+
+def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> list[Iterator[Any]]:
+    """The fields that follow the stamp's, up to the last one that is set."""
     counts = rules.counts(labels.table)
     left, right = labels.of(rules.antecedents), labels.of(rules.consequents)
     leading = left, right, *(column.tolist() for column in counts[:3]), repeat(counts.baskets)
     columns: dict[str, Iterable[Any]] = dict(zip(_RULE_FIELDS, leading, strict=False))
     # In an empty window every count is 0, and so is the support.
     counts = counts._replace(baskets=max(counts.baskets, 1))
-    columns |= {name: _or_none(MEASURES[name](counts)) for name in measures}
+    columns |= {name: _or_none(values) for name, values in measured(measures, counts).items()}
     if labels.catalogue.descriptions:
         columns["names"] = _names(map(add, left, right), labels)
     if rules.negated:
         columns["negated"] = repeat(True)
     fields = _RULE_FIELDS[: max(map(_RULE_FIELDS.index, columns)) + 1]
-    return stamp.many(kind, size, *(columns.get(name, repeat(UNSET)) for name in fields))
+    return [iter(columns.get(name, repeat(UNSET))) for name in fields]
 
 
 def _or_none(values: Floats) -> Any:
-    finite = np.isfinite(values)
-    return (values if finite.all() else np.where(finite, values, None)).tolist()  # type: ignore[call-overload]
+    cells = values.tolist()
+    for place in (~np.isfinite(values)).nonzero()[0].tolist():
+        cells[place] = None
+    return cells
 
 
 def _names(itemsets: Iterable[Items], labels: Labels) -> list[dict[str, str]]:

@@ -58,10 +58,6 @@ class Published:
         self.keys, self._figures = keys, figures
         return Difference(*difference)
 
-    def outdate(self) -> None:
-        """Have the next update take every pattern that stays as updated."""
-        self._figures["count"] = 0
-
     def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> Patterns:
         """All that is published, or only what the last update changed."""
         keys, figures = self.keys, self._figures

@@ -1,5 +1,7 @@
 """From the exact result of each slide to the events that bring consumers up to it."""
 
+from itertools import islice
+
 import numpy as np
 
 from stream_fim.arrays import Ints
@@ -7,8 +9,8 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
-from stream_fim.events.patterns import itemset_events, rule_events
-from stream_fim.events.published import Published, pattern_keys, sides_of
+from stream_fim.events.patterns import itemset_events, rule_columns
+from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
@@ -38,14 +40,18 @@ class Publisher:
         # Positive and negative rules, which can have the same sides, in the order of `Shown`.
         self._rules = Published(settings.drift), Published(settings.drift)
         self._rule_logs = PatternLog("rules", journal), PatternLog("negatives", journal)
+        self._restored: list[Patterns] = []
+        """Given rows only when they are next compared, since a rare pattern's row does not last."""
 
     def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """Make these the published patterns. The itemsets' rows must ascend."""
-        if self.labels.table is not self._engine.table:
-            for published in (self._itemsets, *self._rules):
-                if len(published.keys):
+        if self._restored or self.labels.table is not self._engine.table:
+            for place, published in enumerate((self._itemsets, *self._rules)):
+                if self._restored:
+                    published.adopt(self._restored[place], self._engine.rows_of)
+                elif len(published.keys):
                     published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
-            self.labels = Labels(self._engine.table, self.labels.catalogue)
+            self.labels, self._restored = Labels(self._engine.table, self.labels.catalogue), []
         events = self._publish_itemsets(itemsets, stamp)
         for rules in (shown.positive, shown.negative):
             if len(rules.antecedents) or len(self._rules[rules.negated].keys):
@@ -57,18 +63,15 @@ class Publisher:
         itemsets = itemsets[np.argsort(self.labels.order_keys(itemsets))]
         events = itemset_events(types.ItemsetEntered, itemsets, self.labels, stamp)
         for rules in (shown.positive, shown.negative):
-            events += self._rule_events(types.RuleEntered, rules, stamp)
+            events += self._rule_events([rules], stamp)
         return events
 
-    def outdate_rules(self) -> None:
-        """Publish every rule again at the next slide, so that all carry the same measures."""
-        for published in self._rules:
-            published.outdate()
-
-    def restore(self, stored: Stored) -> None:
-        self._itemsets.adopt(self._itemset_log.restore(stored), self._engine.rows_of)
-        for published, log in zip(self._rules, self._rule_logs, strict=True):
-            published.adopt(log.restore(stored), self._engine.rows_of)
+    def restore(self, stored: Stored, measures: tuple[str, ...]) -> None:
+        """If the stored rules carry other `measures`, all that stay will be updated."""
+        self._restored = [log.restore(stored) for log in (self._itemset_log, *self._rule_logs)]
+        if measures != self._measures:
+            for rules in self._restored[1:]:
+                rules.figures["count"] = 0
         self.labels = Labels(self._engine.table, self.labels.catalogue)
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
@@ -84,26 +87,31 @@ class Publisher:
         return events
 
     def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
-        table, published, events = self._engine.table, self._rules[rules.negated], []
+        table, published = self._engine.table, self._rules[rules.negated]
         keys = pattern_keys(rules.antecedents, rules.consequents)
-        by_key = np.argsort(keys)
+        by_key = keys.argsort()
         rules = rules.take(by_key)
-        changed = published.update(keys[by_key], rules.counts(table))
+        changed = published.update(keys.take(by_key), rules.counts(table))
         self._rule_logs[rules.negated].append(published, table, changed)
+        if not any(map(len, changed)):
+            return []
         sides = sides_of(changed.left)
         left = (
             counted(table, *sides, self._engine.counts_of)
             if rules.negated
             else Rules(table.unions(*sides), *sides)
         )
-        groups = rules.take(changed.entered), rules.take(changed.updated), left
-        for kind, group in zip(_RULE_KINDS, groups, strict=True):
-            events += self._rule_events(kind, group, stamp)
-        return events
+        groups = [rules.take(changed.entered), rules.take(changed.updated), left]
+        return self._rule_events(groups, stamp)
 
-    def _rule_events(
-        self, kind: type[types.RuleEvent], rules: AnyRules, stamp: Stamp
-    ) -> list[types.Event]:
-        itemsets, item_keys = self.labels.table.itemsets, self.labels.catalogue.keys
-        order = np.argsort(rule_keys(itemsets, item_keys, rules.antecedents, rules.consequents))
-        return rule_events(kind, rules.take(order), self.labels, stamp, self._measures)
+    def _rule_events(self, groups: list[AnyRules], stamp: Stamp) -> list[types.Event]:
+        """For the rules that entered, were updated and left, in one pass over them all."""
+        sizes = [len(group.antecedents) for group in groups]
+        rules = type(groups[0])(*map(np.concatenate, zip(*groups, strict=True)))
+        keys = rule_keys(self.labels.table.itemsets, self.labels.catalogue.keys, *rules[1:])
+        keys = np.arange(len(groups), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2
+        columns = rule_columns(rules.take(keys.argsort()), self.labels, self._measures)
+        events: list[types.Event] = []
+        for kind, size in zip(_RULE_KINDS, sizes, strict=False):
+            events += stamp.many(kind, size, *(islice(column, size) for column in columns))
+        return events

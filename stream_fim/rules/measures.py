@@ -1,6 +1,7 @@
 """A rule is four counts, and every measure is derived from them here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,22 +64,22 @@ _FORMULAS: dict[str, _Formula] = {
 }
 
 
-def _of_counts(formula: _Formula) -> Callable[[Counts], Floats]:
-    def measure(counts: Counts) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return formula(*(np.asarray(column, np.float64) for column in counts))
-
-    return measure
+def measured(names: Iterable[str], counts: Counts) -> dict[str, Floats]:
+    columns = [np.asarray(column, np.float64) for column in counts]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {name: _FORMULAS[name](*columns) for name in names}
 
 
-MEASURES = {name: _of_counts(formula) for name, formula in _FORMULAS.items()}
+def figure(name: str, counts: Counts) -> Floats:
+    """A measure, or one of the counts themselves."""
+    if name in Counts._fields:
+        return np.asarray(getattr(counts, name), np.float64)
+    return measured([name], counts)[name]
+
+
+MEASURES = {name: partial(figure, name) for name in _FORMULAS}
 """By name. An unbounded value is infinite, and an undefined one is NaN.
 
 >>> MEASURES["confidence"](Counts(np.array([3]), np.array([4]), np.array([5]), 10))
 array([0.75])
 """
-
-
-def figure(name: str, counts: Counts) -> Floats:
-    """A measure, or one of the counts themselves."""
-    return MEASURES[name](counts) if name in MEASURES else getattr(counts, name).astype(np.float64)

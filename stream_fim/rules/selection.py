@@ -42,7 +42,9 @@ class Selector:
     def __init__(self, settings: PatternSettings, catalogue: Catalogue) -> None:
         self._settings, self._catalogue = settings, catalogue
         self._constraints = Constraints(settings, catalogue)
-        self._finder = RuleFinder(settings.confidence, settings.lift, settings.consequent_cap)
+        self._finder = RuleFinder(
+            settings.confidence, settings.lift, settings.length_cap, settings.consequent_cap
+        )
         self._filters = filters_of(settings)
         self._negating = (settings.negative or settings.substitutes) and settings.length_cap != 1
 

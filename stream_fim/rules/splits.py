@@ -49,7 +49,7 @@ class Rules(NamedTuple):
         return Counts(itemsets, antecedents, consequents, table.baskets)
 
     def take(self, rows: Any) -> "Rules":
-        return Rules(*(column[rows] for column in self))
+        return Rules(self.itemsets[rows], self.antecedents[rows], self.consequents[rows])
 
 
 NO_RULES = Rules(*np.zeros((3, 0), np.int32))
@@ -70,6 +70,7 @@ class _Thresholds(NamedTuple):
     floor: int
     confidence: tuple[int, int]
     lift: tuple[int, int]
+    max_length: int
     max_consequent: int
     roles: Ints
 
@@ -83,10 +84,17 @@ class RuleFinder:
     """
 
     def __init__(
-        self, min_confidence: Fraction, min_lift: Fraction, max_consequent: int = 0
+        self,
+        min_confidence: Fraction,
+        min_lift: Fraction,
+        max_length: int = 0,
+        max_consequent: int = 0,
     ) -> None:
         self._ratios = as_integers(min_confidence), as_integers(min_lift)
-        self._max_consequent = min(max_consequent or _LONGEST, _LONGEST)
+        self._caps = (
+            min(max_length or _LONGEST, _LONGEST),
+            min(max_consequent or _LONGEST, _LONGEST),
+        )
         self._table: ItemsetTable | None = None
         self._splits: Records = np.zeros(0, _SPLIT)
         self._opened: Flags = np.zeros(0, np.bool_)
@@ -106,7 +114,7 @@ class RuleFinder:
         arrays = arrays_of(table)
         while True:
             found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
-            thresholds = _Thresholds(threshold, *self._ratios, self._max_consequent, roles)
+            thresholds = _Thresholds(threshold, *self._ratios, *self._caps, roles)
             self._size, count, finished = _scan(
                 arrays, thresholds, self._opened, self._splits, self._size, found
             )
@@ -190,7 +198,8 @@ def _scan(
             continue
         if size > full:
             return size, count, False
-        if not last and (len(roles) == 0 or roles[row] & ITEMSET):
+        wanted = not last and offsets[row + 1] - offsets[row] <= thresholds.max_length
+        if wanted and (len(roles) == 0 or roles[row] & ITEMSET):
             size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
         while scanned < size:
             split = splits[scanned]
