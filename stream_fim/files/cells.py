@@ -48,17 +48,19 @@ def batch_of_cells(lengths: Ints, cells: pl.Series, **columns: Any) -> Batch:
     return Batch(offsets, names.to_list(), codes, **columns)
 
 
-def numbers(column: pl.Series, decimal_comma: bool) -> Floats:
+def numbers(column: pl.Series, decimal_comma: bool, blank: float) -> Floats:
     """NaN where a cell is not a number. `decimal_comma` decides 1,234 if no other cell does."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        values = column.cast(pl.Float64).to_numpy()
-    elif (whole := column.cast(pl.Int64, strict=False)).null_count() == column.null_count():
-        values = whole.cast(pl.Float64).to_numpy()
+        values = column.cast(pl.Float64).fill_nan(None).fill_null(blank).to_numpy()
+    elif (
+        whole := as_text(column).cast(pl.Int64, strict=False)
+    ).null_count() == column.null_count():
+        values = whole.cast(pl.Float64).fill_null(blank).to_numpy()
     else:
-        codes, distinct = coded(column)
-        settled = has_decimal_comma(distinct)
+        codes, texts = coded(column)
+        settled = has_decimal_comma(texts)
         decimal_comma = decimal_comma if settled is None else settled
-        values = np.array([number(text, decimal_comma) for text in distinct], np.float64)[codes]
+        values = np.array([number(t, decimal_comma) if t.strip() else blank for t in texts])[codes]
     return np.where(np.isfinite(values), values, np.nan)
 
 

@@ -22,6 +22,7 @@ from stream_fim.files.tokens import batch_of_rows
 from stream_fim.settings.reading import ReadSettings
 
 _UNCLOSED = Fault("malformed", "a quote is not closed")
+_TABLE_COMMENT = re.compile(r"# [^,;|\t]*$|#?\s*$|.?sep=.")
 _COMMENT = re.compile(r"[#%] |@[A-Z]{4}|[#%]?\s*$|.?sep=.")
 
 
@@ -52,7 +53,8 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     size = max(1 << 16, 40 * head.find(b"\n"))
     text = head[:size].decode(errors="replace")
     lines = text.split("\n")[: -1 if len(head) > size else None][:SAMPLE_ROWS] or [text]
-    comments = len(list(takewhile(_COMMENT.match, lines)))
+    comment = _TABLE_COMMENT if suffix in (".csv", ".tsv") else _COMMENT
+    comments = len(list(takewhile(comment.match, lines)))
     lines[:comments] = [""] * comments
     separators = [reading.separator] if reading.separator else _separators(lines[comments:], suffix)
     samples = {separator: list(split_rows(lines, separator)) for separator in separators}

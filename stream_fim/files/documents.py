@@ -114,7 +114,8 @@ def table_plan(records: Sequence[bytes], reading: ReadSettings) -> Plan | None:
     """The plan if the records are flat rows of a table. None if they are messages."""
     parsed = [record for record in map(_parsed, records[:SAMPLE_ROWS]) if record is not None]
     rows = [r for r in parsed if type(r) is dict and not {list, dict} & set(map(type, r.values()))]
-    if not rows or 2 * len(rows) <= len(parsed):
+    has_message = any(type(r) is dict and type(r.get("items")) is list for r in parsed)
+    if has_message or 2 * len(rows) <= len(parsed):
         return None
     header = tuple(dict.fromkeys(key for row in rows for key in row))
     if "items" in (roles := recognise(header)) and "item" not in roles and not reading.layout:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.receipts import all_text, text_of
-from stream_fim.baskets.roles import plain
+from stream_fim.baskets.roles import plain, recognise
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text
 from stream_fim.files.headers import plan_for
@@ -19,7 +19,7 @@ from stream_fim.files.plans import SAMPLE_ROWS, Plan, header_of, not_understood
 from stream_fim.files.sources import PARQUET, Source, decompressed
 from stream_fim.settings.reading import ReadSettings
 
-_CELLS_A_SLICE = 4_000_000
+_CELLS_A_SLICE, _FEWEST_ROWS = 4_000_000, 5000
 _ITEMS_A_LIST = 20
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -35,10 +35,8 @@ class Sheet(NamedTuple):
         """Its rows, a bounded number at a time, each with the share read so far."""
         kinds = self.cells.collect_schema().dtypes()
         width = sum(_ITEMS_A_LIST if kind.is_nested() else 1 for kind in kinds)
-        rows, step = (
-            self.cells.select(pl.len()).collect().item(),
-            _CELLS_A_SLICE // max(8, width) + 1,
-        )
+        rows = self.cells.select(pl.len()).collect().item()
+        step = max(_FEWEST_ROWS, _CELLS_A_SLICE // max(8, width))
         for start in range(0, rows, step):
             yield self.cells.slice(start, step).collect(), min(1.0, (start + step) / rows)
 
@@ -56,14 +54,18 @@ def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
 
 
 def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
+    cells = cells.drop(pl.selectors.by_dtype(pl.Binary, pl.Object) | pl.selectors.duration())
     head = cells.head(SAMPLE_ROWS).collect()
+    if head.is_empty():
+        return Sheet(None, cells)
     kinds = [getattr(kind, "inner", kind) for kind in head.dtypes]
     if any(kind.is_nested() for kind in kinds):
         return Sheet(None, cells)
     header = header_of(head.columns)
     cells = cells.rename(dict(zip(head.columns, header, strict=True)))
     lists = [name for name, kind in zip(header, head.dtypes, strict=True) if kind.is_nested()]
-    if len(lists) == 1 and "item" not in reading.columns:
+    known = {*recognise(tuple(set(header) - set(lists))), *reading.columns}
+    if len(lists) == 1 and "item" not in known:
         reading = replace(reading, item_column=lists[0])
     rows = _texts(head)
     if plan := plan_for(header, rows, reading):

@@ -11,7 +11,7 @@ from stream_fim.errors import UsageError
 from stream_fim.files.cells import has_decimal_comma
 from stream_fim.files.dates import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
-from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, taken_by
+from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, listed, taken_by
 from stream_fim.settings.reading import ReadSettings
 
 _NUMBERED_ITEM = re.compile(r"(item|product|sku|article)(no|id|name)?\d+")
@@ -44,19 +44,17 @@ def _roles(columns: Columns, given: Roles) -> Roles:
     usual = dict(recognise(tuple(name for name in columns if name not in taken)))
     if not {*usual, *given} & {"item", "items"} and "basket" in usual:
         contents = usual["basket"]  # With no other items, the basket can be its contents.
-        if len(columns) == 1 or plain(contents) in ("basket", "cart"):
+        if plain(contents) in ("basket", "cart", *["transaction"] * (len(columns) == 1)):
             usual = recognise(tuple(n for n in columns if n not in (*taken, contents)))
             usual = usual | {"items": contents}
+    if "description" in usual and not any(columns[usual["item"]]):  # no codes, after all
+        usual["item"] = usual.pop("description")
     usual.pop("attributes", None)
     if "item" in given:  # What would have been the item can still describe the one chosen.
         name = usual.pop("description", usual.get("item", ""))
         usual |= {"description": name} if re.search("name|desc|title", plain(name)) else {}
     day, time = usual.pop("date", None), usual.pop("time", None)
-    roles: Roles = {
-        role: (name,)
-        for role, name in usual.items()
-        if any(columns[name]) or role in ("basket", "item", "items")
-    }
+    roles: Roles = {role: (name,) for role, name in usual.items()}
     roles |= given
     if "time" in given:
         roles["time"] = tuple(
@@ -83,7 +81,7 @@ def _of_items(
 ) -> Plan | None:
     """Receipt lines, or a basket a row: as a list in one cell, or with a cell for each item."""
     header, plural = tuple(columns), roles.pop("items", ())
-    numbered = tuple(name for name in header if _NUMBERED_ITEM.fullmatch(plain(name)))
+    numbered = _numbered_items(columns)
     if len(numbered) > 1 and "item" not in reading.columns:
         roles["item"] = numbered
     elif "item" not in roles:
@@ -98,6 +96,7 @@ def _of_items(
     separator = max(",;|", key=lambda mark: sum(mark in cell for cell in cells))
     layout = reading.layout or _layout(columns, roles, is_plural, separator, overflows)
     if layout == "lines":
+        _refuse_row_numbers(columns, () if "basket" in reading.columns else roles.get("basket", ()))
         amounts = [c for r in ("quantity", "price") for n in roles.get(r, ()) for c in columns[n]]
         decimal_comma = has_decimal_comma(pl.Series(amounts, dtype=pl.String))
         return Plan(layout, header, roles, None, decimal_comma) if "basket" in roles else None
@@ -112,6 +111,27 @@ def _of_items(
     ):
         separator = " "
     return Plan(layout, header, roles, separator)
+
+
+def _refuse_row_numbers(columns: Columns, names: tuple[str, ...]) -> None:
+    """A column that is only called id can number the lines, and then no basket has two items."""
+    for name in names:
+        if plain(name) == "id" and len(set(columns[name])) == len(columns[name]) > 9:
+            raise UsageError(
+                f"{name} differs on every line, so it may not be the receipt number. The columns "
+                f"are: {listed(list(columns))}. Give --basket-column, which can repeat"
+            )
+
+
+def _numbered_items(columns: Columns) -> tuple[str, ...]:
+    """Item 1, Item 2, or 0, 1 as pandas writes them, unless the items are called so too."""
+    names = [name for name in columns if name != "column 1"]
+    if names != list(map(str, range(len(names)))):
+        names = [name for name in names if _NUMBERED_ITEM.fullmatch(plain(name))]
+    cells = [cell for name in names for cell in columns[name][:20]]
+    form = re.sub(r"\d+", "", "".join(names[:1]))
+    is_alike = not any(cells) or any(cell and re.sub(r"\d+", "", cell) == form for cell in cells)
+    return () if is_alike and len(names) >= len(columns) - 1 else tuple(names)
 
 
 def _layout(

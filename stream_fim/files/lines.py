@@ -19,8 +19,10 @@ from stream_fim.settings.values import HOUR_MS
 REUSE_GAP_MS = 3 * HOUR_MS
 """A receipt number that comes back after a longer pause than this is another receipt."""
 
+_BLANK = 0
+"""The code of a blank item."""
 _NO_RECEIPT = Fault("no_receipt", "it has no receipt number")
-_BAD_QUANTITY = Fault("bad_quantity", "a quantity is blank or not a number")
+_BAD_QUANTITY = Fault("bad_quantity", "a quantity is not a number")
 
 
 class Joiner:
@@ -33,6 +35,8 @@ class Joiner:
         # Categories live only as long as a column that uses them.
         self._items = pl.Series([""], dtype=pl.Categorical(self._categories))
         self._descriptions: dict[int, str] = {}
+        self.uncoded = 0
+        """The lines that have a description but no item."""
 
     def add(self, table: Table) -> None:
         runs = self._runs(table)
@@ -66,7 +70,7 @@ class Joiner:
         )
         unreadable = np.isnan(lines["quantity"])
         lines["quantity"][unreadable] = 0
-        is_bad = np.logical_or.reduceat(unreadable & (lines["item"] > 0), starts)
+        is_bad = np.logical_or.reduceat(unreadable & (lines["item"] != _BLANK), starts)
         faults = marked(heads["fault"], heads["id"].is_null(), _NO_RECEIPT)
         columns = {
             "fault": marked(faults, pl.Series(is_bad), _BAD_QUANTITY),
@@ -85,6 +89,7 @@ class Joiner:
     def _describe(self, texts: pl.Series, lines: Any) -> None:
         """Keep the name on each code's first sale. Other lines carry notes such as "damaged"."""
         sold = np.flatnonzero((lines["quantity"] > 0) & texts.is_not_null().to_numpy())
+        self.uncoded += int(np.count_nonzero(lines["item"][sold] == _BLANK))
         firsts = np.full(int(lines["item"].max()) + 1, len(texts))
         np.minimum.at(firsts, lines["item"][sold], sold)
         codes = np.flatnonzero(firsts < len(texts))
@@ -124,9 +129,10 @@ def _run_starts(shared: pl.DataFrame, ids: pl.Series) -> Ints:
     return np.flatnonzero((changes.to_series() | ids.is_null()).scatter(0, True).to_numpy())
 
 
-def _amounts(table: Table, role: str, default: float = np.nan) -> Floats | float:
-    names = table.plan.columns(role)
-    return numbers(table.cells[names[0]], bool(table.plan.decimal_comma)) if names else default
+def _amounts(table: Table, role: str, blank: float = np.nan) -> Floats | float:
+    plan, cells = table
+    names = plan.columns(role)
+    return numbers(cells[names[0]], bool(plan.decimal_comma), blank) if names else blank
 
 
 def _grouped(heads: pl.DataFrame, keys: Ints) -> Ragged:

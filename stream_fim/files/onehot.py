@@ -1,15 +1,16 @@
 """Tables with a column for each item: telling them from others, and reading their marks."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from math import isnan
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Flags, offsets_of
+from stream_fim.arrays import Flags, Ints, offsets_of
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.roles import plain
 from stream_fim.files.cells import as_text, coded, number
@@ -74,7 +75,9 @@ def _are_marks(columns: Columns) -> bool:
     if len(words) > 1 or words & set(columns):  # items that happen to be called x and y
         return len(words) < len(columns) and 0 in values
     return (
-        any(values) and 4 * sum(map(isnan, values)) <= len(values) and 3 * others < 2 * len(cells)
+        (any(values) or bool({"0", "0.0", "false", "False"} & set(cells)))
+        and 4 * sum(map(isnan, values)) <= len(values)
+        and 3 * others < 2 * len(cells)
     )
 
 
@@ -87,8 +90,11 @@ def _is_words(column: Sequence[str]) -> bool:
 
 
 def _is_index(name: str, column: Sequence[str]) -> bool:
-    is_distinct = len(column) > 3 and len(set(column)) == len(column) and not _is_binary(column)
-    return is_distinct or plain(name) in _INDEX_NAMES
+    """Whether it numbers the rows, as quantities would not: in order, or from high up."""
+    values = list(map(mark, column))
+    is_rising = len(values) > 3 and all(a < b for a, b in pairwise(values))
+    is_high = len(set(values)) == len(values) > 0 and min(values) > 50
+    return is_rising or is_high or plain(name) in _INDEX_NAMES
 
 
 def marked_items(marks: pl.DataFrame, is_sound: Flags) -> tuple[Batch, Flags]:
@@ -103,9 +109,33 @@ def marked_items(marks: pl.DataFrame, is_sound: Flags) -> tuple[Batch, Flags]:
         values = marks.cast(pl.Float32).to_numpy()
     else:
         values = marks.to_numpy()
-    # The array lies column by column, so that is the quick way through it.
-    columns, rows = np.divmod(np.flatnonzero((values > 0).T), len(marks))
-    kept = np.flatnonzero((is_sound & ~unreadable)[rows])
-    codes = columns[kept[np.argsort(rows[kept], kind="stable")]].astype(np.int32)
-    lengths = np.bincount(rows[kept], minlength=len(marks))
-    return Batch(offsets_of(lengths), [name.strip() for name in marks.columns], codes), unreadable
+    rows, columns = _nonzero(values > 0)
+    kept = (is_sound & ~unreadable)[rows]
+    return _batch(rows[kept], columns[kept], len(marks), marks.columns), unreadable
+
+
+def true_items(frame: Any) -> Batch | None:
+    """The baskets of a pandas or Polars frame that is all Booleans, and so needs no judging."""
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # The index may be their times.
+        return None
+    kinds = set(map(str, set(frame.dtypes))) if hasattr(frame, "shape") else set()
+    if kinds == {"Sparse[bool, False]"}:
+        cells = frame.sparse.to_coo()
+        return _batch(cells.row, cells.col, len(frame), frame.columns)
+    if kinds in ({"bool"}, {"Boolean"}) and (values := frame.to_numpy()).dtype == np.bool_:
+        return _batch(*_nonzero(values), len(frame), frame.columns)
+    return None
+
+
+def _nonzero(flags: Flags) -> tuple[Ints, Ints]:
+    """Rows and columns, found in the order that the array lies in memory."""
+    if flags.flags.c_contiguous:
+        return np.divmod(np.flatnonzero(flags), flags.shape[1])
+    columns, rows = np.divmod(np.flatnonzero(flags.T), len(flags))
+    return rows, columns
+
+
+def _batch(rows: Ints, columns: Ints, count: int, names: Iterable[Any]) -> Batch:
+    items = [str(name[-1] if isinstance(name, tuple) else name).strip() for name in names]
+    codes = columns[np.argsort(rows, kind="stable")].astype(np.int32)
+    return Batch(offsets_of(np.bincount(rows, minlength=count)), items, codes)

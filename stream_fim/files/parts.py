@@ -16,6 +16,7 @@ from stream_fim.baskets.objects import read_objects
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.delimited import Dialect
 from stream_fim.files.frames import sheet_of
+from stream_fim.files.onehot import true_items
 from stream_fim.files.plans import Plan
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
 from stream_fim.files.tables import POSITION, SOURCE, Table
@@ -81,7 +82,12 @@ class Parts:
                         yield piece
 
     def _cells(self, number: int) -> Iterator[Batch | Table]:
-        reading, zone, fields, case_sensitive, _ = self._wanted
+        reading, zone, fields, case_sensitive, originals = self._wanted
+        is_plain = not (reading.columns or reading.layout or fields or originals)
+        if is_plain and (marks := true_items(self._sources[number].frame)) is not None:
+            self._advance(number, 1)
+            yield self._placed(marks, number, np.arange(1, len(marks) + 1), None)
+            return
         sheet = sheet_of(self._sources[number], reading)
         self._note(f"{f'sheet {sheet.name}: ' * bool(sheet.name)}{sheet.plan or 'a receipt a row'}")
         row = sheet.first_row
@@ -90,7 +96,7 @@ class Parts:
             positions = np.arange(row, row := row + len(cells))
             if sheet.plan is None:
                 batch = read_objects(cells.to_dicts(), reading, zone, fields, case_sensitive)
-                texts = cells.write_ndjson().split("\n")[:-1] if self._wanted.originals else []
+                texts = cells.write_ndjson().split("\n")[:-1] if originals else []
                 yield self._placed(batch, number, positions, texts)
             else:
                 yield _table(sheet.plan, cells, number, positions)

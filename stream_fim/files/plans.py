@@ -59,7 +59,8 @@ def header_of(row: Sequence[str]) -> tuple[str, ...]:
     names: dict[str, None] = {}
     for number, cell in enumerate(row, 1):
         name = cell.replace("\0", "").strip() or f"column {number}"
-        while name in names:
+        # Polars would take * and ^...$ for patterns.
+        while name in names or name == "*" or name[0] + name[-1] == "^$":
             name += " "
         names[name] = None
     return tuple(names)

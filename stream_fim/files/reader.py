@@ -82,6 +82,11 @@ class Feed:
                 yield baskets_of(table, records), None
         if dates.order:
             self._note(f"dates read as {dates.order}")
+        if joiner.uncoded:
+            self._note(
+                f"lines with a name but no code are no item, and there are {joiner.uncoded:,}; "
+                "to mine the names, give --item-column"
+            )
         yield from joiner.receipts()
 
     def _keyed(self, batch: Batch, ranks: Ints | None) -> Keyed[Batch]:

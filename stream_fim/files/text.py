@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -110,7 +111,7 @@ def with_head(chunks: Iterator[bytes], lines: int) -> tuple[bytes, Iterator[byte
             break
         taken.append(chunk)
         head += chunk
-    if head.count(b"\0", 0, 1000) > 20:
+    if head.count(b"\0", 0, 1000) > 20 or len(re.findall(rb"[\0-\x08\x0e-\x1a]", head[:16])) > 3:
         raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
     everything = chain(taken, chunks)
     if b"\n" not in head[:-1] and b"\r" in head[:-2]:  # "CSV (Macintosh)" ends lines with a return

@@ -13,6 +13,8 @@ FORMS = {
     "returns.csv": "tea,jam\rtea\roil,egg,jam\r",
     "spaces.dat": "# one basket a line\ntea jam \ntea\noil  egg jam\n",
     "wide.csv": "Item 1,Item 2,Item 3\ntea,jam,\ntea,,\noil,egg,jam\n",
+    "pandas.csv": ",0,1,2\n0,tea,jam,\n1,tea,,\n2,oil,egg,jam\n",
+    "uncoded.csv": "Order,SKU,Item,*\n1,,tea\n1,,jam\n2,,tea\n3,,oil\n3,,egg\n3,,jam\n",
     "counted.csv": "Item(s),Item 1,Item 2,Item 3\n2,tea,jam,\n1,tea,,\n3,oil,egg,jam\n",
     "cell.csv": 'id,items\n1,"tea, jam"\n2,tea\n3,"oil, egg, jam"\n',
     "only-cell.csv": 'Products\n"tea,jam"\ntea\n"oil,egg,jam"\n',
@@ -58,6 +60,8 @@ def test_every_form_gives_the_same_baskets(saved, name):
         [["date", "fig"], ["fig"], ["date", "tea"]],
         [["whole milk"], ["brown bread"]],
         [["x^2", "z"]],
+        [["item1", "item2"], ["item2", "item4"], ["item1"]],
+        [["% milk", "tea"], ["# 10 nails", "tea"]],
     ],
 )
 def test_items_are_text_and_are_not_taken_for_a_header_or_marks(saved, rows):
@@ -94,6 +98,7 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ("1,tea\n1,jam\n2,tea\n3,oil\n4,oil\n", "The columns are: 1, tea"),
         ("2024-01-02,tea\n2024-01-02,jam\n", "--layout baskets"),
         ('Order,Product\n1,"a,b"\n2,"a,c"\n3,"b,c"\n', "--layout lines if each is one name"),
+        ("id,item\n" + "".join(f"{n},tea\n" for n in range(20)), "id differs on every line"),
         ("1,0,1\n0,1,1\n1,1,0\n", "The columns are"),
     ],
 )

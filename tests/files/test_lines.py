@@ -14,6 +14,7 @@ HEADER = "store,receipt,time,item,quantity\n"
         ("a,1,,tea,1|a,1,,Tea ,-1|a,1,,jam,1", [["jam"]]),
         ("a,1,,tea,0.1|a,1,,tea,0.2|a,1,,tea,-0.3|a,1,,jam,2|a,1,,jam,(1)", [["jam"]]),
         ("a,1,,tea,1|a,C1,,tea,-1|a,2,,jam,0", [["tea"], [], []]),
+        ("a,1,,tea,|a,1,,jam, |a,1,,jam,-1|a,1,,,1", [["tea"]]),
         ("a,1,,tea,1|b,1,,jam,1|a, 1 ,,oil,1", [["oil", "tea"], ["jam"]]),
         ("a,1,2026-03-01 09:30,tea,1|a,1,2026-03-02 09:30,jam,1", [["tea"], ["jam"]]),
         ("a,1,2026-03-01 23:59,tea,1|a,1,2026-03-02 00:00,jam,1", [["jam", "tea"]]),
