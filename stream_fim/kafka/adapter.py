@@ -7,21 +7,22 @@ server are off: tasks say where they want to read, and write through their own t
 import asyncio
 import logging
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
 import faust
 from aiokafka import ConsumerRecord, TopicPartition
-from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.consumer import fetcher
+from aiokafka.errors import CorruptRecordException, NoOffsetForPartitionError, OffsetOutOfRangeError
 from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from mode import CrashingSupervisor
 
 from stream_fim.kafka.positions import reader
+from stream_fim.kafka.records import FETCH_BYTES, Records
 from stream_fim.kafka.settings import KafkaSettings
-from stream_fim.kafka.task import Fetched
 from stream_fim.kafka.topics import Partition
 
 _FETCH_WAIT_MS = 100
@@ -34,7 +35,7 @@ class Tasks(Protocol):
     def wanted(self) -> dict[Partition, int]:
         """The offset to fetch from, in each partition whose task has room."""
 
-    def deliver(self, fetched: Fetched) -> None: ...
+    def deliver(self, partition: Partition, records: Records) -> None: ...
 
     def out_of_range(self, partition: Partition) -> None: ...
 
@@ -65,8 +66,8 @@ class App(faust.App):
         @self.agent(self.topic(*topics, schema=_Untouched(), acks=False))
         async def dispatch(stream: Any) -> None:
             async for fetches in stream:
-                for fetched in fetches:
-                    tasks.deliver(fetched)
+                for partition, records in fetches.items():
+                    tasks.deliver(partition, records)
                 self.delivered.set()
 
     def rejoin(self) -> None:
@@ -97,6 +98,30 @@ class _Untouched(faust.Schema):  # type: ignore[type-arg]
         return message.value
 
 
+class _BareRecords(fetcher.PartitionRecords):  # type: ignore[misc]
+    """Gives the parser's own records. Wrapping each in a `ConsumerRecord` costs five times more."""
+
+    def __iter__(self) -> Iterator[Any]:
+        records: list[Any] = []
+        wanted = self.next_fetch_offset
+        while self._records.has_next():
+            batch = self._records.next_batch()
+            if not batch.validate_crc():
+                raise CorruptRecordException(f"a batch in {self._tp} fails its checksum")
+            self._consume_aborted_up_to(batch.base_offset)
+            if batch.is_control_batch:
+                if self._contains_abort_marker(batch):
+                    self._aborted_producers.discard(batch.producer_id)
+            elif not (batch.is_transactional and batch.producer_id in self._aborted_producers):
+                is_whole = batch.base_offset >= wanted
+                records += batch if is_whole else [r for r in batch if r.offset >= wanted]
+            self.next_fetch_offset = batch.next_offset
+        return iter(records)
+
+
+fetcher.PartitionRecords = _BareRecords
+
+
 class _Thread(driver.AIOKafkaConsumerThread):
     logger = _log
     app: App
@@ -116,10 +141,11 @@ class _Thread(driver.AIOKafkaConsumerThread):
             metadata_max_age_ms=15_000,
             # The broker gathers a trickle into batches, so transactions stay few.
             fetch_min_bytes=1 << 17,
+            max_partition_fetch_bytes=FETCH_BYTES,
             fetch_max_wait_ms=_FETCH_WAIT_MS,
         )
 
-    async def fetch(self, wanted: Mapping[Partition, int]) -> list[Fetched]:
+    async def fetch(self, wanted: Mapping[Partition, int]) -> dict[Partition, Records]:
         """Runs in the consumer's thread."""
         consumer = self._ensure_consumer()
         subscriptions = consumer._subscription
@@ -130,7 +156,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             # Waiting for a restore or for room is no stall, for which aiokafka leaves the group.
             with subscriptions.fetch_context():
                 await asyncio.sleep(_FETCH_WAIT_MS / 1000)
-            return []
+            return {}
         for partition, start in starts.items():
             state = states[partition]
             if not state.has_valid_position or state.position != start:
@@ -141,12 +167,12 @@ class _Thread(driver.AIOKafkaConsumerThread):
             if assignment.active:
                 raise
         if not assignment.active:  # The new one started from other offsets.
-            return []
-        return [
-            Fetched(partition, start, end, records.get(partition, []))
+            return {}
+        return {
+            partition: Records.of(start, end, records.get(partition, []))
             for partition, start in starts.items()
             if (end := states[partition].position) > start
-        ]
+        }
 
 
 class _Consumer(driver.Consumer):
@@ -176,7 +202,7 @@ class _Consumer(driver.Consumer):
         if not fetches:
             return {}
         app.delivered.clear()
-        partition = fetches[0].partition
+        partition = next(iter(fetches))
         return {partition: [ConsumerRecord(*partition, 0, 0, 0, None, fetches, None, 0, 0, ())]}
 
     async def seek_to_committed(self) -> Any:

@@ -3,11 +3,11 @@
 import logging
 import time
 from collections import deque
-from typing import Any
 
 from stream_fim.baskets.batch import Batch
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka import parcels
+from stream_fim.kafka.records import Records
 from stream_fim.kafka.source import Source, readable_from
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.timekeeper import Outlook
@@ -51,8 +51,7 @@ class Collector(Task):
         end = (await context.topics.ends(self.partition))[self.partition]
         if position.offset is not None and not start <= position.offset <= end:
             self._report_loss(position.offset, start, end)
-        name = "{}/{}".format(*self.partition)
-        self._source = Source(name, context.mining, context.reading, position)
+        self._source = Source(context.mining, context.reading, position)
         context.unreadable.pop(self.number, None)
         await self._commit({}, min(max(position.offset or 0, start), end), {})
         return self.committed
@@ -66,8 +65,9 @@ class Collector(Task):
             raise StreamFimError(f"{loss}; the window is intact. To carry on, pass --accept-losses")
         log.warning("Carrying on, though %s", loss)
 
-    async def process(self, records: list[Any], end: int) -> None:
-        if records:
+    async def process(self, records: Records) -> None:
+        end = records.end
+        if records.values:
             self._batches.append(await self.compute(self._source.decode, records))
         if self._is_on_trial():
             return
@@ -100,8 +100,8 @@ class Collector(Task):
     def _parcels(self, outlook: Outlook) -> dict[Partition, list[Message]]:
         batches, self._batches = self._batches or [Batch.of([])], []
         batch, marks = self._source.admit(Batch.concat(batches), outlook, int(time.time() * 1000))
-        topics = self.context.topics
-        dealt = parcels.deal(batch, marks, self.context.mining.scope, topics.shards)
+        name, topics = "{}/{}".format(*self.partition), self.context.topics
+        dealt = parcels.deal(name, batch, marks, self.context.mining.scope, topics.shards)
         return {
             (topics.batches, shard): [(None, parcel) for parcel in packed]
             for shard, packed in dealt.items()

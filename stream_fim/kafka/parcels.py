@@ -9,16 +9,17 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Ints
-from stream_fim.baskets.batch import Batch, objects
-from stream_fim.baskets.scopes import split_by_scope
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.scopes import scope_name
 
 Marks = list[tuple[int, int]]
 """Pairs of a row count and a time: after that many records, stream time is that."""
 
-_PARCEL_BYTES = 900_000
+_PARCEL_BYTES = 3 << 20
 
 
 class _Parcel(msgspec.Struct, array_like=True):
+    source: str
     batch: bytes | None
     marks: Marks
 
@@ -26,23 +27,24 @@ class _Parcel(msgspec.Struct, array_like=True):
 _decoder = msgspec.msgpack.Decoder(_Parcel)
 
 
-def pack(batch: Batch, marks: Marks) -> list[bytes]:
+def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
     """As few messages as will fit."""
     if not len(batch) and not marks:
         return []
-    parcel = msgspec.msgpack.encode(_Parcel(batch.pack() if len(batch) else None, marks))
+    parcel = msgspec.msgpack.encode(_Parcel(source, batch.pack() if len(batch) else None, marks))
     if len(parcel) <= _PARCEL_BYTES or len(batch) <= 1:
         return [parcel]
     half = len(batch) // 2
-    first = pack(batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
+    first = pack(source, batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
     later_marks = [(row - half, time) for row, time in marks if row > half]
-    return first + pack(batch.slice(half, len(batch)), later_marks)
+    return first + pack(source, batch.slice(half, len(batch)), later_marks)
 
 
 def unpack(message: bytes) -> Iterator[Batch | int]:
     """Runs of records, and between them the times to move on to."""
     parcel = _decoder.decode(message)
     batch = Batch.unpack(parcel.batch) if parcel.batch else Batch.of([])
+    batch = replace(batch, sources=np.full(len(batch), parcel.source, object))
     start = 0
     for row, time_ms in parcel.marks:
         if row > start:
@@ -56,14 +58,16 @@ def unpack(message: bytes) -> Iterator[Batch | int]:
 @lru_cache(maxsize=1 << 16)
 def shard_of(field: str, value: str | None, shards: int) -> int:
     """Shard 0 is kept for the scope `all`, which is as much work as all the others together."""
-    for scope in split_by_scope(Batch.of([[]], fields={field: objects([value])}), field):
-        return 1 + xxh3_64_intdigest(scope.encode()) % (shards - 1)
-    return 0
+    if value is None:
+        return 0
+    return 1 + xxh3_64_intdigest(scope_name(field, value).encode()) % (shards - 1)
 
 
-def deal(batch: Batch, marks: Marks, field: str | None, shards: int) -> dict[int, list[bytes]]:
+def deal(
+    source: str, batch: Batch, marks: Marks, field: str | None, shards: int
+) -> dict[int, list[bytes]]:
     """Every record goes to shard 0, a basket also to its scope's shard, and marks to all."""
-    parcels = {0: pack(batch, marks)}
+    parcels = {0: pack(source, batch, marks)}
     if field is None:
         return parcels
     owners: Ints = np.zeros(len(batch), np.int64)
@@ -77,5 +81,5 @@ def deal(batch: Batch, marks: Marks, field: str | None, shards: int) -> dict[int
         counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()
         # Of marks with no basket between them, the last says it all.
         own_marks = dict(zip(counts, (time for _, time in marks), strict=True))
-        parcels[shard] = pack(baskets.take(rows), list(own_marks.items()))
+        parcels[shard] = pack(source, baskets.take(rows), list(own_marks.items()))
     return parcels

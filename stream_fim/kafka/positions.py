@@ -78,7 +78,7 @@ class Positions:
             fields = msgspec.msgpack.decode(record.value)
             if (written := fields["layout"]["format"]) > FORMAT:
                 raise UsageError(
-                    f"{record.topic} has format {written}, from a newer stream-fim; "
+                    f"{self.partition.topic} has format {written}, from a newer stream-fim; "
                     f"this one reads format {FORMAT}"
                 )
             entry = msgspec.convert(fields, _Entry)

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,6 +17,7 @@ from stream_fim.kafka import parcels
 from stream_fim.kafka.changelog import Changelog, Changes
 from stream_fim.kafka.keys import key_of
 from stream_fim.kafka.metrics import Meter
+from stream_fim.kafka.records import Records
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.topics import Partition
 from stream_fim.kafka.transactions import Message
@@ -79,9 +80,9 @@ class Shard(Task):
             log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
         return self.committed
 
-    async def process(self, records: list[Any], end: int) -> None:
-        if end > self._progress.offset:
-            await self._run(self._steps(records, end))
+    async def process(self, records: Records) -> None:
+        if records.end > self._progress.offset:
+            await self._run(self._steps(records))
         # Without events there is no hurry: mining the same parcels again gives the same state.
         is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
         if is_due and self._progress != self._stored:
@@ -116,11 +117,11 @@ class Shard(Task):
             if type(event) is RuleLeft or type(event) is ItemsetLeft:
                 messages.append((key, None))
 
-    def _steps(self, records: list[Any], end: int) -> Iterator[list[Event]]:
+    def _steps(self, records: Records) -> Iterator[list[Event]]:
         """Whenever this yields, `_progress` is what the miner has taken."""
-        for record in records:
-            offset, resumed = record.offset, self._progress
-            for number, (scope, part) in enumerate(self._parts(record.value)):
+        for offset, parcel in zip(records.offsets.tolist(), records.values, strict=True):
+            resumed = self._progress
+            for number, (scope, part) in enumerate(self._parts(parcel)):
                 if (offset, number) < resumed[:2]:
                     continue
                 skipped = resumed.taken if (offset, number) == resumed[:2] else 0
@@ -131,7 +132,7 @@ class Shard(Task):
                     for step in self.miner.hold(part.slice(skipped, len(part)), scope):
                         self._progress = Progress(offset, number, skipped + step.taken)
                         yield step.events
-        self._progress = Progress(end)
+        self._progress = Progress(records.end)
 
     def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
         field = self.context.mining.scope

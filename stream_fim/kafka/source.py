@@ -1,15 +1,18 @@
 """One input partition's records, turned into batches with the times that they move the feed to."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints
+from stream_fim.arrays import Ints, offsets_of
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH
+from stream_fim.baskets.intake import MAX_BASKET_ITEMS
 from stream_fim.baskets.messages import MessageDecoder
+from stream_fim.kafka import scanner
 from stream_fim.kafka.parcels import Marks
+from stream_fim.kafka.records import Records
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -20,23 +23,16 @@ MAX_RECORD_BYTES = 1 << 20
 _TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
 
 
-class _Stamps(NamedTuple):
-    offsets: Ints
-    times_ms: Ints
-
-
 class Source:
     """Does no I/O, and reads no clock."""
 
-    def __init__(
-        self, name: str, mining: StreamSettings, reading: ReadSettings, position: Position
-    ) -> None:
+    def __init__(self, mining: StreamSettings, reading: ReadSettings, position: Position) -> None:
         self.next_edge_ms = NO_TIME + 1
         """The start of the first block that no mark has reached."""
         self.has_baskets = position.has_baskets
-        self._name = name
-        zone = mining.zone if mining.timezone else None
-        self._decoder = MessageDecoder(reading, zone, mining.fields, mining.case_sensitive)
+        self._zone, self._fields = mining.zone if mining.timezone else None, mining.fields
+        self._decoder = MessageDecoder(reading, self._zone, self._fields, mining.case_sensitive)
+        self._can_scan = not reading.columns and set(self._fields) <= set(scanner.FIELDS)
         self._shape = mining.shape(has_times=True)
         self._calendar = Calendar(self._shape.slide.size, mining.zone)
         self._clock = Clock(
@@ -45,7 +41,7 @@ class Source:
             Batch.unpack(position.held) if position.held else None,
         )
         self._newest_ms, self._lead_ms = position.newest_ms, position.lead_ms
-        self._stamps = _Stamps(np.empty(0, np.int64), np.empty(0, np.int64))
+        self._stamps = np.empty((2, 0), np.int64)
 
     def position(self, offset: int) -> Position:
         time_ms, held = self._clock.time_ms, self._clock.held
@@ -59,34 +55,33 @@ class Source:
             self.has_baskets,
         )
 
-    def decode(self, records: Sequence[Any]) -> Batch:
-        originals = [record.value for record in records]
-        offsets = np.array([record.offset for record in records], np.int64)
-        self._stamps = _Stamps(offsets, np.array([r.timestamp for r in records], np.int64))
-        sizes = np.array([record.serialized_value_size for record in records])
-        oversized = np.flatnonzero(sizes > MAX_RECORD_BYTES).tolist()
-        values = originals.copy()
-        for row in oversized:
-            originals[row], values[row] = values[row][:MAX_RECORD_BYTES], None
-        batch = self._decoder.decode(values, self._stamps.times_ms)
-        if batch.faults is not None:
-            for row in oversized:
-                batch.faults[row] = _TOO_LARGE
+    def decode(self, records: Records) -> Batch:
+        self._stamps = np.array([records.offsets, records.times_ms])
+        originals = records.values
+        if (oversized := np.flatnonzero(records.sizes > MAX_RECORD_BYTES)).size:
+            originals = [value and value[:MAX_RECORD_BYTES] for value in originals]
+        batch = None
+        if self._can_scan and not oversized.size:
+            batch = scanner.scan(originals, records.times_ms, self._zone, self._fields)
+        if batch is None:
+            batch = self._decoder.decode(originals, records.times_ms)
+        if oversized.size:
+            faults = objects([None] * len(batch)) if batch.faults is None else batch.faults
+            faults[oversized] = objects([_TOO_LARGE])
+            batch = replace(batch, faults=faults)
         return replace(
             batch,
             # The Kafka timestamp of an unreadable record says nothing about the feed's time.
             times=np.where(_is_faulty(batch), NO_TIME, _times(batch)),
-            positions=offsets,
-            sources=np.full(len(records), self._name, object),
+            positions=records.offsets,
             originals=objects(originals),
         )
 
     def admit(self, batch: Batch, outlook: Outlook, now_ms: int) -> tuple[Batch, Marks]:
         """The records to send on, and a mark wherever they take stream time into a new block."""
-        rejectable = _is_faulty(batch)
-        self.has_baskets |= not rejectable.all()
+        self.has_baskets |= not _is_faulty(batch).all()
         if not self._shape.timed:
-            return _with_originals(batch, rejectable), []
+            return _with_originals(batch, _is_faulty(batch)), []
         clock = self._clock
         if outlook.time_ms != NO_TIME:
             clock.advance(outlook.time_ms)
@@ -120,7 +115,7 @@ class Source:
         assert batch.positions is not None
         row = times.argmax()
         self._newest_ms = int(times[row])
-        stamps = self._stamps.times_ms[self._stamps.offsets == batch.positions[row]].tolist()
+        stamps = self._stamps[1, self._stamps[0] == batch.positions[row]].tolist()
         is_live = stamps and abs(self._newest_ms - stamps[0]) <= LIVE_SKEW_MS
         self._lead_ms = self._newest_ms - stamps[0] if is_live else None
 
@@ -139,7 +134,11 @@ def _is_faulty(batch: Batch) -> Any:
 
 
 def _with_originals(batch: Batch, kept: Any) -> Batch:
-    """Originals are only for records that may be rejected."""
+    """Only records that may be rejected keep them: those, and any that is past a limit."""
+    kept = kept | (batch.items.lengths > MAX_BASKET_ITEMS)
+    if max(map(len, batch.names), default=0) > MAX_ITEM_LENGTH:
+        too_long = np.array([len(name) > MAX_ITEM_LENGTH for name in batch.names])
+        kept |= np.diff(offsets_of(too_long[batch.items.values])[batch.offsets]) > 0
     if batch.originals is None or not kept.any():
         return replace(batch, originals=None)
     return replace(batch, originals=np.where(kept, batch.originals, None))  # type: ignore[call-overload]

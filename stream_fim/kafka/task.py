@@ -7,10 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
+from stream_fim.kafka.records import FETCH_BYTES, Records
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.topics import Partition, Topics
 from stream_fim.kafka.transactions import Publisher
@@ -20,16 +21,6 @@ from stream_fim.store.rocks import Store
 
 _Result = TypeVar("_Result")
 _TICK_S = 0.25
-_INBOX_BYTES = 1 << 20
-
-
-class Fetched(NamedTuple):
-    """The committed records from offset `start` up to `end`. Markers take offsets too."""
-
-    partition: Partition
-    start: int
-    end: int
-    records: list[Any]
 
 
 @dataclass(frozen=True)
@@ -63,20 +54,18 @@ class Task(ABC):
         self.stopping = False
         self.publisher = Publisher(context.kafka, f"{self.stage}-{self.number}")
         self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
-        self._inbox: list[Any] = []
-        self._inbox_bytes = 0
+        self._inbox: list[Records] = []
         self._woken = asyncio.Event()
 
     @property
     def has_room(self) -> bool:
-        return self._inbox_bytes < _INBOX_BYTES
+        return sum(records.bytes for records in self._inbox) < FETCH_BYTES
 
-    def deliver(self, fetched: Fetched) -> None:
+    def deliver(self, records: Records) -> None:
         """A fetch that began anywhere else, before a rebalance, is dropped and made again."""
-        if fetched.start == self.next_offset:
-            self.next_offset = fetched.end
-            self._inbox += fetched.records
-            self._inbox_bytes += sum([r.serialized_value_size + 16 for r in fetched.records])
+        if records.start == self.next_offset:
+            self.next_offset = records.end
+            self._inbox.append(records)
             self._woken.set()
 
     def stop(self) -> None:
@@ -105,8 +94,8 @@ class Task(ABC):
                     async with asyncio.timeout(_TICK_S):
                         await self._woken.wait()
                 self._woken.clear()
-                records, self._inbox, self._inbox_bytes = self._inbox, [], 0
-                await self.process(records, self.next_offset)
+                inbox, self._inbox = self._inbox, []
+                await self.process(Records.concat(inbox, self.next_offset))
         finally:
             self.next_offset = None
             await self.publisher.close()
@@ -116,5 +105,5 @@ class Task(ABC):
         """Load what was last committed, and return the offset to read from."""
 
     @abstractmethod
-    async def process(self, records: list[Any], end: int) -> None:
-        """Deal with the records before offset `end`. Time passes too, so there may be none."""
+    async def process(self, records: Records) -> None:
+        """Also called with no records, a few times a second, since time passes too."""

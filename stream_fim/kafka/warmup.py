@@ -2,11 +2,11 @@
 
 import random
 from types import SimpleNamespace
-from typing import Any
 
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.events.types import encoder
 from stream_fim.kafka import parcels
+from stream_fim.kafka.records import Records
 from stream_fim.kafka.source import Source
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
@@ -16,24 +16,22 @@ from stream_fim.settings.stream import StreamSettings
 _START_MS = 1_700_000_000_000
 
 
-def _records(count: int) -> list[Any]:
+def _records(count: int) -> Records:
     """A feed whose catalogue drifts, so that patterns enter and leave and memory is reclaimed."""
     rng, records = random.Random(0), []
-    for offset in range(count):
-        items = [f"{offset // 2000}-{int(rng.paretovariate(0.6))}" for _ in range(5)]
-        message = encoder.encode({"id": str(offset), "items": items})
-        sizes = {"serialized_value_size": len(message), "timestamp": _START_MS + 1000 * offset}
-        records.append(SimpleNamespace(value=message, offset=offset, **sizes))
-    return records
+    for n in range(count):
+        items = [f"{n // 2000}-{int(rng.paretovariate(0.6))}" for _ in range(5)]
+        message = encoder.encode({"id": n, "items": items})
+        records.append(SimpleNamespace(value=message, offset=n, timestamp=_START_MS + 1000 * n))
+    return Records.of(0, count, records)
 
 
 def warm_up(settings: StreamSettings) -> None:
-    source = Source("warm-up", settings, ReadSettings(), Position())
+    source = Source(settings, ReadSettings(), Position())
     outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME, confirms=False)
+    batch, marks = source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
     miner = Miner.restore(settings, [])
-    for parcel in parcels.pack(
-        *source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
-    ):
+    for parcel in parcels.pack("warm-up", batch, marks):
         for part in parcels.unpack(parcel):
             list(miner.advance(part) if isinstance(part, int) else miner.hold(part))
     Miner.restore(settings, [(key, value) for key, value in miner.checkpoint().items() if value])

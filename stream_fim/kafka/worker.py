@@ -15,6 +15,7 @@ committed once the group has assigned its partition anew.
 """
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -34,9 +35,10 @@ from stream_fim.kafka.collector import Collector
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
 from stream_fim.kafka.probes import serving
+from stream_fim.kafka.records import Records
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.shard import Shard
-from stream_fim.kafka.task import Context, Fetched, Task
+from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.topics import Admin, Partition, Topics
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -49,12 +51,15 @@ _SURVEY_S = 0.5
 _SURVEYS_A_CHORE = 6
 _OUTAGE_S = 5
 _STOP_TIMEOUT_S = 10
+_OBJECTS_A_COLLECTION = 200_000
+"""More than a fetch makes. At Python's 700, collecting cycles costs as much as decoding."""
 
 
 async def run_worker(
     kafka: KafkaSettings, settings: WorkerSettings, mining: StreamSettings, reading: ReadSettings
 ) -> None:
     """Run until SIGTERM or SIGINT."""
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     folder = settings.state or user_data_path("stream-fim") / kafka.name
     metrics = Metrics()
     worker: Worker | None = None
@@ -158,9 +163,9 @@ class Worker:
             if task.next_offset is not None and task.has_room
         }
 
-    def deliver(self, fetched: Fetched) -> None:
-        if task := self._tasks.get(fetched.partition):
-            task.deliver(fetched)
+    def deliver(self, partition: Partition, records: Records) -> None:
+        if task := self._tasks.get(partition):
+            task.deliver(records)
 
     def out_of_range(self, partition: Partition) -> None:
         """The task that takes this one's place will find out what is missing."""

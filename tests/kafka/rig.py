@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from urllib.error import HTTPError
@@ -19,15 +19,15 @@ from prometheus_client.parser import text_string_to_metric_families
 from stream_fim.kafka.local import free_port
 from tests import oracle
 
-PATIENCE_S = 70  # The first worker of a fresh checkout compiles the kernels.
+PATIENCE_S = 150  # The first worker of a fresh checkout compiles the kernels.
 OUTPUTS = ("itemsets", "rules", "alerts", "windows", "rejected")
 
 
-def until(condition, what="the condition"):
+def until(condition, what="the condition", pause_s=0.1):
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(pause_s)
     return result
 
 
@@ -140,11 +140,14 @@ def send_quickly(kafka, messages, partition=0, codec=None):
     """Through aiokafka, which is faster and has every codec."""
 
     async def sending():
-        options = {"compression_type": codec, "linger_ms": 20, "max_batch_size": 1 << 16}
+        options = {"compression_type": codec, "max_batch_size": 1 << 17}
         async with AIOKafkaProducer(**kafka.client_options(), **options) as producer:
-            await asyncio.gather(
-                *[await producer.send(kafka.topic, encoded(m), None, partition) for m in messages]
-            )
+            left = deque(map(encoded, messages))
+            while left:
+                batch = producer.create_batch()
+                while left and batch.append(key=None, value=left[0], timestamp=None):
+                    left.popleft()
+                await (await producer.send_batch(batch, kafka.topic, partition=partition))
 
     asyncio.run(sending())
 

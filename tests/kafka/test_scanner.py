@@ -1,0 +1,72 @@
+import json
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stream_fim.baskets.messages import MessageDecoder
+from stream_fim.kafka.scanner import FIELDS, scan
+from stream_fim.settings.reading import ReadSettings
+
+words = st.sampled_from(["tea", " Tea ", "42", "", 'a"b', "a\\", "Łódź", "\0", 42, 0, 10**30])
+times = st.sampled_from(["2026-03-01T09:30:00Z", "2026-03-01T09:30:00.25+01:00", 1_700_000_000])
+fields = {name: words | st.none() for name in ("id", *FIELDS)} | {"time": times | st.none()}
+usual = st.builds(
+    lambda *parts, **style: json.dumps(*parts, **style).encode(),
+    st.lists(words) | st.fixed_dictionaries({"items": st.lists(words)}, optional=fields),
+    ensure_ascii=st.booleans(),
+    indent=st.sampled_from([None, "\t"]),
+    sort_keys=st.booleans(),
+)
+SPLINTERS = [*(bytes([c]) for c in b'"\\,:[]{}\0\xff 0.-Z'), b"", b"null", b'"items":[1],']
+
+
+def scanned(messages, zone=None):
+    stamps = np.arange(len(messages))
+    batch = scan(messages, stamps, zone, FIELDS)
+    if batch is not None:
+        assert rows(batch) == rows(
+            MessageDecoder(ReadSettings(), zone, FIELDS).decode(messages, stamps)
+        )
+    return batch
+
+
+def rows(batch):
+    assert batch.faults is None
+    return (
+        [[batch.names[code] for code in codes] for codes in batch.items.tolist()],
+        batch.times.tolist(),
+        [0] * len(batch) if batch.receipts is None else batch.receipts.tolist(),
+        {name: column.tolist() for name, column in batch.fields.items()},
+    )
+
+
+@given(st.lists(usual, min_size=1, max_size=5))
+def test_usual_messages_are_scanned_to_what_the_decoder_gives(messages):
+    assert scanned(messages) is not None
+
+
+@settings(max_examples=1000)
+@given(usual, st.integers(0, 200), st.integers(0, 2), st.sampled_from(SPLINTERS))
+def test_a_damaged_message_is_left_to_the_decoder_or_read_alike(message, place, cut, splinter):
+    place %= len(message)
+    scanned([b"[]", message[:place] + splinter + message[place + cut :], b'["tea"]'])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [None, b"{}", b'["a"]\0["b"]', b'[{"sku": "a"}]', b'{"items": [], "time": "2026-03-01 09:30"}'],
+)
+def test_other_messages_are_left_to_the_decoder(message):
+    assert scanned([message]) is None
+
+
+def test_a_batch_with_more_names_than_usual_is_scanned():
+    assert len(scanned([b'["a long product name, %d"]' % n for n in range(30_000)]).names) == 30_000
+
+
+def test_a_time_without_an_offset_is_placed_in_the_zone():
+    batch = scanned([b'{"items": [], "time": "1970-01-02 09:00"}'], ZoneInfo("Asia/Tokyo"))
+    assert batch.times.tolist() == [86_400_000]
