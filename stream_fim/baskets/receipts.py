@@ -93,8 +93,8 @@ def assemble(
         times = columns["times"].tolist()
     ids = list(map(attrgetter("id"), receipts))
     if ids.count(None) < len(ids):
-        stores = _texts(list(map(attrgetter("store"), receipts)))
-        columns["receipts"] = receipt_keys(stores, _texts(ids), times)
+        stores = texts_of(list(map(attrgetter("store"), receipts)))
+        columns["receipts"] = receipt_keys(stores, texts_of(ids), times)
     if faults:
         columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
     if EVERY_FIELD in fields:
@@ -114,7 +114,7 @@ def receipt_keys(stores: Sequence[Any], ids: Sequence[Any], times: Sequence[Any]
     return keys
 
 
-def _texts(values: list[Any]) -> list[Any]:
+def texts_of(values: list[Any]) -> list[Any]:
     """`text_of` each value, with no Python step for the usual columns."""
     if values.count(None) == len(values):
         return values
@@ -142,7 +142,7 @@ def _field(receipts: list[Receipt], name: str) -> Objects:
     if name == BASKET_VALUE:
         return objects(list(map(_value, receipts)))
     if plain(name) in ("id", "store", "customer"):
-        values = _texts(list(map(attrgetter(plain(name)), receipts)))
+        values = texts_of(list(map(attrgetter(plain(name)), receipts)))
         if None not in values:
             return objects(values)
         pairs = zip(values, receipts, strict=True)

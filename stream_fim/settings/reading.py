@@ -37,7 +37,7 @@ class ReadSettings:
     encoding: str | None = None
     """The encoding of text files, such as cp1250."""
     sheet: str | None = None
-    """The sheet of a workbook. The default is the first that holds baskets."""
+    """The sheet of a workbook. The default is the one that holds sales."""
 
     def __post_init__(self) -> None:
         values.choices("layout", self.layout or (), ["baskets", "lines", "onehot"])

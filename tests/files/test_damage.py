@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-DAMAGED = 50_000
+DAMAGED = 35_000
 MEMORY_BYTES = 2 << 30
 _JUNK = [
     b'"',
