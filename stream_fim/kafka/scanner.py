@@ -15,7 +15,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records
 from stream_fim.baskets.batch import NO_TIME, Batch, objects
-from stream_fim.baskets.receipts import _texts, all_text, receipt_keys
+from stream_fim.baskets.receipts import all_text, receipt_keys, texts_of
 from stream_fim.baskets.times import times_ms
 from stream_fim.hashing import empty_table, place_of, scrambled
 from stream_fim.jit import kernel, step
@@ -60,7 +60,7 @@ def scan(
     times, faults = times_ms(columns["time"], zone) if "time" in columns else (None, {})
     if faults:
         return None
-    texts = {key: _texts(column) for key, column in columns.items() if key != "time"}
+    texts = {key: texts_of(column) for key, column in columns.items() if key != "time"}
     receipts = None
     if "id" in texts:
         stated = nothing if times is None else times.tolist()
