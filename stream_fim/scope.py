@@ -176,7 +176,7 @@ class Scope:
         self.alerts.restore(stored)
 
     def apply_settings(self) -> list[Event]:
-        """Publish the last window again if it was mined with other settings. Only differences go."""
+        """Publish the last window again if it was mined with other settings. Only changes go."""
         if self.window.closed is None or self.state.settings == self._settings.signature:
             return []
         return self._slide(self.window.closed)
@@ -200,6 +200,7 @@ class Scope:
         settings, self._recommender = self._settings, None
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
+        self.alerts.counts.slide(entering, change.expiring)
         wanted = settings.threshold(self.engine.table.baskets)
         finder = self.selector if "rules" in settings.outputs else None
         self.model = fit(self.engine, finder, wanted, self.state.raised, settings.budget)

@@ -1,77 +1,111 @@
 """One cause, one alert: a shift is an echo if it is gone from the baskets without the cause."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import chain, compress
+
+import numpy as np
 
 from stream_fim.alerts.evidence import ratio_of, score
 from stream_fim.alerts.history import History
-from stream_fim.alerts.patterns import Pattern
-from stream_fim.alerts.shifts import Shift
+from stream_fim.alerts.ledger import Alert
+from stream_fim.alerts.patterns import Shift
+from stream_fim.arrays import Flags, Ragged
+from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
+from stream_fim.mining.table import ItemsetTable
 
 _OWN_SCORE = 3.5
 _OWN_PART = 0.75
 
 
-class Cause(NamedTuple):
-    pattern: Pattern
-    sign: int
+class Causes:
+    """The open alerts, and then the shifts of one slide that are found to need their own."""
 
+    def __init__(
+        self, alerts: Iterable[Alert], table: ItemsetTable, threshold: int, catalogue: Catalogue
+    ) -> None:
+        self._table = table
+        self._threshold = threshold
+        self._catalogue = catalogue
+        self._numbers: dict[str, int] = {}
+        self._products: dict[str, int] = {}
+        self._lifts: list[Alert | Shift] = []
+        for alert in alerts:
+            self._add(alert)
 
-def covered(items: Items, causes: list[Cause]) -> bool:
-    """Whether the itemset holds all the items of one of the causes, which then speaks for it.
+    @property
+    def products(self) -> Flags:
+        """By number: the products with an alert, which speaks for all their lifts too."""
+        flags = np.zeros(len(self._catalogue.names) + 1, np.bool_)
+        flags[list(map(self._number, self._products))] = True
+        return flags
 
-    A lift does not speak for one of its products, so the stock-out of a promoted one is reported.
-    """
-    return any(map(set(items).issuperset, (cause.pattern.items for cause in causes)))
+    def cover(self, items: Items) -> bool:
+        """Whether the itemset holds all the items of a cause, which then speaks for it."""
+        held = set(items)
+        if not self._products.keys().isdisjoint(held):
+            return True
+        return any(held.issuperset(lift.pattern.items) for lift in self._lifts)
 
-
-def without_echoes(
-    history: History,
-    shifts: list[Shift],
-    known: list[Cause],
-    sell_together: Callable[[str, str], bool],
-) -> list[Shift]:
-    """The shifts that need an alert of their own, beside the `known` ones. Clearest come first."""
-
-    def is_echo(shift: Shift, causes: list[Cause]) -> bool:
-        items = shift.pattern.items
-        if shift.pattern.is_product:
-            near = [
-                cause.pattern.items
-                for cause in causes
-                if cause.sign == shift.sign
-                and all(sell_together(items[0], other) for other in cause.pattern.items)
-            ]
-        else:
-            near = [c.pattern.items for c in causes if not set(items).isdisjoint(c.pattern.items)]
-        others = [tuple(item for item in cause if item not in items) for cause in near]
-        return _gone_without(history, shift, [rest for rest in others if rest])
-
-    lifts = [shift for shift in shifts if not shift.pattern.is_product]
-    causes, kept = list(known), []
-    for shift in shifts:
-        if shift.pattern.is_product:
-            # What it gained or lost beside one partner only is that pair's news.
-            item = shift.pattern.items[0]
-            own = [Cause(lift.pattern, lift.sign) for lift in lifts if item in lift.pattern.items]
-            if not is_echo(shift, causes + own):
-                causes.append(Cause(shift.pattern, shift.sign))
+    def without_echoes(self, shifts: list[Shift], history: History) -> list[Shift]:
+        """Of shifts that come clearest first, those that no other shift accounts for."""
+        products = [shift for shift in shifts if shift.pattern.is_product]
+        lifts = [shift for shift in shifts if not shift.pattern.is_product]
+        kept = []
+        for shift in products + sorted(lifts, key=lambda lift: len(lift.pattern.items)):
+            items = shift.pattern.items
+            if self.cover(items):
+                continue
+            if shift.pattern.is_product:
+                near = self._moving_with(items[0], shift.sign, lifts)
+            else:
+                near = [lift.pattern.items for lift in self._lifts]
+                near = [other for other in near if not set(items).isdisjoint(other)]
+            rests = [tuple(item for item in other if item not in items) for other in near]
+            if not rests or not _gone_without(rests, shift, history):
+                self._add(shift)
                 kept.append(shift)
-    for shift in sorted(lifts, key=lambda lift: len(lift.pattern.items)):
-        if not covered(shift.pattern.items, causes) and not is_echo(shift, causes):
-            causes.append(Cause(shift.pattern, shift.sign))
-            kept.append(shift)
-    return kept
+        return kept
+
+    def _number(self, item: str) -> int:
+        """An item that has been forgotten gets a number that no other has."""
+        if item not in self._numbers:
+            number = self._catalogue.find(item)
+            self._numbers[item] = len(self._catalogue.names) if number is None else number
+        return self._numbers[item]
+
+    def _add(self, cause: Alert | Shift) -> None:
+        if cause.pattern.is_product:
+            self._products[cause.pattern.items[0]] = cause.sign
+        else:
+            self._lifts.append(cause)
+
+    def _moving_with(self, item: str, sign: int, new_lifts: list[Shift]) -> list[Items]:
+        """The causes that move the product's way and whose items it often sells with.
+
+        Its own new lifts count too: what it gains beside one partner only is that pair's news.
+        """
+        lifts = self._lifts + [lift for lift in new_lifts if item in lift.pattern.items]
+        moving = [lift.pattern.items for lift in lifts if lift.sign == sign]
+        products = [other for other, way in self._products.items() if way == sign]
+        partners = {item, *self._partners(item, list(chain(products, *moving)))}
+        near = [(other,) for other in products if other in partners]
+        return near + list(filter(partners.issuperset, moving))
+
+    def _partners(self, item: str, others: list[str]) -> Iterable[str]:
+        pairs = np.full((len(others), 2), self._number(item), np.int32)
+        pairs[:, 1] = list(map(self._number, others))
+        rows = self._table.find(Ragged(2 * np.arange(len(others) + 1), pairs.ravel()))
+        return compress(
+            others, ((rows > 0) & (self._table.counts[rows] >= self._threshold)).tolist()
+        )
 
 
-def _gone_without(history: History, shift: Shift, causes: list[Items]) -> bool:
+def _gone_without(causes: list[Items], shift: Shift, history: History) -> bool:
     """Whether, in the baskets without one of those itemsets, the shift is unclear and smaller."""
-    if not causes:
-        return False
     whole = _size(ratio_of(*history.compared(shift.series, shift.pool)))
-    for inside in history.series([shift.pattern] * len(causes), causes):
+    for inside in history.series([shift.pattern.counted_with(cause) for cause in causes]):
         now, before = history.compared(shift.series - inside, shift.pool)
         clear = shift.sign * score(now, before, 1.0) / math.sqrt(shift.dispersion) >= _OWN_SCORE
         if not clear and _size(ratio_of(now, before)) / whole < _OWN_PART:

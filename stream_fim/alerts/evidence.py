@@ -10,7 +10,7 @@ change it is a standard normal deviate, or smaller.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from stream_fim.jit import step
 
@@ -22,6 +22,15 @@ _CONFIDENCE_SCORE = 3.0
 _Z_95 = 1.959964
 
 
+class Bar(NamedTuple):
+    """What a change must clear to be news."""
+
+    common: float
+    """The ratio by which all patterns of its kind have moved."""
+    least_ratio: float
+
+
+@step
 def p_value(score: float) -> float:
     """Two-sided."""
     return math.erfc(abs(score) / math.sqrt(2))
@@ -39,7 +48,7 @@ def ratio_of(now: Period, before: Period) -> Any:
 
 
 @step
-def _is_product(now: Period, before: Period) -> Any:
+def is_product(now: Period, before: Period) -> Any:
     return min(now[1], now[2]) == now[3] and min(before[1], before[2]) == before[3]
 
 
@@ -51,7 +60,7 @@ def variance_factor(now: Period, before: Period) -> Any:
     """
     count = now[0] + before[0]
     support = count / (now[3] + before[3])
-    if _is_product(now, before):
+    if is_product(now, before):
         return 1 - support
     forward, backward = count / (now[1] + before[1]), count / (now[2] + before[2])
     return max((1 - forward) * (1 - backward) + forward * backward - support, _LEAST_VARIANCE)
@@ -93,17 +102,17 @@ def _confidence_score(now: Period, before: Period, side: int) -> float:
 
 
 @step
-def shift_score(now: Period, before: Period, common: float, least_ratio: float) -> float:
+def shift_score(now: Period, before: Period, bar: Bar) -> float:
     """The score of a change that would be news, and otherwise 0.
 
-    It must be large enough, both as it stands and beside the `common` movement of all patterns.
+    It must be large enough, both as it stands and beside the common movement of all patterns.
     For a lift, one side's buyers must have changed their habit of buying the other.
     """
     ratio = ratio_of(now, before)
-    null = max(common, 1.0) if ratio > 1 else min(common, 1.0)
-    if not (ratio >= null * least_ratio or ratio * least_ratio <= null):
+    null = max(bar.common, 1.0) if ratio > 1 else min(bar.common, 1.0)
+    if not (ratio >= null * bar.least_ratio or ratio * bar.least_ratio <= null):
         return 0.0
-    if not _is_product(now, before):
+    if not is_product(now, before):
         sign = 1 if ratio > 1 else -1
         forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
         if max(sign * forward, sign * backward) < _CONFIDENCE_SCORE:

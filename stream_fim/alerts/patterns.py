@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
+from stream_fim.alerts.evidence import p_value
+from stream_fim.arrays import Flags, Ints
 from stream_fim.events.types import Items
+
+Counted = tuple[Items, Items, Items, Items]
+"""The itemsets whose counts make a pattern's period."""
 
 
 class Pattern(NamedTuple):
@@ -20,9 +25,33 @@ class Pattern(NamedTuple):
         return not self.consequent
 
     @property
-    def counted(self) -> tuple[Items, Items, Items, Items]:
-        """The itemsets whose counts make one of its periods."""
-        return (self.items, (), (), ()) if self.is_product else (self.items, *self, ())
+    def counted(self) -> Counted:
+        left, right = self
+        return (left + right, left, right, ()) if right else (left, (), (), ())
+
+    def counted_with(self, more: Items) -> Counted:
+        """For its part in the baskets that hold those other items."""
+        both, left, right, _ = self.counted
+        return both + more, left + more, right + more, more
+
+
+class Shift(NamedTuple):
+    pattern: Pattern
+    series: Ints
+    pool: Flags
+    """The blocks that show what is normal for it."""
+    score: float
+    dispersion: float
+    share: float
+    """Its part of the error rate."""
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.score > 0 else -1
+
+    @property
+    def p_value(self) -> float:
+        return p_value(self.score)
 
 
 def splits(items: Items) -> list[Pattern]:

@@ -1,6 +1,8 @@
 """Shifts and their ends as events."""
 
 import math
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -8,15 +10,13 @@ import numpy as np
 
 from stream_fim.alerts.evidence import (
     Period,
-    exposure,
     p_value,
     ratio_interval,
     ratio_of,
     score,
 )
 from stream_fim.alerts.history import History, total
-from stream_fim.alerts.patterns import Pattern
-from stream_fim.alerts.shifts import Shift
+from stream_fim.alerts.patterns import Pattern, Shift
 from stream_fim.arrays import Ints
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import (
@@ -76,7 +76,7 @@ class Reporter:
     ) -> LiftSettled | ItemSettled:
         """The recent stretch as it is now, beside the baseline from before the shift."""
         pattern, before = pattern_of(shifted), period_of(shifted.before)
-        (series,) = history.series([pattern])
+        (series,) = history.series([pattern.counted])
         now = total(series, history.recent)
         fields = _figures(pattern, now, before, 1.0) | {
             "direction": shifted.direction,
@@ -96,14 +96,19 @@ class Reporter:
         # Whole recent stretches if possible, so that the last point is the figure for now.
         stretch, blocks = self._shape.recent, self._shape.blocks
         length = stretch * math.ceil(blocks / (stretch * _TREND_POINTS))
-        ages, trend = (history.newest - history.blocks) // length, []
-        for age in np.unique(ages)[::-1].tolist():
-            if self._shape.timed:
-                end = self._calendar.start(history.newest + 1 - age * length)
-            else:
-                end = -int(history.sizes[ages < age].sum())
-            trend.append((end, _level(total(series, ages == age))))
-        return trend
+        if not len(history.blocks):
+            return []
+        ends: Iterable[int]
+        ages, starts = np.unique((history.newest - history.blocks) // length, return_index=True)
+        periods = np.add.reduceat(series, starts[::-1], axis=1).T.tolist()
+        if self._shape.timed:
+            ends = map(self._calendar.start, (history.newest + 1 - ages[::-1] * length).tolist())
+        else:
+            ends = accumulate(
+                (period[3] for period in periods[1:]),
+                initial=periods[0][3] - int(history.sizes.sum()),
+            )
+        return [(end, _level(period)) for end, period in zip(ends, periods, strict=True)]
 
 
 def _figures(pattern: Pattern, now: Period, before: Period, dispersion: float) -> dict[str, Any]:
@@ -137,7 +142,8 @@ def _moved(now: Period, before: Period) -> str:
 
 
 def _level(period: Period) -> float | None:
-    return period[0] / exposure(period) if exposure(period) else None
+    count, left, right, baskets = period
+    return count * baskets / (left * right) if left * right else None
 
 
 def _finite(number: float) -> float | None:

@@ -15,6 +15,7 @@ from stream_fim.windows.calendar import Calendar
 _SHORTEST_SLOT_MS = 900_000
 _STRATA = 7 * DAY_MS // _SHORTEST_SLOT_MS
 _EPOCH_WEEKDAY, _SATURDAY = 3, 5
+_LIKE_DAYS = 2
 _LARGEST_WEIGHT = 4
 """A stratum needs a quarter as many earlier baskets as it has in the stretch that they match."""
 
@@ -43,12 +44,24 @@ def _wall_ms(calendar: Calendar, zone: ZoneInfo, block: int) -> int:
 
 
 @kernel
+def has_precedent(strata: Ints, sizes: Ints, recent: Flags) -> bool:
+    """Whether the baseline holds the recent stretch's times of day, on the same kind of day."""
+    if len(strata) <= _LIKE_DAYS:
+        return False
+    seen = np.zeros(_STRATA, np.bool_)
+    seen[strata[_LIKE_DAYS][~recent]] = True
+    return bool((sizes * recent * ~seen[strata[_LIKE_DAYS]]).sum() <= 0.05 * (sizes * recent).sum())
+
+
+@kernel
 def matching_weights(strata: Ints, sizes: Ints, stretch: Flags, pool: Flags) -> Floats:
     """Weights for the pool's blocks that give them the stretch's mix of hours and days.
 
     Each block of the stretch is matched in its narrowest stratum with enough baskets in the pool.
     The weights are scaled so that a weighted count varies as much as a plain count of that size.
     """
+    if len(strata) <= _LIKE_DAYS:
+        return pool.astype(np.float64)
     weights, unmatched = np.zeros(len(sizes)), stretch.copy()
     inside = np.flatnonzero(stretch)
     if len(inside) == 0:
@@ -57,7 +70,7 @@ def matching_weights(strata: Ints, sizes: Ints, stretch: Flags, pool: Flags) -> 
     for level in range(1, len(strata)):
         stratum, widest = strata[level], level == len(strata) - 1
         # The minutes next to the stretch share its strata, but are not an earlier such period.
-        usable = pool & (widest | ((strata[0] != first_slot) & (strata[0] != last_slot)))
+        usable = pool if widest else pool & (strata[0] != first_slot) & (strata[0] != last_slot)
         wanted, held = np.zeros(_STRATA), np.zeros(_STRATA)
         for block in range(len(sizes)):
             wanted[stratum[block]] += sizes[block] * unmatched[block]

@@ -1,19 +1,28 @@
 """The first look, on every slide: all frequent itemsets, from the counts that the engine keeps."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.alerts.evidence import exposure, p_value, ratio_of, shift_score
+from stream_fim.alerts.evidence import Bar, exposure, p_value, ratio_of, shift_score
 from stream_fim.arrays import Flags, Floats, Ints, Ragged, Records, Words
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable
 
+Bars = tuple[Bar, Bar]
+"""For products, and for lifts."""
+
 _LEAST_SCORE = 3.0
-_LEAST_EXPECTED = 3.0
+_EXPECTED_FOR_MEDIAN, _EXPECTED_FOR_SPREAD = 3, 20
 _STEADY_PATTERNS = 2
 """Unmoved patterns added to the median, so that a few patterns are not their own yardstick."""
+_FEWEST_FOR_SPREAD = 10
+_SPREADS = 4
+_MOST_OUTLIERS = 3
+_UPPER_EIGHTH = 1.534
+"""An eighth of normal deviates are further than this from 0."""
 
 
 class _Table(NamedTuple):
@@ -24,31 +33,47 @@ class _Table(NamedTuple):
     itemsets: Ragged
 
 
-class Screened(NamedTuple):
-    rows: Ints
-    shares: Floats
-    """Each row's part of the error rate, which is its part of all the watched counts."""
-    common: tuple[float, float]
-    """How supports, and how lifts, have moved as a whole."""
+class Screen:
+    """The frequent itemsets that differ between the recent stretch and the rest of the window."""
 
+    def __init__(self, table: ItemsetTable, frequent: Ints, products: Flags, rate: float) -> None:
+        self.rows = frequent
+        """The suspects that are left."""
+        self._frequent = frequent
+        self._table = _Table(table.counts, table.recent, table.keys, table.index, table.itemsets)
+        self._products = products
+        self._rate = rate
+        self._watched = int(table.counts.take(frequent).sum())
 
-def screen(
-    table: ItemsetTable, rows: Ints, products: Flags, rate: float, least_ratio: float
-) -> Screened | None:
-    """The rows that differ between the recent stretch and the rest, if there are any."""
-    arrays = _Table(table.counts, table.recent, table.keys, table.index, table.itemsets)
-    suspects, _, watched = _scores(arrays, rows, products, (1.0, 1.0), least_ratio)
-    if not len(suspects):
-        return None
-    common = _common(arrays, rows, 1), _common(arrays, rows, 2)
-    suspects, scores, _ = _scores(arrays, suspects, products, common, least_ratio)
-    shares = table.counts[suspects] / watched
-    found = discoveries(np.array([p_value(score) for score in scores.tolist()]) / shares, rate)
-    return Screened(suspects[found], shares[found], common) if found.any() else None
+    @property
+    def shares(self) -> Floats:
+        """Each suspect's part of the error rate, which is its part of all the frequent counts."""
+        return self._table.counts[self.rows] / self._watched
+
+    def narrow(self, bars: Bars, passed_over: Flags) -> bool:
+        """Keep the suspects that clear their bar and hold no flagged item. False if none do."""
+        self.rows, p_values = _suspects(self._table, self.rows, self._products, passed_over, bars)
+        if len(self.rows):
+            self.rows = self.rows[discoveries(p_values / self.shares, self._rate)]
+        return len(self.rows) > 0
+
+    def bars(self, least_ratio: float, has_precedent: bool) -> Bars:
+        """What is news, given how all products and all pairs have moved.
+
+        Without an earlier period like this one, a wide spread of movements may be mere rhythm.
+        """
+
+        def bar(length: int) -> Bar:
+            ratios, expected = _movements(self._table, self._frequent, length)
+            common = _median(np.append(ratios, [1.0] * _STEADY_PATTERNS))
+            spread = 0.0 if has_precedent else _spread(ratios, expected)
+            return Bar(common, max(least_ratio, math.exp(_SPREADS * spread)))
+
+        return bar(1), bar(2)
 
 
 def discoveries(weighed: Floats, rate: float) -> Flags:
-    """Benjamini and Hochberg's procedure, on p-values divided by shares that add up to 1.
+    """Benjamini and Hochberg's procedure, on p-values divided by shares that add up to 1 at most.
 
     >>> discoveries(np.array([0.5, 0.019, 0.015]), rate=0.01).tolist()
     [False, True, True]
@@ -56,6 +81,25 @@ def discoveries(weighed: Floats, rate: float) -> Flags:
     ascending = np.sort(weighed)
     passing = ascending[ascending <= rate * np.arange(1, len(weighed) + 1)]
     return np.asarray(weighed <= passing.max(initial=-1))
+
+
+def _spread(ratios: Floats, expected: Floats) -> float:
+    """The standard deviation of the log ratios, less what chance could well account for.
+
+    It is read from their upper eighth, as rhythm moves some products much and others not at all.
+    """
+    precise = expected >= _EXPECTED_FOR_SPREAD
+    logs = np.log(ratios[precise])
+    if len(logs) < _FEWEST_FOR_SPREAD:
+        return 0.0
+    edge = np.sort(np.abs(logs - _median(logs)))[-1 - max(len(logs) // 8, _MOST_OUTLIERS)]
+    chance = (1 + 5 / math.sqrt(len(logs))) * np.sort(1 / expected[precise]).mean()
+    return math.sqrt(max((edge / _UPPER_EIGHTH) ** 2 - chance, 0))
+
+
+@kernel
+def _median(values: Floats) -> float:
+    return float(np.median(values))  # NumPy's own spends most of its time on checks.
 
 
 @step
@@ -72,49 +116,47 @@ def _periods(table: _Table, row: int, place: int) -> Any:
     return now, before
 
 
-@kernel
-def _scores(
-    table: _Table, rows: Ints, products: Flags, common: tuple[float, float], least_ratio: float
-) -> tuple[Ints, Floats, int]:
-    """The rows worth a p-value, their scores, and the sum of the counts of all that were tried.
+@step
+def _weakest_split(table: _Table, row: int, bar: Bar) -> float:
+    """Where one split of an itemset is steady, the movements of the others are echoes."""
+    start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
+    lowest, highest = np.inf, -np.inf
+    for place in range(start, stop):
+        now, before = _periods(table, row, place)
+        found = shift_score(now, before, bar)
+        lowest, highest = min(lowest, found), max(highest, found)
+        if max(lowest, -highest) < _LEAST_SCORE:
+            return 0.0
+    return max(lowest, -highest)
 
-    An itemset scores as its weakest split: where one split is steady, the others are echoes.
-    """
-    suspects, scores = np.empty(len(rows), np.int64), np.empty(len(rows))
-    size = watched = 0
+
+@kernel
+def _suspects(
+    table: _Table, rows: Ints, products: Flags, passed_over: Flags, bars: Bars
+) -> tuple[Ints, Floats]:
+    suspects, p_values, size = np.empty(len(rows), np.int64), np.empty(len(rows)), 0
     for row in rows:
         start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
-        single = stop - start == 1
-        if single and not products[table.itemsets.values[start]]:
-            continue
-        watched += table.counts[row]
-        lowest, highest, weakest = np.inf, -np.inf, 0.0
+        watched = stop - start > 1 or products[table.itemsets.values[start]]
         for place in range(start, stop):
-            now, before = _periods(table, row, place)
-            found = shift_score(now, before, common[0] if single else common[1], least_ratio)
-            lowest, highest = min(lowest, found), max(highest, found)
-            weakest = max(lowest, -highest)
-            if weakest < _LEAST_SCORE:
-                break
-        suspects[size], scores[size] = row, weakest
-        size += weakest >= _LEAST_SCORE
-    return suspects[:size], scores[:size], watched
-
-
-def _common(table: _Table, rows: Ints, length: int) -> float:
-    return float(np.median(_ratios(table, rows, length)))
+            watched &= not passed_over[table.itemsets.values[place]]
+        found = _weakest_split(table, row, bars[int(stop - start > 1)]) if watched else 0.0
+        if found:
+            suspects[size], p_values[size] = row, p_value(found)
+            size += 1
+    return suspects[:size], p_values[:size]
 
 
 @kernel
-def _ratios(table: _Table, rows: Ints, length: int) -> Floats:
-    """Now over before, for the itemsets of that length that are common enough to tell."""
-    ratios, size = np.ones(len(rows) + _STEADY_PATTERNS), _STEADY_PATTERNS
+def _movements(table: _Table, rows: Ints, length: int) -> tuple[Floats, Floats]:
+    """Now over before, and the count expected now, for the commoner itemsets of that length."""
+    ratios, expected, size = np.empty(len(rows)), np.empty(len(rows)), 0
     for row in rows:
         start = table.itemsets.offsets[row]
         if table.itemsets.offsets[row + 1] - start == length:
             now, before = _periods(table, row, start)
-            if before[0] * exposure(now) > _LEAST_EXPECTED * exposure(before):
-                # A Poisson count's median is about a sixth below its mean.
-                ratios[size] = ratio_of((now[0] + 1 / 6, now[1], now[2], now[3]), before)
-                size += 1
-    return ratios[:size]
+            expected[size] = before[0] * exposure(now) / exposure(before)
+            # A Poisson count's median is about a sixth below its mean.
+            ratios[size] = ratio_of((now[0] + 1 / 6, now[1], now[2], now[3]), before)
+            size += expected[size] >= _EXPECTED_FOR_MEDIAN
+    return ratios[:size], expected[:size]

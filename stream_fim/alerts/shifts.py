@@ -1,88 +1,102 @@
-"""Which suspects have really shifted: not by rhythm, by their usual swings or by an old shift."""
+"""Which suspects have really shifted, and which open alerts have come to an end."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterator
 
-import msgspec
+import numpy as np
 
-from stream_fim.alerts.evidence import p_value, shift_score
+from stream_fim.alerts.evidence import is_product, p_value, ratio_of, score, shift_score
 from stream_fim.alerts.history import History, total
-from stream_fim.alerts.patterns import Pattern, splits
-from stream_fim.arrays import Flags, Ints
+from stream_fim.alerts.ledger import Alert, Ledger
+from stream_fim.alerts.patterns import Shift, splits
+from stream_fim.alerts.reports import period_of
+from stream_fim.alerts.screen import Bars
+from stream_fim.arrays import Floats
 from stream_fim.events.types import Items
+from stream_fim.jit import kernel
 
-
-class Episode(msgspec.Struct, array_like=True):
-    """What a settled alert leaves: blocks that say nothing of what is normal for its items."""
-
-    items: Items
-    first: int
-    last: int
-
-
-class Shift(NamedTuple):
-    pattern: Pattern
-    series: Ints
-    pool: Flags
-    """The blocks that show what is normal for it."""
-    score: float
-    dispersion: float
-    share: float
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.score > 0 else -1
-
-    @property
-    def p_value(self) -> float:
-        return p_value(self.score)
-
-
-def normal_blocks(history: History, items: Items, episodes: Iterable[Episode]) -> Flags:
-    pool = history.baseline
-    for episode in episodes:
-        if not set(items).isdisjoint(episode.items):
-            pool = pool & ((history.blocks < episode.first) | (history.blocks > episode.last))
-    return pool
+_STILL_SHIFTED_SCORE = 1.5
+_TURNED_BACK_SCORE = 2.5
 
 
 def confirmed(
-    history: History,
-    suspects: dict[Items, float],
-    episodes: Iterable[Episode],
-    common: tuple[float, float],
-    least_ratio: float,
-    loosest: float,
+    history: History, ledger: Ledger, suspects: dict[Items, float], bars: Bars, rate: float
 ) -> list[Shift]:
-    """Those suspects whose p-value over their share is at most `loosest`, the clearest first.
+    """The suspects, given with their shares of the `rate`, that may yet be discoveries.
 
-    A suspect scores as the weakest of all its comparisons, so it must pass every one.
+    A suspect scores as the weakest of its comparisons, so it must pass them all: with the whole
+    baseline, with what matches the recent stretch, and with that outside its own episodes.
     """
 
-    def shift_of(items: Items, share: float) -> Shift | None:
-        patterns = splits(items)
-        pool, found = normal_blocks(history, items, episodes), []
-        for pattern, series in zip(patterns, history.series(patterns), strict=True):
-            now, usual = history.compared(series)
-            references = [usual, total(series, history.baseline)]
-            if pool is not history.baseline:
-                references.append(history.compared(series, pool)[1])
-            moved = common[len(items) > 1]
-            least = _weakest([shift_score(now, then, moved, least_ratio) for then in references])
-            if p_value(least) > loosest * share or least == 0:
+    def passes(found: float, share: float) -> bool:
+        return found != 0 and p_value(found) <= rate * share * len(suspects)
+
+    def examined(items: Items, share: float) -> Shift | None:
+        patterns, bar = splits(items), bars[len(items) > 1]
+        pool, shifts = ledger.normal_blocks(history, items), []
+        for pattern, series in zip(
+            patterns, history.series([p.counted for p in patterns]), strict=True
+        ):
+            now, normal = history.compared(series, pool)
+            references = normal, total(series, history.baseline)
+            found = _weakest([matched[pattern], *(shift_score(now, r, bar) for r in references)])
+            if not passes(found, share):
                 return None
             dispersion = history.dispersion(series, pool)
-            least /= math.sqrt(dispersion)
-            found.append(Shift(pattern, series, pool, least, dispersion, share))
-        weakest = _weakest([shift.score for shift in found])
-        passing = (shift for shift in found if shift.p_value <= loosest * share)
-        return next((shift for shift in passing if shift.score == weakest), None)
+            found /= math.sqrt(dispersion)
+            shifts.append(Shift(pattern, series, pool, found, dispersion, share))
+        weakest = _weakest([shift.score for shift in shifts])
+        return next(s for s in shifts if s.score == weakest) if passes(weakest, share) else None
 
-    shifts = filter(None, (shift_of(items, share) for items, share in suspects.items()))
+    # Rhythm is what dismisses most suspects, so that comparison is made for all at once.
+    patterns = [pattern for items in suspects for pattern in splits(items)]
+    periods = history.periods([pattern.counted for pattern in patterns])
+    matched = dict(zip(patterns, _shift_scores(*periods, bars).tolist(), strict=True))
+    left = [items for items in suspects if passes(matched[splits(items)[0]], suspects[items])]
+    shifts = filter(None, (examined(items, suspects[items]) for items in left))
     return sorted(shifts, key=lambda shift: (-abs(shift.score), shift.pattern))
+
+
+def ended(
+    history: History, ledger: Ledger, alerts: list[Alert], least_ratio: float, oldest: int
+) -> Iterator[tuple[Alert, str]]:
+    """The alerts that are over, and their outcomes. One that began by block `oldest` is.
+
+    To revert, a level must both be clearly back from where it was at the alert and look normal.
+    Between those two, the alert stays open, and so it does not flap.
+    """
+    recent, _ = history.periods([alert.pattern.counted for alert in alerts])
+    alerted = np.array([alert.level for alert in alerts])
+    for alert, since in zip(alerts, _scores(recent, alerted).tolist(), strict=True):
+        turned_back = -alert.sign * since >= _TURNED_BACK_SCORE
+        if not turned_back and alert.began > oldest:
+            continue
+        pool = ledger.normal_blocks(history, alert.pattern.items) & (history.blocks < alert.began)
+        now, normal = history.compared(history.series([alert.pattern.counted])[0], pool)
+        normal = normal if normal[3] else period_of(alert.event.before)
+        ratio, margin = ratio_of(now, normal), math.sqrt(least_ratio)
+        near = ratio < margin if alert.sign > 0 else ratio * margin > 1
+        unclear = alert.sign * score(now, normal, 1.0) < _STILL_SHIFTED_SCORE
+        if near or (turned_back and unclear):
+            yield alert, "reverted"
+        elif alert.began <= oldest:
+            yield alert, "new_normal"
 
 
 def _weakest(scores: list[float]) -> float:
     """0 unless they agree on the direction."""
     return min(scores, key=abs) if min(scores) > 0 or max(scores) < 0 else 0.0
+
+
+@kernel
+def _scores(now: Floats, before: Floats) -> Floats:
+    return np.array([score(now[row], before[row], 1.0) for row in range(len(now))])
+
+
+@kernel
+def _shift_scores(now: Floats, before: Floats, bars: Bars) -> Floats:
+    scores = np.empty(len(now))
+    for row in range(len(now)):
+        bar = bars[0] if is_product(now[row], before[row]) else bars[1]
+        scores[row] = shift_score(now[row], before[row], bar)
+    return scores
