@@ -122,7 +122,13 @@ class Engine:
     def counts_of(self, itemsets: Ragged) -> Ints:
         """Exact counts from the tree, however rare the itemsets are. The table gains no rows."""
         ranks = self._ranked(itemsets)
-        return count_itemsets(self._tree.arrays, ranks)[0]
+        # Searching costs by the baskets of each itemset's last item; bit sets, by the window.
+        searched = self._tree.item_counts[ranks.values[ranks.offsets[1:] - 1]].sum()
+        if searched <= self._tree.baskets * (4 + ranks.size / 256):
+            return count_itemsets(self._tree.arrays, ranks)[0]
+        leaves = np.concatenate(list(self._leaves.values()))
+        one_block = Ragged(np.array([0, len(leaves)]), leaves)
+        return count_by_block(self._tree.arrays.nodes, len(self._ranking), one_block, ranks)[:, 0]
 
     def blocks(self) -> Iterable[tuple[int, Ragged]]:
         """The window's baskets, block by block, oldest first."""
