@@ -61,6 +61,12 @@ def _messages(baskets: list[list[str]]) -> Iterator[Comparison]:
             | receipt
         ),
     }
+    shapes["other names and further fields"] = lambda n, items: {
+        "order_id": n,
+        "timestamp": 1_772_357_400,
+        "currency": "EUR",
+        "lines": [{"product_id": item, "qty": 1, "vat": 20} for item in items],
+    }
     decode = MessageDecoder(ReadSettings(), None).decode
     for name, shape in shapes.items():
         values = [msgspec.json.encode(shape(n, items)) for n, items in enumerate(baskets[:2000])]

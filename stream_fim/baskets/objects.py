@@ -1,15 +1,22 @@
 """Baskets as Python objects, to a batch."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, tzinfo
 from typing import Any
 
+import msgspec
+
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.receipts import Receipt, all_text, assemble
+from stream_fim.baskets.receipts import Basket, Receipt, all_text, assemble
 from stream_fim.baskets.shapes import Shapes, Unreadable
 from stream_fim.errors import UsageError
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
+
+
+class _Given(Receipt, gc=False):
+    time: Any = None
 
 
 def batch_of(baskets: Iterable[Any], settings: StreamSettings | None = None) -> Batch:
@@ -36,12 +43,20 @@ def read_objects(
             raise UsageError(f"expected a list of baskets such as [['tea', 'jam']]; got a {kind}")
         baskets = list(baskets)
     kinds = set(map(type, baskets))
+    if kinds <= {set, frozenset}:  # whose order changes from run to run
+        with suppress(TypeError):
+            baskets, kinds = list(map(sorted, baskets)), {list}
     if not fields and kinds <= {list, tuple}:
         batch = Batch.of(baskets)
         if all_text(batch.names):
             return batch
         if set(map(type, batch.names)) <= {int, str}:
             return Batch(batch.offsets, list(map(str, batch.names)))
+    is_mapped = (reading and reading.columns) or any("." in name for name in fields)
+    if kinds in ({dict}, {Basket}) and not is_mapped:
+        with suppress(msgspec.ValidationError):
+            typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
+            return assemble(typed, {}, zone, fields, case_sensitive)
     if kinds == {str}:
         raise UsageError(
             "a basket is a list of items, so give [['tea', 'jam']], not ['tea', 'jam']"

@@ -1,7 +1,7 @@
 """The names that shops give their columns and fields, and what each is taken for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 BASKET_VALUE = "basket_value"
@@ -41,38 +41,52 @@ _USUAL_NAMES = {
 }
 # Within a message's line these can only mean the product. In a table they can mean anything.
 _LINE_NAMES = {"code": "id code", "description": "name title"}
+_LONGEST_NAME = 200
+_PRODUCT_ROLES = ("code", "item", "description")
 
 
-@lru_cache(4096)
-def plain(name: str) -> str:
+def _ranked(*tables: dict[str, str]) -> dict[str, tuple[str, int]]:
+    pairs = [(name, role) for table in tables for role in table for name in table[role].split()]
+    return {name: (role, rank) for rank, (name, role) in reversed(list(enumerate(pairs)))}
+
+
+_ROLES = _ranked(_USUAL_NAMES)
+_ROLES_IN_LINE = _ROLES | _ranked(_USUAL_NAMES | {"basket": ""}, _LINE_NAMES)
+
+
+def plain(name: object) -> str:
     """A column's name without what differs between two people typing it.
 
     >>> plain(" Stock_Code "), plain("Invoice #"), plain("Unit price (EUR)")
     ('stockcode', 'invoiceno', 'unitprice')
     """
+    return _plain(str(name)[:_LONGEST_NAME])
+
+
+@lru_cache(4096)
+def _plain(name: str) -> str:
     return re.sub(r"\([^()]{2,}\)|[\W_]", "", name.casefold().replace("#", "no"))
 
 
-def named(wanted: str, names: Iterable[str]) -> str | None:
+def named(wanted: str, names: Collection[str]) -> str | None:
     """The one of `names` that the user means."""
-    alike = [name for name in names if name == wanted or plain(name) == plain(wanted) != ""]
-    return wanted if wanted in alike else next(iter(alike), None)
+    if wanted in names:
+        return wanted
+    return min((name for name in names if plain(name) == plain(wanted) != ""), default=None)
 
 
-@lru_cache(256)
-def recognise(names: tuple[str, ...], in_line: bool = False) -> dict[str, str]:
+def recognise(names: Iterable[str], in_line: bool = False) -> dict[str, str]:
     """The name that plays each role. With a code and a name, the code is the item.
 
     >>> recognise(("InvoiceNo", "Product", "SKU", "Colour"))
     {'basket': 'InvoiceNo', 'item': 'SKU', 'description': 'Product'}
     """
-    present = {plain(name): name for name in reversed(names)}
-    roles = {}
-    for role, usual in _USUAL_NAMES.items():
-        candidates = f"{usual} {_LINE_NAMES.get(role, '') if in_line else ''}".split()
-        if found := next((present[name] for name in candidates if name in present), None):
-            roles[role] = found
-    product = [roles.pop(role) for role in ("code", "item", "description") if role in roles]
+    usual = _ROLES_IN_LINE if in_line else _ROLES
+    found = [(known[1], name, known[0]) for name in names if (known := usual.get(plain(name)))]
+    roles: dict[str, str] = {}
+    for _, name, role in sorted(found):
+        roles.setdefault(role, name)
+    product = [roles.pop(role) for role in _PRODUCT_ROLES if role in roles]
     if product:
         roles["item"] = product[0]
     if len(product) > 1:

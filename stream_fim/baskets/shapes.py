@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from math import isfinite
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -15,17 +15,27 @@ from stream_fim.settings.reading import ReadSettings
 
 Path = tuple[str, ...]
 
-NO_ITEMS = Fault("no_items", "it has no list of items; name the field with --item-column")
-NOT_A_LIST = Fault("bad_items", "its items are not a list")
-BAD_ITEM = Fault("bad_items", "an item is not text, a number or a line with a product")
-BAD_QUANTITY = Fault("bad_quantity", "a quantity is not a number")
-BAD_FIELD = Fault("malformed", "its id, store or customer is not text or a number")
-_LINE_ROLES = ("item", "quantity", "price", "description")
+_NO_ITEMS = Fault("no_items", "it has no list of items; name the field with --item-column")
+_NOT_A_LIST = Fault("bad_items", "its items are not a list")
+_BAD_ITEM = Fault("bad_items", "an item is not text, a number or a line with a product")
+_BAD_QUANTITY = Fault("bad_quantity", "a quantity is not a number")
+_BAD_FIELD = Fault("malformed", "its id, store or customer is not text or a number")
 
 
 class Unreadable(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
+
+
+class Places(NamedTuple):
+    """Where one message has each part of its receipt. Several paths are joined."""
+
+    items: Path
+    id: list[Path]
+    time: list[Path]
+    store: list[Path]
+    customer: list[Path]
+    attributes: dict[str, Path]
 
 
 class Shapes:
@@ -37,53 +47,89 @@ class Shapes:
     """
 
     def __init__(self, reading: ReadSettings, fields: Sequence[str] = ()) -> None:
-        self._paths = {role: list(map(_path, names)) for role, names in reading.columns.items()}
+        self._given = {role: list(map(_path, names)) for role, names in reading.columns.items()}
         self._fields = {name: _path(name) for name in fields}
-        self._line_paths: dict[tuple[Path, Path], list[Path | None]] = {}
 
     def receipt(self, message: Any) -> Receipt:
         """Raises `Unreadable`."""
         if isinstance(message, Basket):
             message = msgspec.structs.asdict(message)
-        if not isinstance(message, Mapping):
+        if type(message) is not dict and not isinstance(message, Mapping):
             return Receipt(self._lines(message, ()))
-        roles = recognise(tuple(map(str, message)))
-        lines, within = self._find_lines(message, roles)
-        number = self._values(message, roles, "basket", "till")
-        stamps = [v for v in self._values(message, roles, "time", "date") if v not in (None, "")]
-        if (
-            "time" not in self._paths and len(stamps) == 2
-        ):  # a date, and a time of day or a whole time
-            stamps = stamps[::-1] if re.match(r"\s*\d\d:", str(stamps[0])) else stamps[:1]
+        places = self.places(message)
+        number, times, store, customer = ([at(message, p) for p in paths] for paths in places[1:5])
+        times = [time for time in times if time is not None and time != ""]
+        if "time" not in self._given and len(times) == 2 and not re.match(r"\d\d:", str(times[1])):
+            times = times[1:]  # not a time of day, but a whole time beside the date
+        found = {name: at(message, path) for name, path in places.attributes.items()}
+        attributes: Any = {name: v for name, v in found.items() if isinstance(v, str | Number)}
         return Receipt(
-            self._lines(lines, within),
-            _label(number) if number[0] is not None else None,
-            stamps[0] if len(stamps) == 1 else " ".join(map(str, stamps)) or None,
-            _label(self._values(message, roles, "store")),
-            _label(self._values(message, roles, "customer")),
-            self._attributes(message, roles) if self._fields else None,
+            self._lines(at(message, places.items), places.items),
+            _label(number) if number and number[-1] is not None else None,
+            times[0] if len(times) == 1 else " ".join(map(str, times)) or None,
+            _label(store),
+            _label(customer),
+            attributes,
         )
 
-    def _values(self, message: Any, roles: dict[str, str], role: str, also: str = "") -> list[Any]:
-        if role in self._paths:
-            return [_follow(message, path) for path in self._paths[role]]
-        usual = [message.get(roles.get(role)), message.get(roles.get(also))]
-        # Such a name can also hold the whole thing, as in "customer": {"id": 9}.
-        return [_follow(v, ("id",)) if type(v) in (dict, list) else v for v in usual]
+    def places(self, message: Mapping[Any, Any]) -> Places:
+        """They depend only on the message's keys, and on which values are objects or lists."""
+        usual = recognise(message)
 
-    def _find_lines(self, message: Any, roles: dict[str, str]) -> tuple[Any, Path]:
-        """The list of items, and the path that leads to it."""
-        usual = roles.get("items") or named("basket", map(str, message)) or "cart"
-        for path in (*self._paths.get("item", ()), (usual,)):
+        def paths(*roles: str) -> list[Path]:
+            if roles[-1] in self._given:
+                return [
+                    found for path in self._given[roles[-1]] if (found := _found(message, path))
+                ]
+            if roles[-1] == "basket" and "basket" not in usual:
+                return []
+            keys = [usual[role] for role in roles if role in usual and (usual[role],) != items]
+            # Such a name can also hold the whole thing, as in "customer": {"id": 9}.
+            wanted = [(key, "id") if type(message[key]) in (dict, list) else (key,) for key in keys]
+            return [found for path in wanted if (found := _found(message, path))]
+
+        items = self._items(message, usual)
+        parts = paths("till", "basket"), paths("date", "time"), paths("store"), paths("customer")
+        return Places(items, *parts, self._attributes(message, usual) if self._fields else {})
+
+    def line_places(self, line: dict[Any, Any], within: Path) -> list[Path | None]:
+        """Where a line of the list at `within` has each field of a `Line`."""
+        usual = recognise(line, in_line=True)
+        places = []
+        for role in ("item", "quantity", "price", "description"):
+            given = self._given[role][0] if role in self._given else ()
+            if [key.casefold() for key in given[: len(within)]] == [k.casefold() for k in within]:
+                given = given[len(within) :]
+            places.append(
+                _found(line, given) if given else (usual[role],) if role in usual else None
+            )
+        return [None if place in places[:n] else place for n, place in enumerate(places)]
+
+    def _items(self, message: Mapping[Any, Any], usual: dict[str, str]) -> Path:
+        """The given path up to where it meets a list, or else a field with a usual name."""
+        for path in self._given.get("item", ()):
             for depth in range(1, len(path) + 1):
-                found = _follow(message, path[:depth])
-                if found is not None and not isinstance(found, Mapping):
-                    return found, path[:depth]
-        raise Unreadable(NO_ITEMS)
+                found = _found(message, path[:depth])
+                if found and not isinstance(at(message, found), Mapping):
+                    return found
+        if key := usual.get("items") or named("basket", message) or named("cart", message):
+            return (key,)
+        raise Unreadable(_NO_ITEMS)
+
+    def _attributes(self, message: Mapping[Any, Any], usual: dict[str, str]) -> dict[str, Path]:
+        """A field that is asked for can be among the attributes, beside them, or at a path."""
+        paths = {
+            name: found for name, path in self._fields.items() if (found := _found(message, path))
+        }
+        if EVERY_FIELD in self._fields:
+            paths |= {str(key): (key,) for key in message if key not in usual.values()}
+        if isinstance(stated := message.get(usual.get("attributes")), Mapping):
+            paths |= {str(key): (usual["attributes"], key) for key in stated}
+        return paths
 
     def _lines(self, entries: Any, within: Path) -> list[Any]:
         if isinstance(entries, str | bytes | Mapping) or not isinstance(entries, Iterable):
-            raise Unreadable(NOT_A_LIST)
+            raise Unreadable(_NOT_A_LIST)
         if isinstance(entries, set | frozenset):  # whose order changes from run to run
             entries = sorted(entries, key=str)
         lines = [entry if type(entry) is str else self._line(entry, within) for entry in entries]
@@ -94,41 +140,22 @@ class Shapes:
             entry = msgspec.structs.asdict(entry)
         if not isinstance(entry, dict):
             return _item(entry)
-        paths = self._paths_in_line(tuple(entry), within)
-        if paths[0] is None:
-            raise Unreadable(BAD_ITEM)
-        sku, quantity, price, description = [path and _follow(entry, path) for path in paths]
+        places = self.line_places(entry, within)
+        if places[0] is None:
+            raise Unreadable(_BAD_ITEM)
+        sku, quantity, price, description = [path and at(entry, path) for path in places]
         if (name := _item(sku)) is None:
             return None
         amount = 1.0 if quantity is None else _number(quantity)
         if amount is None:
-            raise Unreadable(BAD_QUANTITY)
+            raise Unreadable(_BAD_QUANTITY)
         return Line(name, amount, _number(price), description if type(description) is str else None)
 
-    def _paths_in_line(self, keys: Path, within: Path) -> list[Path | None]:
-        if (paths := self._line_paths.get((keys, within))) is not None:
-            return paths
-        usual = recognise(tuple(map(str, keys)), in_line=True)
-        paths = []
-        for role in _LINE_ROLES:
-            given = self._paths.get(role, [()])[0]
-            given = given[len(within) :] if given[: len(within)] == within else given
-            if role == "item" and given and not named(given[0], map(str, keys)):
-                paths.append(None)
-            else:
-                paths.append(given or ((usual[role],) if role in usual else None))
-        if len(self._line_paths) < 1000:
-            self._line_paths[keys, within] = paths
-        return paths
 
-    def _attributes(self, message: Any, roles: dict[str, str]) -> dict[str, Any]:
-        """A field that is asked for can be among the attributes, beside them, or at a path."""
-        found = {name: _follow(message, path) for name, path in self._fields.items()}
-        if EVERY_FIELD in self._fields:
-            found |= {key: value for key, value in message.items() if key not in roles.values()}
-        if isinstance(stated := message.get(roles.get("attributes")), Mapping):
-            found |= stated
-        return {str(key): value for key, value in found.items() if isinstance(value, str | Number)}
+def at(value: Any, path: Path) -> Any:
+    for key in path:
+        value = value[key]
+    return value
 
 
 def _path(text: str) -> Path:
@@ -139,16 +166,19 @@ def _path(text: str) -> Path:
     return tuple(re.sub(r"^\$?\.|\[\*?\]", "", text).split("."))
 
 
-def _follow(value: Any, path: Path) -> Any:
+def _found(value: Any, path: Path) -> Path | None:
+    """The path as this message spells it, if it has it."""
+    keys: list[str] = []
     for depth, key in enumerate(path):
         if type(value) is not dict and not isinstance(value, Mapping):
             return None
-        if key not in value:
-            if (dotted := ".".join(path[depth:])) in value:
-                return value[dotted]
-            key = named(key, map(str, value)) or key
-        value = value.get(key)
-    return value
+        if key not in value and (dotted := ".".join(path[depth:])) in value:
+            return (*keys, dotted)
+        if (spelled := key if key in value else named(key, value)) is None:
+            return None
+        keys.append(spelled)
+        value = value[spelled]
+    return tuple(keys)
 
 
 def _item(value: Any) -> str | None:
@@ -158,14 +188,14 @@ def _item(value: Any) -> str | None:
         return text_of(value)
     if type(value).__name__ == "NAType":  # pandas' missing value
         return None
-    raise Unreadable(BAD_ITEM)
+    raise Unreadable(_BAD_ITEM)
 
 
 def _label(values: list[Any]) -> str | None:
     try:
         return "/".join(text for value in values if (text := _item(value))) or None
     except Unreadable:
-        raise Unreadable(BAD_FIELD) from None
+        raise Unreadable(_BAD_FIELD) from None
 
 
 def _number(value: Any) -> float | None:

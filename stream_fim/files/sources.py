@@ -108,7 +108,7 @@ def _expand(given: Any) -> list[Source]:
 
 def _in_file(path: Path) -> list[Source]:
     if path.suffix.lower() != ".zip":
-        return [Source(str(path), path, size=path.stat().st_size)]
+        return [Source(str(path).encode(errors="replace").decode(), path, size=path.stat().st_size)]
     try:
         with zipfile.ZipFile(path) as archive:
             return [

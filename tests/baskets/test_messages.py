@@ -1,10 +1,12 @@
 import json
+import random
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 
+from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.messages import MAX_DEPTH, MAX_MESSAGE_BYTES, Basket, MessageDecoder
 from stream_fim.baskets.objects import batch_of
 from stream_fim.errors import UsageError
@@ -100,6 +102,46 @@ def test_nested_fields_are_mapped_by_path():
     assert (baskets_of(batch), batch.descriptions) == ([["1"]], {"1": "Tea"})
     assert (batch.fields["store"][0], batch.fields["meta.via"][0]) == ("12", "web")
     assert batch.receipts[0] == plain.receipts[0]
+
+
+@pytest.mark.parametrize(
+    "reading", [{}, {"item_column": "body.rows.ean", "time_column": "body.at"}]
+)
+def test_a_message_decodes_the_same_whatever_came_before_it(reading):
+    rng = random.Random(0)
+
+    def usually(value):
+        return (
+            value
+            if rng.random() < 0.97
+            else rng.choice([None, "", " 7", 1.0, -1, True, [], {"id": 3}])
+        )
+
+    def some(**fields):
+        return {key: usually(value) for key, value in fields.items() if rng.random() < 0.97}
+
+    def message(n):
+        rows = [
+            some(ean=rng.randrange(4), qty=rng.choice([1, -1]), price=2, name="x") for _ in "ab"
+        ]
+        rest = some(order_id=n, Shop="s1", customer=some(id=5), via="web", attributes=some(age=3))
+        return rest | (
+            some(body=some(at=NOON, rows=rows)) if reading else some(ts=NOON, lines=rows)
+        )
+
+    def outcome(batch):
+        nothing = [None] * len(batch)
+        times = [
+            None if t == NO_TIME else t for t in (nothing if batch.times is None else batch.times)
+        ]
+        keys = [key or None for key in (nothing if batch.receipts is None else batch.receipts)]
+        return list(zip(baskets_of(batch), times, keys, *batch.fields.values(), strict=True))
+
+    messages = list(map(message, range(600)))
+    options = {"fields": ["store", "customer", "via", "age", "basket_value"], **reading}
+    assert outcome(decode(*messages, **options)) == [
+        outcome(decode(m, **options))[0] for m in messages
+    ]
 
 
 def test_fields_are_filled_only_on_request():
