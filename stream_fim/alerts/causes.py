@@ -55,7 +55,7 @@ class Causes:
         kept = []
         for shift in products + sorted(lifts, key=lambda lift: len(lift.pattern.items)):
             items = shift.pattern.items
-            if self.cover(items):
+            if self.cover(items) or (shift.moved and shift.moved in [c.moved for c in self._lifts]):
                 continue
             if shift.pattern.is_product:
                 near = self._moving_with(items[0], shift.sign, lifts)

@@ -110,7 +110,7 @@ def shift_score(now: Period, before: Period, bar: Bar) -> float:
     """
     ratio = ratio_of(now, before)
     null = max(bar.common, 1.0) if ratio > 1 else min(bar.common, 1.0)
-    if not (ratio >= null * bar.least_ratio or ratio * bar.least_ratio <= null):
+    if not (ratio / null if ratio > 1 else null / ratio) >= bar.least_ratio:
         return 0.0
     if not is_product(now, before):
         sign = 1 if ratio > 1 else -1
@@ -118,6 +118,13 @@ def shift_score(now: Period, before: Period, bar: Bar) -> float:
         if max(sign * forward, sign * backward) < _CONFIDENCE_SCORE:
             return 0.0
     return score(now, before, null)
+
+
+def mover(now: Period, before: Period) -> int:
+    """Which of the first three counts changed by the largest factor, as a share of baskets."""
+    scale = now[3] / before[3]
+    changes = [abs(math.log((now[part] + 0.5) / (before[part] * scale + 0.5))) for part in range(3)]
+    return changes.index(max(changes))
 
 
 def ratio_interval(now: Period, before: Period, dispersion: float) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from stream_fim.alerts.history import History
 from stream_fim.alerts.patterns import Pattern
 from stream_fim.alerts.reports import Shifted, pattern_of, period_of
 from stream_fim.arrays import Flags
-from stream_fim.events.types import Items
+from stream_fim.events.types import Items, ItemShifted
 from stream_fim.journal import Journal, Stored
 
 
@@ -16,6 +16,7 @@ class Alert(NamedTuple):
     began: int
     """The block in which its shift is thought to have begun."""
     pattern: Pattern
+    moved: Items
     sign: int
     level: Period
     """The recent stretch when it was raised."""
@@ -80,7 +81,9 @@ class Ledger:
 
     def _open(self, event: Shifted, began: int) -> None:
         sign = 1 if event.direction == "up" else -1
-        self.open[event.id] = Alert(event, began, pattern_of(event), sign, period_of(event.now))
+        moved = () if isinstance(event, ItemShifted) else getattr(event, event.moved, ())
+        alert = Alert(event, began, pattern_of(event), moved, sign, period_of(event.now))
+        self.open[event.id] = alert
 
     def _remember(self, name: str, episode: Episode) -> None:
         self._episodes[name] = episode

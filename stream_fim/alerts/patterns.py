@@ -40,6 +40,8 @@ class Shift(NamedTuple):
     series: Ints
     pool: Flags
     """The blocks that show what is normal for it."""
+    moved: Items
+    """The side whose sales changed most, if that is not the two sides together."""
     score: float
     dispersion: float
     share: float

@@ -69,7 +69,8 @@ class Reporter:
         }
         if pattern.is_product:
             return stamp.one(ItemShifted, **fields)
-        return stamp.one(LiftShifted, moved=_moved(now, before), **fields)
+        moved = {(): "joint", pattern.antecedent: "antecedent", pattern.consequent: "consequent"}
+        return stamp.one(LiftShifted, moved=moved[shift.moved], **fields)
 
     def settled(
         self, shifted: Shifted, began: int, outcome: str, history: History, stamp: Stamp
@@ -130,15 +131,6 @@ def _figures(pattern: Pattern, now: Period, before: Period, dispersion: float) -
         "before": PeriodCounts(*map(int, before)),
         "now": PeriodCounts(*map(int, now)),
     }
-
-
-def _moved(now: Period, before: Period) -> str:
-    """Which of the three counts changed by the largest factor, as a share of baskets."""
-    changes = [
-        abs(math.log((now[part] + 0.5) / (before[part] * now[3] / before[3] + 0.5)))
-        for part in range(3)
-    ]
-    return ("joint", "antecedent", "consequent")[changes.index(max(changes))]
 
 
 def _level(period: Period) -> float | None:

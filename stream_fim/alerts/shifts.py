@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_fim.alerts.evidence import is_product, p_value, ratio_of, score, shift_score
+from stream_fim.alerts.evidence import Bar, is_product, mover, p_value, ratio_of, score, shift_score
 from stream_fim.alerts.history import History, total
 from stream_fim.alerts.ledger import Alert, Ledger
 from stream_fim.alerts.patterns import Shift, splits
@@ -34,17 +34,22 @@ def confirmed(
     def examined(items: Items, share: float) -> Shift | None:
         patterns, bar = splits(items), bars[len(items) > 1]
         pool, shifts = ledger.normal_blocks(history, items), []
-        for pattern, series in zip(
-            patterns, history.series([p.counted for p in patterns]), strict=True
-        ):
-            now, normal = history.compared(series, pool)
-            references = normal, total(series, history.baseline)
-            found = _weakest([matched[pattern], *(shift_score(now, r, bar) for r in references)])
-            if not passes(found, share):
+        all_series = history.series([pattern.counted for pattern in patterns])
+        for pattern, series in zip(patterns, all_series, strict=True):
+            (now, normal), before = history.compared(series, pool), total(series, history.baseline)
+            moved = () if pattern.is_product else ((), *pattern)[mover(now, before)]
+            if moved:  # It follows from one side's sales, so it is news only if they would be.
+                bar = Bar(bar.common, max(bar.least_ratio, bars[0].least_ratio))
+            scores = [
+                matched[pattern],
+                shift_score(now, before, bar),
+                shift_score(now, normal, bar),
+            ]
+            if not passes(found := _weakest(scores), share):
                 return None
             dispersion = history.dispersion(series, pool)
             found /= math.sqrt(dispersion)
-            shifts.append(Shift(pattern, series, pool, found, dispersion, share))
+            shifts.append(Shift(pattern, series, pool, moved, found, dispersion, share))
         weakest = _weakest([shift.score for shift in shifts])
         return next(s for s in shifts if s.score == weakest) if passes(weakest, share) else None
 
