@@ -13,14 +13,14 @@ from stream_fim.web.settings import WebSettings
 
 _PAST_DAYS = 14
 _SETTINGS = StreamSettings(
-    window="14d", slide="2h", scope="store", min_support="0.2%", tolerance=0.05
+    window="14d", slide="3h", scope="store", min_support="0.3%", tolerance=0.05
 )
 
 
 def demo(
     *,
     web: Annotated[WebSettings | None, Parameter(name="*", group="Dashboard")] = None,
-    speed: Annotated[float, Parameter(validator=validators.Number(gt=0))] = 2,
+    speed: Annotated[float, Parameter(validator=validators.Number(gt=0))] = 3,
     days: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     format: Format = None,
@@ -44,9 +44,11 @@ def demo(
     from stream_fim.web.alerts import in_words
     from stream_fim.web.server import Server, stop_on_sigterm
 
-    today_ms = time.time_ns() // 1_000_000 // DAY_MS * DAY_MS
+    # From a Monday, so that a seed tells the same story on any day.
+    weeks = (time.time_ns() // 1_000_000 - Chain.start_ms) // (7 * DAY_MS)
+    start_ms = Chain.start_ms + (7 * weeks - _PAST_DAYS) * DAY_MS
     changes = story(day=_PAST_DAYS)
-    chain = Chain(seed=seed, changes=changes, start_ms=today_ms - _PAST_DAYS * DAY_MS)
+    chain = Chain(seed=seed, changes=changes, start_ms=start_ms)
     miner, printer = Miner(_SETTINGS), Printer(format, rows=2)
     stop_on_sigterm()
     with Server(web or WebSettings(), "catching_up") as server:
@@ -64,8 +66,8 @@ def demo(
                 if change.is_on(hour / 24) and not change.is_on((hour - 1) / 24):
                     tell(f"In the shops: {change}.")
             server.apply(events := miner.add(chain.hour(hour)))
-            if printer.format == "table":  # Every store's changes would scroll by too fast to read.
-                events = [event for event in events if event.scope == "all"]
+            if printer.format == "table":  # All of them would scroll by too fast to read.
+                events = [e for e in events if e.scope == "all" and e.topic != "itemsets"]
             printer.print(events)
             for event in events:
                 if isinstance(event, LiftShifted | ItemShifted) and event.scope == "all":

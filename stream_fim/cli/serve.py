@@ -33,7 +33,7 @@ def serve(
             while True:
                 server.apply(
                     [
-                        Gone(m.scope, m.items or m.antecedent, m.consequent)
+                        Gone(m.scope, m.items or m.antecedent, m.consequent, m.negated)
                         if isinstance(m, Key)
                         else m
                         for m in follower.poll()

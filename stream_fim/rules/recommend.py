@@ -19,9 +19,16 @@ from stream_fim.settings.values import whole
 
 _Z = 1.96
 _OFFER = np.dtype(
-    [("score", "f8"), ("product", "i4"), ("place", "i4"), ("length", "i4"), ("rule", "i4")]
+    [
+        ("score", "f8"),
+        ("product", "i4"),
+        ("place", "i4"),  # the product's, in the alphabet
+        ("start", "i4"),  # where the antecedent is among all antecedents' items
+        ("length", "i4"),
+        ("other", "i4"),  # one more of its items, which most baskets lack
+        ("rule", "i4"),
+    ]
 )
-"""A rule as it is filed. `place` is its item's in the alphabet, and `length` its antecedent's."""
 
 
 class Evidence(msgspec.Struct, frozen=True, gc=False):
@@ -79,10 +86,11 @@ class Recommender:
         names: Mapping[str, str] | None = None,
         products: Flags | None = None,
     ) -> None:
-        self._antecedents, self._counts = antecedents, counts
+        self._values, self._counts = antecedents.values, counts
         self._sales, self._baskets = sales, baskets
         self._labels, self._names = labels, names or {}
         self._made: dict[int, Recommendation] = {}
+        self._encoded: dict[int, bytes] = {}
         self._lifts = MEASURES["lift"](counts)
         if products is None:
             products = np.ones(len(labels), np.bool_)
@@ -101,53 +109,62 @@ class Recommender:
         offers = np.empty(len(rules), _OFFER)
         offers["score"] = assured_confidence(counts)[rules]
         offers["product"], offers["place"] = items, places[items]
-        offers["length"], offers["rule"] = antecedents.lengths[rules], rules
+        offers["start"], offers["length"] = antecedents.offsets[rules], antecedents.lengths[rules]
+        offers["rule"] = rules
         shared = np.bincount(antecedents.values, minlength=len(labels))
-        files = _least_shared(*antecedents, rules, shared)
+        files = _least_shared(offers, antecedents.values, shared)
         self._starts = offsets_of(np.bincount(files, minlength=len(labels)))
         self._offers = _filed(offers, files, np.argsort(-offers["score"]), self._starts)
 
     def recommend(self, basket: Sequence[int], limit: int = 10) -> list[Recommendation]:
         """The likeliest further items, each once, by its strongest rule; then best sellers."""
+        made = self._made
+        return [
+            made.get(choice) or made.setdefault(choice, self._make(choice))
+            for choice in self._choices(basket, limit)
+        ]
+
+    def as_json(self, basket: Sequence[int], limit: int) -> bytes:
+        """`recommend`, for a server: each recommendation is encoded only once."""
+        encoded = self._encoded
+        parts = [
+            encoded.get(c) or encoded.setdefault(c, msgspec.json.encode(self._make(c)))
+            for c in self._choices(basket, limit)
+        ]
+        return b"[%b]" % b",".join(parts)
+
+    def _choices(self, basket: Sequence[int], limit: int) -> list[int]:
         if type(limit) is not int or limit < 0:
             limit = whole("limit", limit, at_least=0)
-        choices = _choose(
-            self._starts,
-            self._offers,
-            *self._antecedents,
-            self._sellers,
-            np.array(basket, np.int64),
-            min(limit, len(self._starts)),
-        )
-        made = self._made
-        return [made.get(choice) or self._make(choice) for choice in choices.tolist()]
+        index = self._starts, self._offers, self._values, self._sellers
+        limit = min(limit, len(self._starts))
+        choices: list[int] = _choose(*index, np.array(basket, np.int64), limit).tolist()
+        return choices
 
     def _make(self, choice: int) -> Recommendation:
         if choice < 0:
             item, evidence = ~choice, None
             score = self._sales.item(item) / self._baskets
         else:
-            score, item, _, length, rule = self._offers.item(choice)
-            start = self._antecedents.offsets.item(rule)
-            numbers = self._antecedents.values[start : start + length].tolist()
+            score, item, _, start, length, _, rule = self._offers.item(choice)
+            numbers = self._values[start : start + length].tolist()
             antecedent = tuple(sorted([self._labels[number] for number in numbers]))
             count, tried = self._counts.count.item(rule), self._counts.antecedent_count.item(rule)
             evidence = Evidence(antecedent, count, tried, count / tried, self._lifts.item(rule))
         label = self._labels[item]
         reason: Any = "rule" if evidence else "best_seller"
-        made = Recommendation(label, reason, score, evidence, self._names.get(label, UNSET))
-        self._made[choice] = made
-        return made
+        return Recommendation(label, reason, score, evidence, self._names.get(label, UNSET))
 
 
 @kernel
-def _least_shared(offsets: Ints, values: Ints, rules: Ints, shared: Ints) -> Ints:
-    files = np.empty(len(rules), np.int64)
-    for place, rule in enumerate(rules):
-        files[place] = values[offsets[rule]]
-        for at in range(offsets[rule] + 1, offsets[rule + 1]):
-            if shared[values[at]] < shared[files[place]]:
-                files[place] = values[at]
+def _least_shared(offers: Records, values: Ints, shared: Ints) -> Ints:
+    """The file of each offer. Its `other` is set too."""
+    files = np.empty(len(offers), np.int64)
+    for place, offer in enumerate(offers):
+        file = offer.other = values[offer.start]
+        for item in values[offer.start + 1 : offer.start + offer.length]:
+            offer.other, file = (file, item) if shared[item] < shared[file] else (item, file)
+        files[place] = file
     return files
 
 
@@ -185,31 +202,38 @@ def _enlist(offers: Records, offer: int, chosen: Ints, size: int) -> int:
     return size
 
 
+@step
+def _applies(offer: Any, values: Ints, taken: Flags) -> bool:
+    if taken[offer.product] or not taken[offer.other]:
+        return False
+    if offer.length > 2:
+        for place in range(offer.start, offer.start + offer.length):
+            if not taken[values[place]]:
+                return False
+    return True
+
+
 @kernel
 def _choose(
-    starts: Ints,
-    offers: Records,
-    offsets: Ints,
-    values: Ints,
-    sellers: Ints,
-    basket: Ints,
-    limit: int,
+    starts: Ints, offers: Records, values: Ints, sellers: Ints, basket: Ints, limit: int
 ) -> Ints:
     """Places in `offers`, and then best sellers as ``~item``."""
     taken = np.zeros(len(starts) - 1, np.bool_)
-    basket = basket[(basket >= 0) & (basket < len(taken))]
-    taken[basket] = True
-    chosen, size = np.empty(limit, np.int64), 0
+    known = 0
     for item in basket:
+        if 0 <= item < len(taken) and not taken[item]:
+            taken[item], basket[known] = True, item
+            known += 1
+    chosen, size = np.empty(limit, np.int64), 0
+    weakest = 0.0 if limit else np.inf
+    for item in basket[:known]:
         for at in range(starts[item], starts[item + 1]):
-            offer = offers[at]
-            if size == limit and (limit == 0 or offer.score < offers[chosen[-1]].score):
+            if offers[at].score < weakest:
                 break
-            applies = not taken[offer.product]
-            for place in range(offsets[offer.rule], offsets[offer.rule + 1]):
-                applies &= taken[values[place]]
-            if applies:
+            if _applies(offers[at], values, taken):
                 size = _enlist(offers, at, chosen, size)
+                if size == limit:
+                    weakest = offers[chosen[-1]].score
     for at in chosen[:size]:
         taken[offers[at].product] = True
     for item in sellers:

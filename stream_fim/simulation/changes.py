@@ -57,7 +57,7 @@ class StockOut(Change):
         shelves[self.item] &= ~reached
 
     def __str__(self) -> str:
-        return f"{self.item} runs out of stock"
+        return f"the shelves run out of {self.item}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,5 +80,5 @@ def story(day: float) -> tuple[Change, ...]:
     return (
         Promotion(item="Double cream", partner="Strawberries", day=day, days=4, every=21),
         StockOut(item="Avocados", day=day + 1.5, days=2, every=21),
-        Launch(item="Cinnamon bun", partner="Coffee to go", day=day + 3),
+        Launch(item="Cinnamon bun", partner="Coffee to go", day=day + 3, uptake=0.6),
     )

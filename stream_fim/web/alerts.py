@@ -57,7 +57,8 @@ def in_words(shift: Shift) -> tuple[str, str]:
     latest = f"{shift.now.count:,} of the latest {shift.now.baskets:,} baskets"
     if isinstance(shift, ItemAlert):
         usual = shift.support_before * shift.now.baskets
-        return _item_headline(shift), f"In {latest}, against {usual:,.0f} at the earlier rate."
+        earlier = f"{usual:,.0f} at the earlier rate" if shift.before.count else "none before"
+        return _item_headline(shift), f"In {latest}, against {earlier}."
     detail = f"Together in {latest}"
     if shift.lift_before is not None and shift.lift_now is not None:
         by_chance = shift.now.antecedent_count * shift.now.consequent_count / shift.now.baskets

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,8 @@ Endpoint = Callable[[Feed, web.Request, Any], Awaitable[web.StreamResponse]]
 
 async def recommend(feed: Feed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
     """What to offer with a basket, best first. Best sellers fill in when the rules run out."""
-    return answer({"results": _scope(feed, query.scope).recommend(query.item, query.limit)})
+    offers = _scope(feed, query.scope).recommend(query.item, query.limit)
+    return web.Response(body=b'{"results":%b}' % offers, content_type="application/json")
 
 
 async def itemsets(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
@@ -36,7 +36,8 @@ async def itemsets(feed: Feed, request: web.Request, query: Any) -> web.StreamRe
 async def rules(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
     """The rules, each as it was last published."""
     scope = _scope(feed, query.scope)
-    return await _patterns(request, query, scope, scope.rules.columns(), export.RULE_FIELDS)
+    fields = [*export.RULE_FIELDS, "negated"] if query.negated else export.RULE_FIELDS
+    return await _patterns(request, query, scope, scope.rule_table(query.negated).columns(), fields)
 
 
 async def _patterns(
@@ -70,8 +71,8 @@ async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) ->
 
 async def history(feed: Feed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
     """An itemset's support, or a rule's lift, over time. Null is not frequent, or not known."""
-    past = _scope(feed, query.scope).history
-    left, right = (tuple(sorted(set(side))) for side in (query.item, query.consequent))
+    scope = _scope(feed, query.scope)
+    past, left, right = scope.history, scope.spelled(query.item), scope.spelled(query.consequent)
     seqs, values = past.lift(left, right) if right else past.support(left)
     points = zip(seqs.tolist(), values.tolist(), strict=True)
     return answer(
@@ -142,7 +143,7 @@ ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
 
 def handler(feed: Feed, endpoint: Endpoint, kind: Any) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
-        return await endpoint(feed, request, queries.parse(kind, request.query.items()))
+        return await endpoint(feed, request, queries.parse(kind, request.rel_url.raw_query_string))
 
     return handle
 
@@ -156,8 +157,8 @@ def _check_ready(feed: Feed) -> None:
 def _scope(feed: Feed, name: str) -> ScopeModel:
     _check_ready(feed)
     if name not in feed.model.scopes:
-        close = get_close_matches(name[:200], feed.model.scopes, n=1, cutoff=0.4)
-        hint = f"did you mean {close[0]!r}?" if close else "/api/scopes lists them"
+        store = f"store={name}"
+        hint = f"did you mean {store!r}?" if store in feed.model.scopes else "see /api/scopes"
         raise web.HTTPNotFound(text=f"there is no scope {name!r}; {hint}")
     return feed.model.scopes[name]
 

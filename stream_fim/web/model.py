@@ -1,6 +1,7 @@
 """The current result of every scope, as a consumer of the events holds it."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from math import nan
 from typing import NamedTuple
 
@@ -21,10 +22,12 @@ from stream_fim.events.types import (
     WindowClosed,
 )
 from stream_fim.rules.measures import Counts
-from stream_fim.rules.recommend import Recommendation, Recommender
+from stream_fim.rules.recommend import Recommender
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import History
 from stream_fim.web.table import Table
+
+_SPELLINGS_KEPT = 50_000
 
 
 class Gone(NamedTuple):
@@ -34,6 +37,7 @@ class Gone(NamedTuple):
     antecedent: Items
     """Or, with no consequent, an itemset."""
     consequent: Items
+    negated: bool = False
 
 
 class Vocabulary:
@@ -44,17 +48,18 @@ class Vocabulary:
         self.names: dict[str, str] = {}
         self._numbers: dict[str, int] = {}
         self._folded: dict[str, int] = {}
+        self.find = lru_cache(maxsize=_SPELLINGS_KEPT)(self._find)
 
     def number(self, label: str) -> int:
         if (number := self._numbers.get(label)) is None:
             number = self._numbers[label] = self._folded[fold(label)] = len(self.labels)
             self.labels.append(label)
+            self.find.cache_clear()
         return number
 
-    def find(self, labels: Iterable[str]) -> list[int]:
-        """Each item's number, however it is spelled, or -1."""
-        exact, folded = self._numbers, self._folded
-        return [exact[label] if label in exact else folded.get(fold(label), -1) for label in labels]
+    def _find(self, label: str) -> int:
+        """The item's number, however it is spelled, or -1."""
+        return self._numbers.get(label, self._folded.get(fold(label), -1))
 
     def text(self, label: str) -> str:
         """What a search looks through."""
@@ -71,6 +76,7 @@ class ScopeModel:
         self.vocabulary = Vocabulary()
         self.itemsets = Table(self.vocabulary.number)
         self.rules = Table(self.vocabulary.number)
+        self.negative_rules = Table(self.vocabulary.number)
         self.alerts = Alerts()
         self.history = History()
         self.window: WindowClosed | None = None
@@ -89,7 +95,7 @@ class ScopeModel:
         elif isinstance(event, LiftAlert | ItemAlert):
             self.alerts.apply(event)
         elif isinstance(event, WindowClosed):
-            self.window = event
+            self.window, self._seq, self.baskets = event, event.seq, event.baskets
         if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
             self._seq, self.baskets = event.seq, baskets
         if names := getattr(event, "names", None):
@@ -97,7 +103,11 @@ class ScopeModel:
 
     def forget(self, gone: Gone) -> None:
         self._recommender = None
-        (self.rules if gone.consequent else self.itemsets).drop((gone.antecedent, gone.consequent))
+        table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
+        table.drop((gone.antecedent, gone.consequent))
+
+    def rule_table(self, negated: object) -> Table:
+        return self.negative_rules if negated else self.rules
 
     def _apply_itemset(self, event: ItemsetEvent) -> None:
         if isinstance(event, ItemsetLeft):
@@ -110,14 +120,20 @@ class ScopeModel:
     def _apply_rule(self, event: RuleEvent) -> None:
         antecedent, consequent = key = event.antecedent, event.consequent
         if isinstance(event, RuleLeft):
-            self.rules.drop(key)
+            self.rule_table(event.negated).drop(key)
             return
-        self.rules.put(key, event)
-        if len(antecedent) == len(consequent) == 1:  # The event gives three exact supports.
+        self.rule_table(event.negated).put(key, event)
+        if len(antecedent) == len(consequent) == 1 and not event.negated:  # three exact supports
             note, seq, baskets = self.history.note, event.seq, event.baskets
             note(min(antecedent + consequent, consequent + antecedent), seq, event.support)
             note(antecedent, seq, event.antecedent_count / baskets)
             note(consequent, seq, event.consequent_count / baskets)
+
+    def spelled(self, items: Iterable[str]) -> Items:
+        """The items as events name them."""
+        self.itemsets.columns(), self.rules.columns()  # They teach the vocabulary.
+        find, labels = self.vocabulary.find, self.vocabulary.labels
+        return tuple(sorted({labels[find(item)] if find(item) >= 0 else item for item in items}))
 
     def sales(self) -> Ints:
         """Each item's count in the current window. Rules fill in for unpublished itemsets."""
@@ -133,7 +149,8 @@ class ScopeModel:
     def products(self) -> Flags:
         return np.ones(len(self.vocabulary.labels), np.bool_)
 
-    def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
+    def recommend(self, basket: Iterable[str], limit: int) -> bytes:
+        """A JSON array of `Recommendation`."""
         if self._recommender is None:
             rules, words = self.rules.columns(), self.vocabulary
             self._recommender = Recommender(
@@ -141,12 +158,12 @@ class ScopeModel:
                 rules.consequents,
                 _scaled(rules.counts, self.baskets),
                 self.sales(),
-                self.baskets,
+                max(self.baskets, 1),
                 words.labels,
                 words.names,
                 self.products(),
             )
-        return self._recommender.recommend(self.vocabulary.find(basket), limit)
+        return self._recommender.as_json(list(map(self.vocabulary.find, basket)), limit)
 
 
 def _scaled(counts: Counts, baskets: int) -> Counts:

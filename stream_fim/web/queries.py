@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, TypeVar, get_origin
+from urllib.parse import parse_qsl
 
 import msgspec
 from msgspec import Meta, Struct
@@ -53,6 +54,7 @@ class PatternQuery(Scoped, kw_only=True):
 class _RuleQuery(PatternQuery, kw_only=True):
     antecedent: Annotated[list[str], _about("An item required on the left. Can repeat.")] = []
     consequent: Annotated[list[str], _about("An item required on the right. Can repeat.")] = []
+    negated: Annotated[bool, _about("True gives the rules such as tea -> not coffee.")] = False
     redundant: Annotated[
         bool, _about("False leaves out rules that are hardly more confident than a shorter one.")
     ] = True
@@ -102,21 +104,30 @@ class EventsQuery(Struct, kw_only=True):
 _Query = TypeVar("_Query", bound=Struct)
 
 
-def parse(kind: type[_Query], pairs: Iterable[tuple[str, str]]) -> _Query:
+def parse(kind: type[_Query], raw_query: str) -> _Query:
     repeats = _repeats(kind)
     given: dict[str, Any] = {}
-    for name, value in pairs:
-        if name not in repeats:
+    for name, value in map(_decoded, filter(None, raw_query.split("&"))):
+        if repeats.get(name):
+            if name in given:
+                given[name].append(value)
+            else:
+                given[name] = [value]
+        elif name not in repeats:
             guesses = "".join(f"; did you mean {g}?" for g in get_close_matches(name, repeats, n=1))
             raise UsageError(f"unknown parameter {name!r}{guesses}")
-        if repeats[name]:
-            given.setdefault(name, []).append(value)
         elif given.setdefault(name, value) != value:
             raise UsageError(f"{name} is given more than once")
     try:
         return msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         raise UsageError(_explained(kind, given, str(error))) from None
+
+
+@lru_cache(maxsize=16_384)
+def _decoded(pair: str) -> tuple[str, str]:
+    """The same products are asked about over and over, and decoding costs more than answering."""
+    return parse_qsl(pair, keep_blank_values=True)[0]
 
 
 @cache

@@ -3,16 +3,20 @@
 from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from stream_fim.arrays import Ints
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.types import Event, encoder
 from stream_fim.rules.recommend import offering_rules
 from stream_fim.web.model import Model
 from stream_fim.web.page import page
+from stream_fim.web.table import Columns
 
 MAX_RULES = 20_000
+_MEASURES = ("support", "confidence", "lift", "leverage", "assured_confidence")
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
@@ -21,27 +25,30 @@ def report(events: Iterable[Event], title: str) -> str:
     model = Model()
     model.apply(events)
     scope = model.scopes[ALL]
-    rules, words = scope.rules.columns(), scope.vocabulary
-    scores = rules.column("assured_confidence")
-    offering = np.zeros(len(rules), np.bool_)
-    offering[offering_rules(rules.consequents, rules.counts, scope.products())] = True
-    rows = np.lexsort((-scores, -rules.column("support")))[:MAX_RULES]
-    names = ["support", "confidence", "lift", "leverage", "assured_confidence"]
+    positive, negative = scope.rules.columns(), scope.negative_rules.columns()
+    sales, products = scope.sales(), scope.products()
+    offering = offering_rules(positive.consequents, positive.counts, products)
     data = {
         "baskets": scope.baskets,
-        "total": len(rules),
-        "labels": words.labels,
-        "names": words.names,
-        "sales": (scope.sales() * scope.products()).tolist(),
-        "rules": {
-            "antecedent": rules.antecedents.take(rows).tolist(),
-            "consequent": rules.consequents.take(rows).tolist(),
-            "redundant": rules.redundant[rows].tolist(),
-            "offering": offering[rows].tolist(),
-            **{name: rules.column(name)[rows].tolist() for name in names},
-        },
+        "total": len(positive) + len(negative),
+        "labels": scope.vocabulary.labels,
+        "names": scope.vocabulary.names,
+        "sales": (sales * products).tolist(),
+        "positive": _commonest(positive, offering),
+        "negative": _commonest(negative, offering[:0]),
     }
     return page(title, "saved", _inlined, encoder.encode(data))
+
+
+def _commonest(rules: Columns, offering: Ints) -> dict[str, list[Any]]:
+    rows = np.lexsort((-rules.column("assured_confidence"), -rules.column("support")))[:MAX_RULES]
+    return {
+        "antecedent": rules.antecedents.take(rows).tolist(),
+        "consequent": rules.consequents.take(rows).tolist(),
+        "redundant": rules.redundant[rows].tolist(),
+        "offering": np.isin(rows, offering).tolist(),
+        **{name: rules.column(name)[rows].tolist() for name in _MEASURES},
+    }
 
 
 def _inlined(path: Path) -> str:

@@ -23,7 +23,7 @@ def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
         kept &= np.append(vocabulary.containing(word), False)[columns.items].any(axis=1)
     left, used = columns.in_antecedent, columns.items >= 0
     for parameter, places in ("item", used), ("antecedent", left), ("consequent", used & ~left):
-        for number in set(vocabulary.find(getattr(query, parameter, ()))):
+        for number in set(map(vocabulary.find, getattr(query, parameter, ()))):
             kept &= ((columns.items == number) & places).any(axis=1)
     for end, name, bound in _bounds(query):
         values = columns.column(name)

@@ -1,6 +1,7 @@
 """The server, on a thread of its own, so that any loop that makes events can feed it."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ from threading import Thread
 from typing import Any, Self
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
 
@@ -25,6 +27,12 @@ from stream_fim.web.settings import WebSettings
 
 _LONGEST_URL = 65_536  # A basket of a thousand items fits.
 _PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'self'", "Cache-Control": "no-cache"}
+
+_log = logging.getLogger(__name__)
+# The sender of a malformed request is told why. Its traceback would quote baskets and tokens.
+_log.addFilter(
+    lambda line: not (line.exc_info and isinstance(line.exc_info[1], HttpProcessingError))
+)
 
 
 def application(feed: Feed, token: str | None) -> web.Application:
@@ -114,7 +122,7 @@ class Server:
     async def _start(self, listener: socket.socket) -> None:
         self._feed.model.scopes[ALL].recommend([], 1)  # Loads the kernels before a client waits.
         self._runner = web.AppRunner(
-            self.app, access_log=None, shutdown_timeout=0.1, max_line_size=_LONGEST_URL
+            self.app, logger=_log, access_log=None, shutdown_timeout=0.1, max_line_size=_LONGEST_URL
         )
         await self._runner.setup()
         await web.SockSite(self._runner, listener).start()

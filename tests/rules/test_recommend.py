@@ -3,8 +3,10 @@ from math import sqrt
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import json
 
 from stream_fim import Miner, UsageError
+from stream_fim.rules.recommend import Recommendation
 from stream_fim.web.model import Model
 from tests import oracle
 
@@ -46,8 +48,8 @@ def test_the_miner_and_the_server_both_equal_brute_force(baskets, basket, limit)
     miner, events = mined(baskets)
     model = Model()
     model.apply(events)
-    for recommend in miner.recommend, model.scopes["all"].recommend:
-        offers = recommend(sorted(basket), limit)
+    served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
+    for offers in miner.recommend(basket, limit), served:
         assert [(o.item, o.reason) for o in offers] == brute_force(baskets, basket)[:limit]
         for offer in (offer for offer in offers if offer.rule):
             assert basket.issuperset(offer.rule.antecedent)

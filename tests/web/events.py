@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from msgspec.structs import replace
+
 from stream_fim.events import types
 from tests import oracle
 
@@ -29,6 +31,10 @@ def rule(left, right, counts=(10, 20, 25, 100), kind=types.RuleEntered, names=No
     return kind(
         *head(**where).values(), *sides, *counts, *measures, **_names(sum(sides, ()), names)
     )
+
+
+def negative_rule(left, right, counts=(10, 20, 25, 100)):
+    return replace(rule([left], [right], counts), negated=True)
 
 
 def window(baskets=100, rules=0, **where):
@@ -65,6 +71,7 @@ def _shift(before, now):
         "ratio_interval": (0.0, None),
         "began": "2026-03-01T06:00:00Z",
         "began_baskets_ago": 500,
+        "trend": [(1_772_280_000_000, before), (1_772_366_400_000, now)],
     }
 
 

@@ -50,10 +50,24 @@ def test_the_rules_are_those_that_the_events_leave(server):
         assert counts == {key: count for key, count in held.items() if count}
 
 
+def test_a_window_that_has_emptied_says_so(server):
+    server.apply([*events.mined(SHOP), events.window(baskets=0, seq=2)])
+    assert get(server.url, "/api/status")["baskets"] == 0
+    get(server.url, "/api/recommend", item="tea")
+
+
 def test_a_tombstone_removes_its_pattern_without_a_left_event(server):
     server.apply([events.rule("a", "b"), events.itemset("a", 5), events.itemset("c", 5)])
     assert len(results(server.url, "recommend", item="a")) == 2
     server.apply([Gone("all", ("a",), ("b",)), Gone("all", ("c",), ())])
+    assert results(server.url, "recommend", item="a") == []
+
+
+def test_a_negative_rule_stands_beside_its_positive_one_and_supports_no_offer(server):
+    server.apply([events.rule("a", "b"), events.negative_rule("a", "b", (9, 20, 25, 100))])
+    assert [rule["count"] for rule in results(server.url, "rules")] == [10]
+    server.apply([Gone("all", ("a",), ("b",))])
+    assert [rule["count"] for rule in results(server.url, "rules", negated="true")] == [9]
     assert results(server.url, "recommend", item="a") == []
 
 
@@ -154,7 +168,7 @@ def test_an_alert_is_open_until_it_settles(server):
 def test_lift_over_time_follows_the_published_counts(server):
     server.apply([events.rule(["tea"], ["jam"], (n, 20, 25, 100), seq=n) for n in (10, 5)])
     server.apply([events.itemset(["jam", "tea"], 0, kind=ItemsetLeft, seq=12)])
-    points = results(server.url, "history", item="jam", consequent="tea")
+    points = results(server.url, "history", item="Jam", consequent="tea")
     assert [p["seq"] for p in points] == [5, 10, 12]
     assert [p["value"] for p in points] == pytest.approx([1, 2, None])
 

@@ -16,7 +16,7 @@ from tests.web.client import results
 SHOP = 6 * [["jam", "tea"]] + 4 * [["egg", "ham", "oil"]] + 3 * [["tea"]] + 2 * [["oil"]]
 NAMES = {"tea": "Earl Grey"}
 MARKUP = "</script><img src=x onerror=alert(1)><b>{b}</b>"
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +78,12 @@ def test_rules_can_be_searched_sorted_unfolded_and_paged(page, show):
     expect(rows.first.locator("td")).to_have_text(["jam", "Earl Grey", "100%", "1.7×", "6"])
     page.get_by_role("searchbox").fill("caviar")
     expect(page.locator("#no-rules")).to_have_text("No rule mentions “caviar”.")
+
+
+def test_negative_rules_are_shown_on_request(page, show):
+    show([*events.mined(SHOP), events.negative_rule("tea", "oil")])
+    page.get_by_label("Show what they leave out").check()
+    expect(page.locator("tbody td:nth-child(2)")).to_have_text(["not oil"])
 
 
 def test_a_basket_tried_by_keyboard_gets_the_apis_offers(page, server, show):

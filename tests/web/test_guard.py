@@ -55,6 +55,11 @@ def test_with_a_token_everything_but_the_probes_needs_it():
         get(server.url, "/readyz")
 
 
+def test_an_overlong_request_is_refused_and_not_logged(server, caplog):
+    assert request(server.url, "/api/recommend", item=10_000 * ["tea"]).status == 400
+    assert not caplog.records
+
+
 def test_a_port_in_use_is_named(server):
     with pytest.raises(StreamFimError, match=r"cannot listen on 127.*in use.*--http"):
         Server(WebSettings(http=server.url)).__enter__()

@@ -10,11 +10,11 @@ export const get = async (name, parameters) => ANSWERS[name](parameters);
 const { labels, sales, baskets, total, ...data } = JSON.parse(document.getElementById("data").textContent);
 const names = Object.assign(Object.create(null), data.names);
 const texts = new Map(labels.map((item) => [item, `${item} ${names[item] ?? ""}`.toLowerCase()]));
-const rules = data.rules.support.map((_, row) => {
-  const rule = Object.fromEntries(Object.entries(data.rules).map(([field, values]) => [field, values[row]]));
+const rules = [data.positive, data.negative].flatMap((columns) => columns.support.map((_, row) => {
+  const rule = Object.fromEntries(Object.entries(columns).map(([field, values]) => [field, values[row]]));
   for (const side of ["antecedent", "consequent"]) rule[side] = rule[side].map((number) => labels[number]);
-  return { ...rule, names, items: [...rule.antecedent, ...rule.consequent] };
-});
+  return { ...rule, names, negated: columns === data.negative, items: [...rule.antecedent, ...rule.consequent] };
+}));
 const sellers = labels
   .map((item, number) => ({ items: [item], names, support: sales[number] / baskets }))
   .filter(({ support }) => support > 0)
@@ -37,10 +37,10 @@ const ANSWERS = {
 
   itemsets: ({ q, limit }) => ({ results: search(sellers, q).slice(0, limit) }),
 
-  rules({ q, redundant = true, sort = "lift", order = "desc", offset = 0, limit, ...bounds }) {
+  rules({ q = "", negated = false, redundant = true, sort = "lift", order = "desc", offset = 0, limit, ...bounds }) {
     const { min_lift = 0, max_length = Infinity, max_consequent_length = Infinity } = bounds;
     const found = search(rules, q).filter((rule) =>
-      (redundant || !rule.redundant) && rule.lift >= min_lift
+      rule.negated === negated && (redundant || !rule.redundant) && rule.lift >= min_lift
       && rule.items.length <= max_length && rule.consequent.length <= max_consequent_length);
     found.sort((a, b) => (a[sort] - b[sort]) * (order === "desc" ? -1 : 1));
     return { total: found.length, results: found.slice(offset, offset + limit) };

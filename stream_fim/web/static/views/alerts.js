@@ -31,7 +31,7 @@ function draw({ alerts, chosen, points }) {
 
 function row(alert, chosen) {
   const settled = alert.status !== "open";
-  const since = alert.began ? `Since about ${moment(alert.began)}.` : "";
+  const since = alert.began ? `Since about ${moment(alert.began).replaceAll(" ", "\u00a0")}.` : "";
   const when = alert.settled_time ? ` since ${moment(alert.settled_time)}` : "";
   return h("li", {},
     h("button", {

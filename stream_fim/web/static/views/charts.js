@@ -35,9 +35,10 @@ export function chart(selector) {
 /** An element, because ECharts would read a string as HTML. */
 export const tip = (title, text) => h("div", { class: "tip" }, h("strong", {}, title), h("div", {}, text));
 
-export function axis(formatter, options) {
+/** `marks` are the values to label, where the library's own would be uneven. */
+export function axis(formatter, { marks, ...options }) {
   return {
-    axisLabel: { color: colour("muted"), formatter, hideOverlap: true },
+    axisLabel: { color: colour("muted"), formatter, hideOverlap: true, customValues: marks },
     axisLine: { show: false },
     axisTick: { show: false },
     splitLine: { lineStyle: { color: colour("line") } },

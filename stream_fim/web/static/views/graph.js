@@ -26,7 +26,7 @@ export const refreshGraph = view(
         onclick: () => choose({ q: products.get(item).name }),
       })));
       const placeOf = (item) => nodes.findIndex(({ id }) => id === item);
-      const [margin, letters] = narrow ? [92, 12] : [132, 18];
+      const [margin, letters] = narrow ? [92, 12] : [124, 16];
       return {
         series: {
           type: "graph", layout: "circular", circular: { rotateLabel: true },

@@ -4,7 +4,7 @@ import { get } from "source";
 import { axis, chart, colour, tip } from "charts";
 import { say, view } from "dom";
 import { basketsWith, ruleFilter } from "state";
-import { counted, namesOf, percent, times, whole } from "words";
+import { consequentOf, counted, namesOf, percent, times, whole } from "words";
 
 const MOST = 1000;
 const draw = chart("#plot .chart");
@@ -40,16 +40,12 @@ function supportScale(rules) {
   const marks = [6, 5, 4, 3, 2, 1].flatMap((power) => [1, 1.5, 2, 3, 5, 7].map((digit) => digit / 10 ** power)).concat(1);
   const min = marks.findLast((mark) => mark < (rules.at(-1)?.support ?? 0.01)) ?? marks[0];
   const max = marks.find((mark) => mark >= (rules[0]?.support ?? 0.1));
-  const customValues = marks.filter((mark) => mark >= min && mark <= max);
-  return {
-    type: "log", min, max, splitLine: { show: false },
-    axisLabel: { color: colour("muted"), formatter: percent, hideOverlap: true, customValues },
-  };
+  return { type: "log", min, max, splitLine: { show: false }, marks: marks.filter((mark) => mark >= min && mark <= max) };
 }
 
 export function describe(rule) {
   return tip(
-    `${namesOf(rule.antecedent, rule)} → ${namesOf(rule.consequent, rule)}`,
+    `${namesOf(rule.antecedent, rule)} → ${consequentOf(rule)}`,
     `Holds ${percent(rule.confidence)} of the time, in ${counted(basketsWith(rule), "basket")}. Lift ${times(rule.lift)}.`,
   );
 }

@@ -3,7 +3,13 @@
 const address = new URLSearchParams(location.hash.slice(1));
 const listeners = [];
 
-export const state = { scope: address.get("scope") ?? "all", q: address.get("q") ?? "", fold: true };
+export const state = {
+  scope: address.get("scope") ?? "all",
+  q: address.get("q") ?? "",
+  fold: true,
+  negated: false,
+  status: null, // the latest answer about the feed
+};
 
 export function choose(changes) {
   Object.assign(state, changes);
@@ -16,8 +22,8 @@ export const basketsWith = (rule) => Math.round(rule.support * state.status.bask
 
 export const onChoice = (listener) => listeners.push(listener);
 
-/** The parameters that pick the rules which the table, the plot and the graph all show. */
+/** The parameters that pick the rules which the table and the plot show. */
 export function ruleFilter() {
   const folded = state.fold ? { redundant: false, max_consequent_length: 1 } : {};
-  return { scope: state.scope, q: state.q, ...folded };
+  return { scope: state.scope, q: state.q, negated: state.negated, ...folded };
 }

@@ -2,68 +2,91 @@
 
 import { axis, chart, colour, tip } from "charts";
 import { $, say } from "dom";
-import { clock, day, moment, nameOf, namesOf, percent, times } from "words";
+import { clock, day, moment, nameOf, namesOf, percent, times, whole } from "words";
 
 const draw = chart("#trend .chart");
 const DAY_MS = 86_400_000;
 
+/** The alert carries the past up to itself. `points` are the whole window's figure, which goes on. */
 export function drawTrend(alert, points, latest) {
   const ofItem = "item" in alert;
-  const [before, now, format] = ofItem
-    ? [alert.support_before, alert.support_now, percent]
-    : [alert.lift_before, alert.lift_now, times];
+  const [before, format] = ofItem ? [alert.support_before, percent] : [alert.lift_before, times];
   const title = ofItem
     ? `Share of baskets with ${nameOf(alert.item, alert)}`
     : `Lift of ${namesOf(alert.antecedent, alert)} with ${namesOf(alert.consequent, alert)}`;
   say("#trend h3", title);
-  say("#trend .hint", `${ofItem ? "" : "1× is chance. "}The window’s average follows a change slowly.`);
+  say("#trend .hint", ofItem ? "" : "At 1×, they meet in a basket only by chance.");
   $("#trend .chart").ariaLabel = `${title}. ${alert.detail}`;
 
-  const timed = Boolean(alert.time);
-  const x = ({ time, seq }) => (timed ? Date.parse(time) : seq);
-  const raised = x(alert), end = Math.max(raised, latest ? x(latest) : 0);
-  const began = alert.began ? Date.parse(alert.began) : raised;
-  const line = points.map((point) => [x(point), point.value]).filter(([at]) => !Number.isNaN(at));
-  if (line.length) line.push([Math.max(end, line.at(-1)[0]), line.at(-1)[1]]);
-  // Show enough of the past to compare with, and not so much that the change is a sliver.
-  const length = timed && latest?.start ? x(latest) - Date.parse(latest.start) : 40;
-  const start = Math.max(0, began - Math.max(length / 2, raised - began));
-  const earlier = line.findLastIndex(([at]) => at <= start);
-  if (earlier >= 0) line.splice(0, earlier + 1, [start, line[earlier][1]]);
-  const label = (at) => (!timed ? `Slide ${at}` : end - start > 3 * DAY_MS ? day(at) : clock(at));
+  // Without times, the axis counts baskets back from the alert.
+  const timed = alert.began !== null;
+  const began = timed ? Date.parse(alert.began) : -alert.began_baskets_ago;
+  const trend = alert.trend.filter(([, value]) => value !== null);
+  const start = trend[0]?.[0] ?? began;
+  const average = timed ? windowLine(points, start, latest) : [];
+  const end = Math.max(timed ? Date.parse(alert.time) : 0, average.at(-1)?.[0] ?? 0);
+  const tick = timed ? (end - start > 3 * DAY_MS ? day : clock) : (at) => whole(Math.abs(at));
+  const when = timed ? moment : (at) => `${tick(at)} baskets before the alert`;
 
   draw(() => {
-    const strong = colour(alert.direction === "up" ? "accent" : "down");
-    const level = (value, word, align) => ({
-      value,
-      symbol: "circle",
-      label: { show: true, align, formatter: () => `${word} ${format(value[1])}` },
-    });
-    const levels = before === null || now === null ? [] : [
-      { ...level([start, before], "Before", "left"), symbolSize: 0.1 },
-      [began, before], [began, now], level([raised, now], "At the alert", "right"),
-    ];
+    const strong = colour(alert.direction === "up" ? "accent" : "down"), muted = colour("muted");
+    const note = { color: muted, fontSize: 12 };
     return {
-      grid: { left: 4, right: 16, top: 30, bottom: 52 },
-      legend: { bottom: 0, left: 0, selectedMode: false, icon: "roundRect", itemHeight: 3, textStyle: { color: colour("muted") } },
+      grid: { left: 4, right: 20, top: 28, bottom: 52 },
+      legend: { show: timed, bottom: 0, left: 0, selectedMode: false, icon: "roundRect", itemHeight: 3, textStyle: note },
       tooltip: {
         trigger: "axis",
         formatter: ([{ value: [at, value], seriesName }]) =>
-          tip(timed ? moment(at) : label(at), `${seriesName}: ${value == null ? "rare" : format(value)}`),
+          tip(when(at), `${seriesName}: ${value == null ? "too rare to say" : format(value)}`),
       },
-      xAxis: axis(label, { type: timed ? "time" : "value", minInterval: 1, min: start, max: end, splitLine: { show: false } }),
+      xAxis: axis(tick, {
+        type: timed ? "time" : "value", min: start, max: end, splitLine: { show: false },
+        marks: timed && tick === day ? midnights(start, end) : undefined,
+        name: timed ? "" : "Baskets before the alert", nameGap: 30,
+      }),
       yAxis: axis(format, { type: "value", min: 0, splitNumber: 4 }),
       series: [
         {
-          name: "The shift", type: "line", data: levels, color: strong, z: 3,
-          symbol: "none", symbolSize: 9, lineStyle: { width: 2.5 }, areaStyle: { opacity: 0.07 },
-          label: { color: strong, fontWeight: 600, fontSize: 13 },
+          name: "Up to the alert", type: "line", data: trend, color: strong, z: 3,
+          showSymbol: false, lineStyle: { width: 2.5 },
+          markArea: {
+            silent: true, itemStyle: { color: strong, opacity: 0.1 },
+            data: [[{ xAxis: began }, { xAxis: trend.at(-1)?.[0] ?? end }]],
+          },
+          markPoint: {
+            silent: true, symbol: "circle", symbolSize: 9,
+            label: { position: "left", color: strong, fontWeight: 600, fontSize: 13, distance: 10 },
+            data: trend.slice(-1).map((coord) => ({ coord, label: { formatter: () => format(coord[1]) } })),
+          },
+          markLine: {
+            silent: true, symbol: "none", precision: 8, lineStyle: { color: muted, opacity: 0.6 },
+            label: { ...note, position: "insideStartTop", distance: [4, 14], formatter: () => `Usually ${format(before)}` },
+            data: before ? [{ yAxis: before }] : [],
+          },
         },
         {
-          name: "Window’s average", type: "line", data: line, color: colour("muted"),
-          symbol: "none", step: "end", lineStyle: { width: 1.5 },
+          name: "Whole window, which follows slowly", type: "line", data: average, color: muted,
+          symbol: "none", step: "end", lineStyle: { width: 1.2 },
         },
       ],
     };
   });
+}
+
+/** About six, evenly spaced. */
+function midnights(start, end) {
+  const step = Math.ceil((end - start) / DAY_MS / 7), marks = [];
+  for (const date = new Date(new Date(end).setHours(0, 0, 0, 0)); date >= start; date.setDate(date.getDate() - step)) {
+    marks.unshift(+date);
+  }
+  return marks;
+}
+
+/** Each published figure holds until the next one, and the last until now. */
+function windowLine(points, start, latest) {
+  const line = points.filter(({ time }) => time).map(({ time, value }) => [Date.parse(time), value]);
+  const earlier = line.findLastIndex(([at]) => at <= start);
+  if (earlier >= 0) line.splice(0, earlier + 1, [start, line[earlier][1]]);
+  if (line.length && latest?.time) line.push([Math.max(Date.parse(latest.time), line.at(-1)[0]), line.at(-1)[1]]);
+  return line;
 }

@@ -21,4 +21,5 @@ export function duration(seconds) {
 
 export const nameOf = (item, { names }) => (names && Object.hasOwn(names, item) ? names[item] : item);
 export const namesOf = (items, record) => items.map((item) => nameOf(item, record)).join(" + ");
+export const consequentOf = (rule) => `${rule.negated ? "not " : ""}${namesOf(rule.consequent, rule)}`;
 export const scopeName = (scope) => (scope === "all" ? "All stores" : scope.replace(/^store=/, ""));
