@@ -1,0 +1,1 @@
+"""One answer for all the baskets, with no window, by any of the classic algorithms."""

@@ -1,0 +1,114 @@
+"""Help in choosing thresholds: what each support would give, and what would fit the budget."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.errors import UsageError
+from stream_fim.oneshot.answer import Answer
+from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.job import OverBudget
+from stream_fim.settings.oneshot import MineSettings
+
+_SUPPORTS = [Fraction(tenths, 10) for tenths in range(9, 0, -1)]
+_SUPPORTS += [Fraction(digit, 10**places) for places in range(2, 8) for digit in (5, 2, 1)]
+_FEWEST_IN_A_SAMPLE = 20
+
+
+class Rung(NamedTuple):
+    """What a support gives. None is over `max_patterns`."""
+
+    min_support: float
+    min_count: int
+    itemsets: int | None
+    rules: int | None
+    exact: bool
+    """False if the baskets did not fit in memory, and the numbers are those of a sample."""
+
+
+class Advisor:
+    """Tries other settings with Eclat: on all the baskets, or on as many as fit in memory."""
+
+    def __init__(self, database: Database, catalogue: Catalogue, settings: MineSettings) -> None:
+        self._database, self._catalogue, self._settings = database, catalogue, settings
+        self._tried = database if database.fits else database.sample(1)
+
+    def frame(self) -> pl.DataFrame:
+        kinds = pl.Float64, pl.Int64, pl.Int64, pl.Int64, pl.Boolean
+        schema = dict(zip(Rung._fields, kinds, strict=True))
+        return pl.DataFrame(list(self._ladder()), schema, orient="row")
+
+    def _ladder(self, with_rules: bool = True, above: int = 0) -> Iterator[Rung]:
+        """From the highest support that gives anything down to the first that gives too much."""
+        settings, baskets, last = self._settings, self._database.baskets, 0
+        for support in _SUPPORTS:
+            count = max(settings.count_floor, -(-support * baskets // 1))
+            too_few = (
+                not self._database.fits and support * self._tried.baskets < _FEWEST_IN_A_SAMPLE
+            )
+            if count <= above or too_few:
+                return
+            if count == last or count > self._database.item_counts.max(initial=0):
+                continue
+            itemsets, rules = self._sizes(count, with_rules)
+            yield Rung(float(support), count, itemsets, rules, self._database.fits)
+            if itemsets is None:
+                return
+            last, with_rules = count, rules is not None
+
+    def refusal(self, subject: str) -> UsageError:
+        """For too many "itemsets" or "rules". The support and length that it names were tried."""
+        settings, of_rules = self._settings, subject == "rules"
+        count, ways = settings.threshold(self._database.baskets), []
+        for rung in self._ladder(of_rules, above=count):
+            if (size := rung.rules if of_rules else rung.itemsets) is None:
+                break
+            ways = [f"min_support {percent(rung.min_support)} ({self._about(size)} {subject})"]
+        for cap in range(
+            min(4, (settings.length_cap or 5) - 1), max(1, settings.least_length - 1), -1
+        ):
+            if (size := self._sizes(count, of_rules, max_length=cap)[of_rules]) is not None:
+                ways.append(f"max_length {cap} ({self._about(size)} {subject})")
+                break
+        ways = ways or ["a higher min_support"]
+        if of_rules:
+            ways += ["a higher min_confidence", "max_consequent 1"]
+        elif settings.view == "all" or settings.method not in ("auto", "eclat"):
+            ways.append("kind closed or maximal" + " with algorithm eclat" * self._needs_eclat)
+        too_many = "rules, or itemsets to find them in" if of_rules else "itemsets"
+        return UsageError(
+            f"at a count of {count:,} there are over {settings.budget:,} {too_many}. "
+            f"Try {', '.join(ways)}, or a higher max_patterns"
+        )
+
+    @property
+    def _needs_eclat(self) -> bool:
+        method = self._settings.method
+        return method != "eclat" and (method != "auto" or not self._database.fits)
+
+    def _about(self, size: int) -> str:
+        return f"{size:,}" if self._database.fits else f"about {size:,}"
+
+    def _sizes(self, count: int, with_rules: bool, **changes: Any) -> tuple[int | None, int | None]:
+        count = -(-count * self._tried.baskets // self._database.baskets)
+        changes |= {"algorithm": "eclat", "min_support": 0, "min_count": count}
+        answer = Answer(self._tried, self._catalogue, replace(self._settings, **changes))
+        itemsets = rules = None
+        try:
+            itemsets = len(answer.itemsets[1])
+            rules = answer.rules.size if with_rules else None
+        except OverBudget:
+            pass
+        return itemsets, rules
+
+
+def percent(share: float) -> str:
+    """
+    >>> percent(0.2), percent(5e-7)
+    ('20%', '0.00005%')
+    """
+    return f"{100 * share:.7f}".rstrip("0").rstrip(".") + "%"

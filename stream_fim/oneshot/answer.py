@@ -1,0 +1,113 @@
+"""From the baskets to what the settings ask to see, each part mined when it is first needed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from time import perf_counter
+from typing import NamedTuple
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.oneshot.apriori import apriori
+from stream_fim.oneshot.closed import closed
+from stream_fim.oneshot.counting import count_pairs
+from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.dic import dic
+from stream_fim.oneshot.eclat import eclat
+from stream_fim.oneshot.fpgrowth import fp_growth
+from stream_fim.oneshot.job import Found, Job, OverBudget
+from stream_fim.oneshot.partition import partition
+from stream_fim.oneshot.progress import Progress
+from stream_fim.oneshot.sampling import sampling
+from stream_fim.rules.negative import NegativeRules
+from stream_fim.rules.selection import Selector, Shown
+from stream_fim.settings.oneshot import MineSettings
+
+Algorithm = Callable[[Job], Found]
+ALGORITHMS: dict[str, Algorithm] = {
+    "fp-growth": fp_growth,
+    "eclat": eclat,
+    "apriori": apriori,
+    "dic": dic,
+    "partition": partition,
+    "sampling": sampling,
+}
+
+
+class Effort(NamedTuple):
+    algorithm: str
+    passes: float
+    """Over the baskets, after the reading that counted single items."""
+    candidates: int
+    """The itemsets of two or more items that were counted."""
+    seconds: float
+
+
+class Answer:
+    """Each part raises `OverBudget` if it would be larger than `max_patterns`."""
+
+    def __init__(
+        self,
+        database: Database,
+        catalogue: Catalogue,
+        settings: MineSettings,
+        progress: Progress | None = None,
+    ) -> None:
+        self.database, self.catalogue, self.settings = database, catalogue, settings
+        self.threshold = min(settings.threshold(database.baskets), database.baskets + 1)
+        self.algorithm = settings.method
+        if self.algorithm == "auto":
+            self.algorithm = "eclat" if database.fits else "partition"
+        self.efforts: list[Effort] = []
+        self._progress = progress
+        self._selector = Selector(settings, catalogue)
+        self._count_pairs = partial(count_pairs, database)
+
+    @cached_property
+    def table(self) -> ItemsetTable:
+        """All the frequent itemsets."""
+        return self._run(self.algorithm, ALGORITHMS[self.algorithm])
+
+    @cached_property
+    def itemsets(self) -> tuple[ItemsetTable, Ints]:
+        """Those to show, as rows of a table that may hold no others."""
+        is_direct = self.settings.view != "all" and self.algorithm == "eclat"
+        # Under a cap every itemset of that length is closed, so there is little to skip.
+        if self.settings.length_cap or not is_direct:
+            try:
+                rows = self.table.frequent(self.threshold)
+                return self.table, self._selector.itemsets(self.table, rows)
+            except OverBudget:
+                if not is_direct:
+                    raise
+        return self._found_directly()
+
+    @cached_property
+    def rules(self) -> Shown:
+        """As rows of `table`."""
+        fitting, found = self._selector.find(self.table, self.threshold, self.settings.budget)
+        if fitting > self.threshold:
+            raise OverBudget
+        return self._selector.rules(self.table, self.threshold, found, self._count_pairs)
+
+    def substitutes(self) -> NegativeRules:
+        return self._selector.substitutes(self.table, self.threshold, self._count_pairs)
+
+    def _found_directly(self) -> tuple[ItemsetTable, Ints]:
+        kind = self.settings.view
+        table = self._run(f"eclat for {kind} itemsets", partial(closed, maximal=kind == "maximal"))
+        if 0 < self.settings.length_cap < table.itemsets.lengths.max():
+            raise OverBudget
+        selector = Selector(replace(self.settings, kind="all"), self.catalogue)
+        return table, selector.itemsets(table, table.frequent(self.threshold))
+
+    def _run(self, name: str, algorithm: Algorithm) -> ItemsetTable:
+        started, settings = perf_counter(), self.settings
+        job = Job(
+            self.database, self.threshold, settings.length_cap, settings.budget, self._progress
+        )
+        found = algorithm(job)
+        table = job.table(found)
+        self.efforts.append(Effort(name, job.passes, found.candidates, perf_counter() - started))
+        return table

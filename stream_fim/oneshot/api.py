@@ -1,0 +1,58 @@
+"""`stream_fim.mine` and `stream_fim.thresholds`."""
+
+import logging
+from dataclasses import fields
+from typing import Any
+
+import polars as pl
+
+from stream_fim.oneshot.advice import Advisor
+from stream_fim.oneshot.answer import Answer
+from stream_fim.oneshot.loading import Loader, batches_of
+from stream_fim.oneshot.result import Result
+from stream_fim.settings.oneshot import MineSettings
+from stream_fim.settings.reading import ReadSettings
+
+_log = logging.getLogger(__name__)
+
+
+def mine(data: Any, /, **keywords: Any) -> Result:
+    """The frequent itemsets and rules of all the baskets.
+
+    `data` is a path, a folder, a pandas or Polars frame, a list of those, or the baskets
+    themselves. The keywords are those of `MineSettings` and `ReadSettings`.
+
+    >>> result = mine([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2, min_confidence=0.9)
+    >>> result.rules().select("antecedent", "consequent", "confidence").rows()
+    [(['jam'], ['tea'], 1.0)]
+    """
+    loader, settings = _load(data, keywords)
+    result = Result(Answer(loader.database, loader.catalogue, settings), loader.account)
+    result.count_itemsets()
+    return result
+
+
+def thresholds(data: Any, /, **keywords: Any) -> pl.DataFrame:
+    """How many itemsets and rules `mine` would give at each support. Null is over `max_patterns`.
+
+    >>> thresholds([["tea", "jam"], ["tea"]]).select("min_count", "itemsets", "rules").rows()
+    [(2, 1, 0), (1, 3, 2)]
+    """
+    loader, settings = _load(data, keywords)
+    return Advisor(loader.database, loader.catalogue, settings).frame()
+
+
+def _load(data: Any, keywords: dict[str, Any]) -> tuple[Loader, MineSettings]:
+    reading = {f.name: keywords.pop(f.name) for f in fields(ReadSettings) if f.name in keywords}
+    settings = MineSettings(**keywords)
+    loader, rejected = Loader(settings), list[Any]()
+    loader.load(
+        batches_of(data, ReadSettings(**reading), settings),
+        lambda events: rejected.extend(events[: not rejected]),
+    )
+    for first in rejected:
+        _log.warning(
+            "mine rejected %d of %d records. The first, at position %d: %s.",
+            *(loader.account.rejected.total(), loader.account.read, first.position, first.detail),
+        )
+    return loader, settings

@@ -1,0 +1,100 @@
+"""Eclat: depth first, on bit sets of baskets.
+
+Two frequent itemsets that differ only in their last item are siblings. Their union is in the
+baskets that both are in, so counting it is an AND and a popcount, and the data is read once.
+It shares no counting code with the engine, which is why `inspect --verify` uses it.
+"""
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged, Records, Words
+from stream_fim.jit import kernel, step
+from stream_fim.oneshot.job import Found, Job
+from stream_fim.oneshot.search import Finds, Goal, record, search
+from stream_fim.oneshot.vertical import (
+    Projection,
+    Scratch,
+    Vertical,
+    bit_sets,
+    common,
+    intersect,
+    project,
+)
+
+LONGEST = 40
+"""A frequent itemset this long has more subsets than any budget allows."""
+_ITEMSET = np.dtype([(n, np.int32) for n in ("column", "count", "length", "bottom")], align=True)
+
+
+def eclat(job: Job) -> Found:
+    return frequent_in(job.whole(), job.ranks, Goal(job.threshold, job.max_length, job.budget))
+
+
+def frequent_in(baskets: Ragged, ranks: int, goal: Goal) -> Found:
+    """The frequent itemsets of baskets of ascending ranks.
+
+    >>> found = frequent_in(Ragged.of([[0, 1], [0, 1], [1]]), 2, Goal(2, max_length=9, limit=9))
+    >>> found.itemsets.tolist(), found.counts.tolist()
+    ([[0], [0, 1], [1]], [2, 2, 3])
+    """
+    return search(_search, Vertical.of(baskets, ranks), goal)
+
+
+@kernel
+def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: Finds) -> bool:
+    itemset = np.zeros(LONGEST, np.int32)
+    for item in items:
+        count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
+        if count < goal.threshold:
+            continue
+        itemset[0] = item
+        if not record(finds, itemset[:1], count):
+            return False
+        if goal.max_length > 1:
+            under = project(vertical, item, item + 1, goal.threshold, room)
+            bits = bit_sets(under, under.partners, room.columns)
+            prefixes = np.empty((LONGEST, under.words), np.uint64)
+            stack = np.empty(len(bits) * LONGEST, _ITEMSET)
+            if not _descend(under, bits, prefixes, stack, itemset, goal, finds):
+                return False
+    return True
+
+
+@step
+def _descend(
+    under: Projection,
+    bits: Words,
+    prefixes: Words,
+    stack: Records,
+    itemset: Ints,
+    goal: Goal,
+    finds: Finds,
+) -> bool:
+    """The stack holds frequent itemsets by their last item. Below each are its later siblings."""
+    for word in range(under.words):
+        prefixes[1, word] = ~np.uint64(0)
+    top = len(bits)
+    for place in range(top):
+        pair = stack[top - 1 - place]
+        pair.column, pair.count, pair.length, pair.bottom = place, under.counts[place], 2, 0
+    finds.tally[0].candidates += under.met
+    while top > 0:
+        top -= 1
+        column, length, bottom = stack[top].column, stack[top].length, stack[top].bottom
+        if length == LONGEST:
+            finds.tally[0].rows = -1
+            return False
+        itemset[length - 1] = under.partners[column]
+        if not record(finds, itemset[:length], stack[top].count):
+            return False
+        if length == goal.max_length or bottom == top:
+            continue
+        baskets, siblings = prefixes[length], top
+        intersect(prefixes[length - 1], bits[column], baskets)
+        finds.tally[0].candidates += siblings - bottom
+        for sibling in range(bottom, siblings):
+            union = stack[top]
+            union.column, union.length, union.bottom = stack[sibling].column, length + 1, siblings
+            union.count = common(baskets, bits[union.column])
+            top += union.count >= goal.threshold
+    return True

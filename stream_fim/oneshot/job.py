@@ -1,0 +1,101 @@
+"""The one interface of the algorithms: a function from a `Job` to what is `Found`."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged
+from stream_fim.jit import step
+from stream_fim.mining.ranking import sort_distinct
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.progress import Progress
+
+NO_CAP = 1 << 30
+
+
+class OverBudget(Exception):
+    """There are more frequent itemsets than the job allows."""
+
+
+class Found(NamedTuple):
+    itemsets: Ragged
+    """As ranks."""
+    counts: Ints
+    candidates: int
+    """How many itemsets of two or more items were counted to find them."""
+
+
+class Job:
+    """The baskets as an algorithm sees them: their frequent items only, as ascending ranks.
+
+    Items were counted as they were read, and rank 0 is the rarest of the frequent ones.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        threshold: int,
+        max_length: int,
+        budget: int,
+        progress: Progress | None = None,
+    ) -> None:
+        self.database = database
+        self.threshold = min(threshold, database.baskets + 1)
+        self.max_length = min(max_length or NO_CAP, NO_CAP)
+        self.budget = min(budget, NO_CAP)
+        self.passes = 0.0
+        """How often the baskets have been gone through since they were read."""
+        self._progress = progress or Progress()
+        frequent = np.flatnonzero(database.item_counts >= self.threshold)
+        order = np.argsort(database.item_counts[frequent], kind="stable")
+        self._items = frequent[order].astype(np.int32)
+        self.ranks = len(self._items)
+        self.item_counts = database.item_counts[self._items]
+        """By rank."""
+        self._ranks = np.full(len(database.item_counts), -1, np.int32)
+        self._ranks[self._items] = np.arange(self.ranks)
+
+    def ranked(self, baskets: Ragged) -> Ragged:
+        offsets, values = np.zeros_like(baskets.offsets), np.empty_like(baskets.values)
+        _rank(baskets, self._ranks, np.empty(self.ranks + 1, np.int32), Ragged(offsets, values))
+        return Ragged(offsets, values[: offsets[-1]])
+
+    def scan(self, blocks: Iterable[Ragged] | None = None) -> Iterator[Ragged]:
+        """A pass over all the baskets, or over what an algorithm has kept of them."""
+        self.passes += 1
+        self._progress.stage, done = f"pass {self.passes:.0f}", 0
+        for block in map(self.ranked, self.database) if blocks is None else blocks:
+            self._progress.share = done / max(1, self.database.baskets)
+            yield block
+            done += block.size
+        self._progress.share = 0
+
+    def whole(self) -> Ragged:
+        """A pass that keeps all the baskets in memory."""
+        return Ragged.concat(list(self.scan()))
+
+    def table(self, found: Found) -> ItemsetTable:
+        """The result in item numbers."""
+        offsets, values = found.itemsets
+        _renumber(values, self._items)
+        return ItemsetTable.of(Ragged(offsets, values), found.counts, self.database.baskets)
+
+
+@step
+def _rank(baskets: Ragged, ranks: Ints, kept: Ints, ranked: Ragged) -> None:
+    for basket in range(len(baskets.offsets) - 1):
+        size, start = 0, ranked.offsets[basket]
+        for place in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
+            rank = ranks[np.uint32(baskets.values[np.uint64(place)])]
+            kept[np.uint64(size)] = rank
+            size += rank >= 0
+        sort_distinct(kept[:size], ranked.values[start : start + size])
+        ranked.offsets[basket + 1] = start + size
+
+
+@step
+def _renumber(values: Ints, numbers: Ints) -> None:
+    for place in range(len(values)):
+        values[place] = numbers[np.uint32(values[place])]

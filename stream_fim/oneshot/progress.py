@@ -1,0 +1,59 @@
+"""How far a run is, and running its kernels on every core so that Ctrl-C still stops them."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from threading import Thread
+from typing import TypeVar
+
+import numpy as np
+
+from stream_fim.arrays import Flags
+
+_Task = TypeVar("_Task")
+_Outcome = TypeVar("_Outcome")
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 4)
+
+
+class Progress:
+    """Written by the run, and read by a progress bar on another thread."""
+
+    def __init__(self) -> None:
+        self.stage = "mining"
+        self.share = 0.0
+        """Of this stage, from 0 to 1."""
+
+
+def on_all_cores(
+    work: Callable[[_Task, Flags], _Outcome], tasks: Sequence[_Task]
+) -> list[_Outcome]:
+    """The outcomes, in the tasks' order.
+
+    Python handles a signal only between kernels, so this thread runs none and just waits. If it
+    is interrupted, or a task fails, it raises the flag that `work` is given, which kernels poll.
+    The threads are daemons, unlike an executor's, so a kernel that does not cannot hold up an exit.
+    """
+    halt, waiting = np.zeros(1, np.bool_), iter(list(enumerate(tasks)))
+    outcomes: dict[int, _Outcome] = {}
+    errors: list[Exception] = []
+
+    def serve() -> None:
+        try:
+            for number, task in takewhile(lambda _: not halt[0], waiting):
+                outcomes[number] = work(task, halt)
+        except Exception as error:
+            errors.append(error)
+            halt[0] = True
+
+    threads = [Thread(target=serve, daemon=True) for _ in range(min(CORES, len(tasks)))]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while thread.is_alive():
+                thread.join(0.1)  # Once Polars is imported, Ctrl-C does not end an untimed wait.
+    finally:
+        halt[0] = True
+    if errors:
+        raise errors[0]
+    return [outcomes[number] for number in range(len(tasks))]

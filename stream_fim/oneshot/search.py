@@ -1,0 +1,94 @@
+"""What the depth-first searches share: a place for their finds, and a share of items each."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Ragged, Records
+from stream_fim.jit import step
+from stream_fim.oneshot.job import Found, OverBudget
+from stream_fim.oneshot.progress import on_all_cores
+from stream_fim.oneshot.vertical import Scratch, Vertical
+
+_SHARES = 8
+"""Fixed, so that the order of a result does not depend on the number of cores."""
+_FIRST_ROOM = 1 << 20
+_TALLY = np.dtype([("rows", np.int64), ("candidates", np.int64)], align=True)
+
+
+class Goal(NamedTuple):
+    threshold: int
+    max_length: int
+    limit: int
+    """The most itemsets to find."""
+    maximal: bool = False
+
+
+class Finds(NamedTuple):
+    offsets: Ints
+    items: Ints
+    counts: Ints
+    tally: Records
+    """`rows` is -1 once it is plain that no room would do."""
+    halt: Flags
+
+
+Search = Callable[[Vertical, Ints, Goal, Scratch, Finds], bool]
+"""Finds the itemsets under some items. False if it could not record them all."""
+
+
+def shares(ranks: int) -> list[Ints]:
+    """Interleaved, since neighbouring ranks take about as long."""
+    return [np.arange(first, ranks, _SHARES) for first in range(min(ranks, _SHARES))]
+
+
+def search(kernel: Search, vertical: Vertical, goal: Goal) -> Found:
+    """Raises `OverBudget` as soon as it has found more than the limit."""
+    sizes: list[int] = []
+
+    def work(items: Ints, halt: Flags) -> Found:
+        room = _FIRST_ROOM  # Pages that are never written take no memory.
+        while not halt[0] and (left := goal.limit - sum(sizes)) >= 0:
+            finds = _empty(min(room, left), 16 * room, halt)
+            finished = kernel(vertical, items, goal, vertical.scratch(), finds)
+            rows, candidates = finds.tally[0].item()
+            if finished:
+                sizes.append(rows)
+                itemsets = Ragged(finds.offsets[: rows + 1], finds.items[: finds.offsets[rows]])
+                return Found(itemsets, finds.counts[:rows], candidates)
+            if rows == left or rows < 0:
+                break
+            room *= 4
+        raise OverBudget
+
+    parts = on_all_cores(work, shares(vertical.holders.size))
+    if sum(sizes) > goal.limit:
+        raise OverBudget
+    return Found(
+        Ragged.concat([part.itemsets for part in parts]),
+        np.concatenate([np.zeros(0, np.int32), *(part.counts for part in parts)]),
+        sum(part.candidates for part in parts),
+    )
+
+
+def _empty(rows: int, items: int, halt: Flags) -> Finds:
+    offsets = np.empty(rows + 1, np.int64)
+    offsets[0] = 0
+    return Finds(
+        offsets, np.empty(items, np.int32), np.empty(rows, np.int32), np.zeros(1, _TALLY), halt
+    )
+
+
+@step
+def record(finds: Finds, itemset: Ints, count: int) -> bool:
+    """False if there is no room, or the search is to stop."""
+    row = finds.tally[0].rows
+    start, length = finds.offsets[row], len(itemset)
+    if row == len(finds.counts) or start + length > len(finds.items) or finds.halt[0]:
+        return False
+    for place in range(length):
+        finds.items[np.uint64(start + place)] = itemset[place]
+    finds.offsets[row + 1], finds.counts[row] = start + length, count
+    finds.tally[0].rows = row + 1
+    return True

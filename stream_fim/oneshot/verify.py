@@ -1,0 +1,123 @@
+"""Checking a stored window: its baskets are mined again by Eclat, which shares no counting code
+with the engine, and that result is compared with the engine's and with what was published."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged
+from stream_fim.baskets.account import Account
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.events.log import PatternLog
+from stream_fim.journal import Journal, Stored
+from stream_fim.miner import Miner
+from stream_fim.mining.table import ItemsetTable, set_keys
+from stream_fim.oneshot.answer import Answer
+from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.job import OverBudget
+from stream_fim.rules.measures import MEASURES, Counts
+from stream_fim.rules.order import AnyRules
+from stream_fim.rules.selection import NONE_SHOWN
+from stream_fim.scope import Scope
+from stream_fim.settings.oneshot import MineSettings
+from stream_fim.settings.patterns import PatternSettings
+from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.window import Window
+
+_ROUNDING = 1e-12
+
+
+class _Patterns(NamedTuple):
+    """An itemset has an empty antecedent."""
+
+    antecedents: Ragged
+    consequents: Ragged
+    counts: Counts
+
+
+def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
+    """What is wrong, if anything, with a scope that was just restored from those entries."""
+    answer, settings = _recount(miner, scope, stored), miner.settings
+    catalogue, baskets, engine = answer.catalogue, answer.database.baskets, scope.engine.table
+    if engine.baskets != baskets:
+        yield f"the engine counts {engine.baskets:,} baskets, and {baskets:,} are stored"
+    try:
+        table, shown = answer.table, answer.itemsets
+        rules = answer.rules if "rules" in settings.outputs else NONE_SHOWN
+    except OverBudget:
+        yield f"the recount at count {answer.threshold:,} is over max_patterns"
+        return
+    counted = _itemsets(engine, engine.frequent(answer.threshold))
+    yield from _compare("the engine's itemsets", counted, _itemsets(table), 0, catalogue)
+    if scope.state.settings != settings.signature:
+        return  # Its owner stopped between taking new settings and publishing under them.
+    expected = {
+        "itemsets": _itemsets(
+            shown[0], shown[1] if "itemsets" in settings.outputs else shown[1][:0]
+        ),
+        "rules": _rules(table, rules.positive),
+        "negatives": _rules(table, rules.negative),
+    }
+    for name, patterns in expected.items():
+        antecedents, consequents, figures = PatternLog(name, Journal(kept=False)).restore(stored)
+        published = _Patterns(
+            antecedents, consequents, Counts(*(figures[n] for n in Counts._fields))
+        )
+        yield from _compare(f"the published {name}", published, patterns, settings.drift, catalogue)
+
+
+def _recount(miner: Miner, scope: Scope, stored: Stored) -> Answer:
+    """From the baskets as they are stored, not as the engine's tree has them."""
+    settings, shape = miner.settings, miner.shape
+    assert shape is not None
+    catalogue, calendar = Catalogue.of(settings), Calendar(shape.slide.size, settings.zone)
+    window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
+    database = Database(items_in_memory=1 << 62)
+    database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))
+    shared = {field.name: getattr(settings, field.name) for field in fields(PatternSettings)}
+    shared |= {"max_length": settings.length_cap, "max_patterns": settings.budget}
+    threshold = max(settings.threshold(database.baskets), scope.state.raised)
+    shared |= {"min_support": 0, "min_count": threshold}
+    return Answer(database, catalogue, MineSettings(**shared, algorithm="eclat"))
+
+
+def _itemsets(table: ItemsetTable, rows: Ints | None = None) -> _Patterns:
+    rows = table.frequent(1) if rows is None else rows
+    nothing = table.itemsets.take(np.zeros_like(rows))
+    counts = Counts(table.counts[rows], 0, 0, table.baskets)
+    return _Patterns(nothing, table.itemsets.take(rows), counts)
+
+
+def _rules(table: ItemsetTable, rules: AnyRules) -> _Patterns:
+    sides = table.itemsets.take(rules.antecedents), table.itemsets.take(rules.consequents)
+    return _Patterns(*sides, rules.counts(table))
+
+
+def _compare(
+    subject: str, held: _Patterns, true: _Patterns, tolerance: float, catalogue: Catalogue
+) -> Iterator[str]:
+    keys = [set_keys(p.antecedents) * np.uint64(3) + set_keys(p.consequents) for p in (held, true)]
+    _, in_held, in_true = np.intersect1d(keys[0], keys[1], return_indices=True)
+    apart = np.zeros(len(in_true), np.bool_)
+    for name in ("support", "confidence", "lift") if len(true.antecedents.values) else ("support",):
+        old, new = (
+            MEASURES[name](held.counts.take(in_held)),
+            MEASURES[name](true.counts.take(in_true)),
+        )
+        apart |= ~(np.abs(old - new) <= (tolerance + _ROUNDING) * np.minimum(old, new))
+    faults = {
+        "lack {} that the recount finds": (true, np.delete(np.arange(len(keys[1])), in_true)),
+        "have {} that the recount does not find": (
+            held,
+            np.delete(np.arange(len(keys[0])), in_held),
+        ),
+        "have {} with other figures than the recount": (true, in_true[apart]),
+    }
+    for fault, (patterns, places) in faults.items():
+        if len(places):
+            sides = (side.take(places[:1]).values for side in patterns[:2])
+            names = (" + ".join(sorted(map(str, catalogue.names[side]))) for side in sides)
+            example = " -> ".join(filter(None, names))
+            yield f"{subject} {fault.format(f'{len(places):,}')}, such as {example}"

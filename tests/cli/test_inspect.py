@@ -1,0 +1,125 @@
+import msgspec
+import numpy as np
+import pytest
+
+from stream_fim.mining.engine import Engine
+from stream_fim.store.rocks import Store
+from tests import oracle
+from tests.streams import Disk, batch, ragged_times, shop
+
+BASKETS = shop(seed=4, size=430, products=12)
+COUNTED = {"window": 200, "slide": 50, "min_count": 5}
+
+
+def stored(records=None, **settings):
+    disk = Disk()
+    miner = disk.miner(**settings)
+    miner.add(records or BASKETS)
+    disk.save(miner)
+    return disk
+
+
+@pytest.fixture
+def inspect(command, tmp_path):
+    """Beside a writer that still has the folder open."""
+
+    def run(entries, *arguments):
+        with Store(tmp_path / "state") as store:
+            store.write(entries)
+            return command("inspect", "--state", store.folder, *arguments)
+
+    return run
+
+
+def test_it_shows_the_window_and_its_patterns(inspect):
+    done, model = inspect(stored(**COUNTED), "--patterns"), oracle.Model()
+    for event in done.events:
+        model.apply(event)
+    assert model.itemsets == oracle.itemsets(BASKETS[200:400], 5, 3)
+    assert (model.window["seq"], model.window["baskets"]) == (8, 200)
+    assert "window 200" in done.err and "Verified" not in done.err
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"tolerance": 0, "exclude": ["p0"], "max_length": 0},
+        {"tolerance": 0.5, "kind": "maximal", "negative": True, "top": 20},
+        {"max_patterns": 30, "measures": ["all"]},
+        {"emit": ["windows"]},
+        {"window": 1000, "slide": 500},
+    ],
+)
+def test_a_sound_state_is_verified(inspect, settings):
+    done = inspect(stored(**COUNTED | settings), "--verify")
+    assert done.status == 0 and "Verified 1 scope" in done.err
+
+
+def test_every_shard_and_scope_of_a_worker_is_verified(inspect):
+    entries = {}
+    for shard in range(2):
+        stores = [f"s{shard}{number % 2}" for number in range(len(BASKETS))]
+        records = batch(BASKETS, ragged_times(shard, len(BASKETS), 30), stores=stores)
+        disk = stored(records, window="30m", slide="5m", min_count=2, scope="store")
+        entries |= {b"shard/%d/%s" % (shard, key): value for key, value in disk.items()}
+    done = inspect(entries | {b"shard/0/mark": b"not the miner's"}, "--verify")
+    assert {"store=s00", "store=s11"} < {event["scope"] for event in done.events}
+    assert done.status == 0 and "Verified 6 scopes" in done.err
+
+
+def last(disk, kind):
+    keys = [key for key in disk if key.startswith(b"m/all\0%s/" % kind)]
+    return sorted(keys, key=lambda key: int(key.rpartition(b"/")[2]))
+
+
+def test_a_lost_block_fails(inspect):
+    disk = stored(**COUNTED)
+    del disk[last(disk, b"part")[0]]
+    done = inspect(disk, "--verify")
+    assert done.status == 1 and "itemsets have" in done.err and "does not find" in done.err
+
+
+@pytest.mark.parametrize("kind", [b"itemsets", b"rules"])
+def test_a_wrong_published_count_fails(inspect, kind):
+    disk = stored(**COUNTED, tolerance=0)
+    key = last(disk, kind)[-1]
+    *sides, figures = msgspec.msgpack.decode(disk[key])
+    figures = np.frombuffer(figures, "<i4").copy()
+    figures[0] += 1
+    disk[key] = msgspec.msgpack.encode([*sides, figures.tobytes()])
+    done = inspect(disk, "--verify")
+    assert done.status == 1 and f"published {kind.decode()} have 1 with other figures" in done.err
+
+
+def test_patterns_that_were_never_published_fail(inspect):
+    disk = stored(**COUNTED)
+    for key in last(disk, b"rules"):
+        del disk[key]
+    assert "published rules lack" in inspect(disk, "--verify").err
+
+
+def test_an_engine_that_miscounts_fails(inspect, monkeypatch):
+    disk, settle = stored(**COUNTED), Engine.settle
+
+    def miscounting(engine, *arguments):
+        threshold = settle(engine, *arguments)
+        engine.table.counts[1] += 1
+        return threshold
+
+    monkeypatch.setattr(Engine, "settle", miscounting)
+    done = inspect(disk, "--verify")
+    assert done.status == 1 and "the engine's itemsets have 1 with other figures" in done.err
+
+
+def test_an_entry_that_cannot_be_read_is_no_traceback(inspect):
+    disk = stored(**COUNTED)
+    disk[last(disk, b"part")[0]] = b"\xc1"
+    done = inspect(disk)
+    assert done.status == 1 and "is damaged" in done.err
+
+
+def test_a_folder_without_a_window_is_refused(inspect, command, tmp_path):
+    for done in (inspect({}), command("inspect", "--state", tmp_path / "nowhere")):
+        assert done.status == 2 and "holds no stored window" in done.err
+    assert not (tmp_path / "nowhere").exists()
