@@ -109,8 +109,8 @@ class Publisher:
         sizes = [len(group.antecedents) for group in groups]
         rules = type(groups[0])(*map(np.concatenate, zip(*groups, strict=True)))
         keys = rule_keys(self.labels.table.itemsets, self.labels.catalogue.keys, *rules[1:])
-        keys = np.arange(len(groups), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2
-        columns = rule_columns(rules.take(keys.argsort()), self.labels, self._measures)
+        by_group = np.arange(len(groups), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2
+        columns = rule_columns(rules.take(by_group.argsort()), self.labels, self._measures)
         events: list[types.Event] = []
         for kind, size in zip(_RULE_KINDS, sizes, strict=False):
             events += stamp.many(kind, size, *(islice(column, size) for column in columns))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Words
+from stream_fim.arrays import Flags, Ints, Words
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH, Catalogue
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, product_at_least, step
 from stream_fim.mining.table import ItemsetTable
@@ -87,10 +87,11 @@ def significant(error_rate: float, rules: AnyRules, mined: Mined) -> Flags:
 @lru_cache(maxsize=1)  # All the scopes ask for the same.
 def _muted_keys(muted: tuple[NamedRule, ...], case_sensitive: bool) -> dict[bool, Words]:
     catalogue = Catalogue(case_sensitive)
-    sides: Ragged = catalogue.encode(Batch.of([side for rule in muted for side in rule[:2]]))
+    muted = tuple(r for r in muted if max(map(len, r.antecedent + r.consequent)) <= MAX_ITEM_LENGTH)
+    sides = catalogue.encode(Batch.of([side for rule in muted for side in rule[:2]]))
     rows = np.arange(0, sides.size, 2)
     keys = rule_keys(sides, catalogue.keys, rows, rows + 1)
-    negated = np.array([rule.negated for rule in muted])
+    negated = np.array([rule.negated for rule in muted], np.bool_)
     return {False: keys[~negated], True: keys[negated]}
 
 

@@ -191,7 +191,8 @@ def _scan(
     counts, offsets = table.counts, table.itemsets.offsets
     floor, roles = thresholds.floor, thresholds.roles
     full = len(splits) - _LONGEST
-    count = scanned = 0
+    count: Any = 0
+    scanned = 0
     for row in range(1, len(counts) + 1):
         last = row == len(counts)
         if not last and (opened[row] | (counts[row] < floor)):

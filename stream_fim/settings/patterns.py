@@ -12,7 +12,7 @@ from stream_fim.settings.rules import RuleSettings, item_names
 
 
 @dataclass(frozen=True, kw_only=True)
-class PatternSettings(RuleSettings):
+class ItemsetSettings:
     min_support: float | str | None = None
     """The share of baskets that makes an itemset frequent, as 0.005 or 0.5%.
     The default is 0.5%, or 0 if only min-count is given."""
@@ -95,3 +95,8 @@ class PatternSettings(RuleSettings):
         7
         """
         return max(self.count_floor, ceil(self.support * baskets))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternSettings(RuleSettings, ItemsetSettings):
+    """In this order, the help lists the settings of itemsets first."""

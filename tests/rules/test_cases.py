@@ -142,7 +142,8 @@ def test_a_rule_is_muted_however_it_is_typed(text):
 
 
 def test_a_muted_rule_may_name_items_that_hold_separators():
-    miner = Miner(window=1, slide=1, min_count=1, mute=["salt, fine -> not milk + honey"])
+    mute = ["salt, fine -> not milk + honey", f"{'too long' * 200} -> {'for an item' * 200}"]
+    miner = Miner(window=1, slide=1, min_count=1, mute=mute)
     miner.add([["salt, fine", "not milk + honey"]])
     assert miner.rules()["consequent"].to_list() == [["salt, fine"]]
 

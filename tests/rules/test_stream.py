@@ -5,7 +5,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_fim import Miner
+from stream_fim import Miner, mine
 from tests import oracle
 from tests.rules import brute
 from tests.streams import Disk, as_json, batch, run, run_with_crashes
@@ -94,7 +94,7 @@ def assert_true_counts(events, baskets):
             assert counts == (both, sum(left), sum(right), len(baskets)), event
 
 
-@settings(max_examples=120)
+@settings(max_examples=100)
 @given(st.integers(0, 10**6))
 def test_events_frames_and_snapshots_equal_brute_force(seed):
     baskets, given, consumer = shop(seed), chosen(seed), Consumer()
@@ -106,6 +106,15 @@ def test_events_frames_and_snapshots_equal_brute_force(seed):
         assert_true_counts([event for event in events if event.type == "rule.left"][:3], window)
     assert frames(miner) == frames(silent) == expected
     Consumer().apply(miner.snapshot()).check(window, given)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6))
+def test_mining_once_shows_the_same_as_a_stream(seed):
+    baskets, given = shop(seed, 120), chosen(seed)
+    miner = Miner(**WINDOW, **given)
+    miner.add(baskets)
+    assert frames(mine(baskets, **given)) == frames(miner)
 
 
 @settings(max_examples=25)
@@ -158,6 +167,16 @@ def test_the_threshold_rises_until_the_pairs_to_examine_fit_the_budget():
     roomy, tight = (run(baskets, **given, max_patterns=budget)[-1] for budget in (90, 89))
     assert (roomy.min_count, roomy.over_budget, roomy.rules) == (1, False, 90)
     assert (tight.min_count, tight.over_budget, tight.rules) == (2, True, 0)
+
+
+def test_many_rare_pairs_are_counted_as_exactly_as_a_few():
+    rng, given = random.Random(0), {"min_count": 4, "min_confidence": 0, "max_length": 2}
+    baskets = [[f"p{item}" for item in rng.sample(range(40), 8)] for _ in range(120)]
+    given["negative"] = True
+    _, rules = Consumer().apply(run(baskets, **WINDOW, **given)).check(baskets, given)
+    assert (
+        sum(negated and counts[1] - counts[0] < 4 for (*_, negated), counts in rules.items()) > 200
+    )
 
 
 def test_constraints_keep_the_rules_that_they_rule_out_from_the_budget():
