@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
-from numba.core import event, types
+from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -45,6 +46,33 @@ def _product_at_least(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 product_at_least: Callable[[int, int, int, int], bool] = intrinsic(_product_at_least)
 """Whether ``a * b >= c * d``, in 128 bits so that it cannot overflow. For use in kernels."""
+
+
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _s: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # read, keep near, data
+        form = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], form)
+        builder.call(function, [address, *flags])
+
+    return types.void(array, types.int64), generate
+
+
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+"""Start to load ``array[index]`` into the cache. Any index is safe. For use in kernels."""
+
+
+@kernel
+def with_length(array: Any, length: int, kept: int) -> Any:
+    """For kernels: `array` if it is that long, else a longer one with its first `kept` values."""
+    if length <= len(array):
+        return array
+    longer = np.empty(2 * length, array.dtype)
+    for place in range(kept):
+        longer[place] = array[place]
+    return longer
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,7 +1,7 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.spellings import Spellings
 from stream_fim.jit import kernel
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
@@ -32,18 +33,6 @@ def fold(name: str, case_sensitive: bool = False) -> str:
     return name if case_sensitive else unicodedata.normalize("NFKC", name.casefold())
 
 
-class _Spellings(dict[str, int]):
-    """A dictionary, so that a known spelling is looked up with no Python code in between."""
-
-    number: Callable[[str], int]
-
-    def __missing__(self, spelling: str) -> int:
-        number = self.number(spelling)
-        if number >= BLANK:
-            self[spelling] = number
-        return number
-
-
 class Catalogue:
     """The items of one scope. The number of a forgotten item is given out again."""
 
@@ -58,8 +47,7 @@ class Catalogue:
         self._excluded = {fold(name, case_sensitive) for name in excluded}
         self._ignored: Flags = np.zeros(0, np.bool_)
         self._numbers: dict[str, int] = {}
-        self._spellings = _Spellings()
-        self._spellings.number = self._number
+        self._spellings = Spellings()
         self._free: list[int] = []
         self._changed_pages: set[int] = set()
 
@@ -79,12 +67,7 @@ class Catalogue:
 
     def find(self, spelling: str) -> int:
         """The item's number, or a negative one if it is unknown."""
-        number = self._spellings.get(spelling)
-        return (
-            self._numbers.get(fold(spelling, self._case_sensitive), BLANK)
-            if number is None
-            else number
-        )
+        return self._numbers.get(fold(spelling, self._case_sensitive), BLANK)
 
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
@@ -92,10 +75,11 @@ class Catalogue:
         if batch.codes is not None:
             used, places = _in_order_of_use(batch.codes, len(spellings))
             spellings = [spellings[code] for code in used.tolist()]
-        numbers = np.fromiter(map(self._spellings.__getitem__, spellings), np.int32, len(spellings))
+        numbers = self._spellings.numbers(spellings, self._number)
         if batch.descriptions:
-            for spelling in filter(batch.descriptions.__contains__, spellings):
-                self._describe(self._spellings[spelling], batch.descriptions[spelling])
+            for spelling, number in zip(spellings, numbers.tolist(), strict=True):
+                if spelling in batch.descriptions:
+                    self._describe(number, batch.descriptions[spelling])
         return Ragged(batch.offsets, numbers if places is None else numbers.take(places))
 
     def mined(self, baskets: Ragged) -> Ragged:
@@ -112,8 +96,7 @@ class Catalogue:
             self.descriptions.pop(self.names[number], None)
             self.names[number] = None
             self._changed_pages.add(number // _PAGE)
-        for spelling in [spelling for spelling, n in self._spellings.items() if n in gone]:
-            del self._spellings[spelling]
+        self._spellings.keep(present)
         self._free = sorted([*self._free, *gone], reverse=True)
 
     def save(self, journal: Journal) -> None:

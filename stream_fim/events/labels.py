@@ -20,6 +20,7 @@ class Labels:
         self.catalogue = catalogue
         self._tuples: Objects = np.zeros(0, object)
         self._made: Flags = np.zeros(0, np.bool_)
+        self._order_keys: Words = np.zeros(0, np.uint64)
 
     def of(self, rows: Ints) -> list[Items]:
         self._tuples = grown(self._tuples, self.table.size)
@@ -37,12 +38,13 @@ class Labels:
         """Call when item numbers have been reclaimed: these rows may come to mean other items."""
         absent = np.flatnonzero(self.table.counts[: len(self._made)] == 0)
         self._made[absent], self._tuples[absent] = False, None
+        self._order_keys.fill(0)
 
     def order_keys(self, rows: Ints) -> Words:
         """Keys to sort by that depend on the items alone, not on the history of the table."""
-        return _order_keys(
-            self.table.itemsets, self.catalogue.keys, rows.astype(np.int64, copy=False)
-        )
+        self._order_keys = grown(self._order_keys, self.table.size)
+        itemsets, rows = self.table.itemsets, rows.astype(np.int64, copy=False)
+        return _order_keys(itemsets, self.catalogue.keys, rows, self._order_keys)
 
 
 @kernel
@@ -57,9 +59,13 @@ def _claim(made: Flags, rows: Ints) -> Ints:
 
 
 @kernel
-def _order_keys(itemsets: Ragged, item_keys: Words, rows: Ints) -> Words:
-    keys = np.zeros(len(rows), np.uint64)
+def _order_keys(itemsets: Ragged, item_keys: Words, rows: Ints, known: Words) -> Words:
+    keys = np.empty(len(rows), np.uint64)
     for number, row in enumerate(rows):
-        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-            keys[number] += item_keys[itemsets.values[place]]
+        keys[number] = known[row]
+    for number, row in enumerate(rows):
+        if keys[number] == 0:
+            for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+                keys[number] += item_keys[itemsets.values[place]]
+            known[row] = keys[number]
     return keys

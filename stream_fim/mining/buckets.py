@@ -7,7 +7,8 @@ import numpy as np
 from stream_fim.arrays import Ints
 from stream_fim.jit import step
 from stream_fim.mining.lattice import Lattice
-from stream_fim.mining.tree import SIGNATURE_BITS, Tree
+from stream_fim.mining.search import Prefixes
+from stream_fim.mining.tree import SIGNATURE_BITS
 
 _SLACK = 4
 """A new bucket is this many times below the floor on average, so few fill up by collision."""
@@ -23,18 +24,15 @@ class Tally(NamedTuple):
 
 
 @step
-def tally_paths(tree: Tree, paths: Ints, tally: Tally) -> int:
+def tally_prefixes(found: Prefixes, tally: Tally) -> int:
     """Returns the number of items found."""
-    size = 0
-    for node in paths:
-        weight, above = tree.nodes[node].count, np.uint32(tree.nodes[node].parent)
-        while above != 0:
-            item = np.uint32(tree.nodes[above].item)
-            tally.items[size] = item
-            size += tally.counts[item] == 0
-            tally.counts[item] += weight
-            above = np.uint32(tree.nodes[above].parent)
-    return size
+    size = np.uint32(0)
+    for place in range(found.stop_count):
+        item = found.stops[place].item
+        tally.items[size] = item
+        size = np.uint32(size + (tally.counts[item] == 0))
+        tally.counts[item] += found.paths[found.stops[place].path].count
+    return np.int64(size)
 
 
 @step

@@ -3,138 +3,242 @@
 The changed baskets that hold an item are taken 64 at a time, one bit each. An itemset under
 that item is then a word, the union of two siblings is an AND, and its change is two popcounts.
 Only itemsets in a changed basket are visited.
+
+Waiting for memory, and branches that go either way, would cost more than this work. So visits
+are gathered from many items and made a level at a time, in long loops that do not branch.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.jit import kernel, popcount, step
+from stream_fim.jit import kernel, popcount, prefetch, step, with_length
 from stream_fim.mining.lattice import NO_CELLS, Lattice, mark, number_partners
 
-_VISIT = np.dtype(
-    [("baskets", np.uint64)] + [(name, np.int32) for name in ("node", "slot", "first_sibling")],
+_u32, _u64 = np.uint32, np.uint64
+_BATCH = 1024
+_OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
+_SIGNS = np.dtype(
+    [(name, _u64) for name in ("plus", "minus", "recent_plus", "recent_minus")] + [("item", "i8")],
     align=True,
 )
-_OCCURRENCE = np.dtype([(name, np.int32) for name in ("path", "previous")], align=True)
+"""What the bits of one word of baskets stand for."""
+_VISIT = np.dtype(
+    [("baskets", _u64)] + [(name, _u32) for name in ("node", "slot", "signs", "family")], align=True
+)
+"""Visits to siblings stand together, by slot, and have the same `family`."""
+_UNION = np.dtype([("baskets", _u64), ("cell", _u64), ("visit", _u32)], align=True)
+
+
+class Changes(NamedTuple):
+    paths: Ragged
+    signs: Ints
+    """By path: 1, 0 or -1, as are `recent_signs`."""
+    recent_signs: Ints
 
 
 @kernel
-def push(lattice: Lattice, paths: Ragged, signs: Ints, recent_signs: Ints, floor: int) -> None:
-    """Add each path to the counts with its sign, 1, 0 or -1, and mark what reaches the floor."""
-    # Chain the occurrences of each tracked item. Place 0 ends a chain, so places are 1 too high.
-    newest = np.zeros(len(lattice.items), np.int32)
-    occurrences = np.empty(len(paths.values) + 1, _OCCURRENCE)
-    touched, size = np.empty(len(paths.values) + 1, np.int32), 0
-    for path in range(len(signs)):
+def push(lattice: Lattice, changes: Changes, floor: int) -> None:
+    """Add each path to the counts with its signs, and mark what reaches the floor."""
+    items, ends, occurrences = _by_item(lattice, changes.paths)
+    widest = lattice.used[0].widest
+    columns, partners = np.zeros(len(lattice.items), np.int32), np.zeros(widest + 1, _u64)
+    signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)
+    visits, deeper = np.empty(_BATCH + widest, _VISIT), np.empty(_BATCH + widest, _VISIT)
+    words = size = 0
+    for number, item in enumerate(items):
+        _look_ahead(lattice, items, number)
+        number_partners(lattice, item, columns, 1)
+        for start in range(ends[number], ends[number + 1], 64):
+            some = occurrences[start : min(start + 64, ends[number + 1])]
+            _count_item(lattice, item, changes, some, columns, partners, signs[words], floor)
+            size = _visit_pairs(lattice, item, partners, words, visits, size)
+            words += 1
+            if max(size, words) >= _BATCH:
+                visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
+                words = size = 0
+        number_partners(lattice, item, columns, 0)
+    _descend(lattice, signs, visits, size, deeper, unions, floor)
+
+
+@kernel
+def _by_item(lattice: Lattice, paths: Ragged) -> tuple[Ints, Ints, Records]:
+    """The tracked items that occur, and the prefixes above their occurrences, by a counting sort."""
+    places = np.zeros(len(lattice.items), _u32)
+    for item in paths.values:
+        places[item] += 1
+    items, ends = (
+        np.empty(len(paths.values) + 1, np.int32),
+        np.zeros(len(paths.values) + 2, np.int64),
+    )
+    size, untracked = 0, len(paths.values)
+    for item in range(lattice.used[0].ranks):
+        count, tracked = places[item], lattice.items[item].node != 0
+        items[size], ends[size + 1] = item, ends[size] + count
+        places[item] = ends[size] if tracked else untracked
+        size += tracked & (count > 0)
+    occurrences = np.empty(2 * len(paths.values) + 1, _OCCURRENCE)
+    for path in range(len(paths.offsets) - 1):
         for place in range(paths.offsets[path], paths.offsets[path + 1]):
             item = paths.values[place]
-            touched[size] = item
-            size += (newest[item] == 0) & (lattice.items[item].node != 0)
-            occurrences[place + 1].path, occurrences[place + 1].previous = path, newest[item]
-            newest[item] = place + 1
-
-    used = lattice.used[0]
-    columns = np.zeros(len(lattice.items), np.int32)
-    partners = np.zeros(used.widest + 1, np.uint64)
-    stack = np.empty((used.widest + 1) * (used.longest + 1), _VISIT)
-    for item in touched[:size]:
-        _push_item(
-            lattice, item, paths, signs, recent_signs, occurrences, newest[item],
-            columns, partners, stack, floor,
-        )  # fmt: skip
+            if item >= lattice.used[0].ranks:
+                break
+            here = occurrences[places[item]]
+            here.start, here.stop, here.path = paths.offsets[path], place, path
+            places[item] += 1
+    return items[:size], ends, occurrences
 
 
 @step
-def _push_item(
+def _look_ahead(lattice: Lattice, items: Ints, number: int) -> None:
+    last = len(items) - 1
+    prefetch(lattice.nodes, lattice.items[items[min(number + 8, last)]].node)
+    entry = lattice.items[items[min(number + 3, last)]]
+    prefetch(lattice.children, lattice.nodes[entry.node].first_child)
+    prefetch(lattice.counts, entry.node)
+    for bucket in range(0, min(entry.width, 256), 16):
+        prefetch(lattice.cells, entry.buckets + bucket)
+
+
+@step
+def _count_item(
     lattice: Lattice,
     item: int,
-    paths: Ragged,
-    signs: Ints,
-    recent_signs: Ints,
+    changes: Changes,
     occurrences: Records,
-    occurrence: int,
     columns: Ints,
     partners: Words,
-    stack: Records,
+    signs: Any,
     floor: int,
 ) -> None:
-    entry = lattice.items[item]
-    buckets, last = lattice.cells[entry.buckets :], np.uint32(entry.width - 1)
-    number_partners(lattice, item, columns, 1)
-    fullest = 0
-    while occurrence != 0:
-        plus = minus = recent_plus = recent_minus = np.uint64(0)
-        bit = np.uint64(1)
-        while occurrence != 0 and bit != 0:
-            path = occurrences[occurrence].path
-            sign, recent_sign = signs[path], recent_signs[path]
-            plus |= bit * np.uint64(sign > 0)
-            minus |= bit * np.uint64(sign < 0)
-            recent_plus |= bit * np.uint64(recent_sign > 0)
-            recent_minus |= bit * np.uint64(recent_sign < 0)
-            if entry.width > 0:
-                # No branch here: an untracked partner sets a bit in the unused column 0.
-                for place in range(paths.offsets[path], occurrence - 1):
-                    other = np.uint32(paths.values[np.uint64(place)])
-                    column = np.uint32(columns[other])
-                    partners[column] |= bit
-                    buckets[other & last] += sign * (column == 0)
-                    fullest = max(fullest, buckets[other & last])
-            occurrence = occurrences[occurrence].previous
-            bit <<= np.uint64(1)
-        _push_word(lattice, item, partners, (plus, minus, recent_plus, recent_minus), stack, floor)
-    number_partners(lattice, item, columns, 0)
+    """Count the item and its buckets. Fill in `signs`, and each partner's word of baskets."""
+    entry, values = lattice.items[item], changes.paths.values
+    buckets, last = lattice.cells[entry.buckets :], _u32(entry.width - 1)
+    plus = minus = recent_plus = recent_minus = _u64(0)
+    fullest = np.int32(0)
+    for number in range(len(occurrences)):
+        here, bit = occurrences[number], _u64(1) << _u64(number)
+        sign, recent_sign = changes.signs[here.path], changes.recent_signs[here.path]
+        plus, minus = plus | bit * _u64(sign > 0), minus | bit * _u64(sign < 0)
+        recent_plus |= bit * _u64(recent_sign > 0)
+        recent_minus |= bit * _u64(recent_sign < 0)
+        for place in range(here.start, here.stop if entry.width else here.start):
+            other = _u32(values[place])
+            column = _u32(columns[other])
+            partners[column] |= bit  # Untracked partners go to the unused column 0.
+            count = np.int32(buckets[other & last] + sign * (column == 0))
+            buckets[other & last], fullest = count, max(fullest, count)
+    signs.plus, signs.minus, signs.item = plus, minus, item
+    signs.recent_plus, signs.recent_minus = recent_plus, recent_minus
+    _count(lattice, entry.node, ~_u64(0), signs)
     entry.hot |= fullest >= floor
 
 
 @step
-def _change(baskets: Any, plus: Any, minus: Any) -> int:
-    return popcount(baskets & plus) - popcount(baskets & minus)
+def _count(lattice: Lattice, node: int, baskets: Any, signs: Any) -> None:
+    lattice.counts[node] += popcount(baskets & signs.plus) - popcount(baskets & signs.minus)
+    if signs.recent_plus | signs.recent_minus:
+        change = popcount(baskets & signs.recent_plus) - popcount(baskets & signs.recent_minus)
+        lattice.recent[node] += change
 
 
 @step
-def _push_word(
-    lattice: Lattice, item: int, partners: Words, signs: Any, stack: Records, floor: int
-) -> None:
-    """Visit the itemsets under an item, depth first. Below each on the stack are its siblings."""
-    plus, minus, recent_plus, recent_minus = signs
-    nodes, cells = lattice.nodes, lattice.cells
-    single = lattice.items[item].node
-    lattice.counts[single] += popcount(plus) - popcount(minus)
-    lattice.recent[single] += popcount(recent_plus) - popcount(recent_minus)
-    top = 0
-    for slot in range(nodes[single].children):
-        visit = stack[top]
-        visit.node = lattice.children[nodes[single].first_child + slot].node
-        visit.baskets, visit.slot, visit.first_sibling = partners[slot + 1], slot, 0
-        top += visit.baskets != 0
+def _visit_pairs(
+    lattice: Lattice, item: int, partners: Words, signs: int, visits: Records, size: int
+) -> int:
+    single = lattice.nodes[lattice.items[item].node]
+    for slot in range(single.children):
+        visit = visits[_u64(size)]
+        visit.node = lattice.children[_u64(single.first_child + slot)].node
+        visit.baskets, visit.signs, visit.family = partners[slot + 1], signs, signs
+        size += visit.baskets != 0
         partners[slot + 1] = 0
-    while top > 0:
-        top -= 1
-        node, baskets, siblings = stack[top].node, stack[top].baskets, top
-        lattice.counts[node] += _change(baskets, plus, minus)
-        if recent_plus | recent_minus:
-            lattice.recent[node] += _change(baskets, recent_plus, recent_minus)
-        if stack[top].first_sibling == top or nodes[node].cells == NO_CELLS:
-            continue
-        row = nodes[node].cells
-        for sibling in range(stack[top].first_sibling, siblings):
-            both = baskets & stack[sibling].baskets
-            if both == 0:
-                continue
-            cell = row + stack[sibling].slot
-            if cells[cell] >= 0:
-                cells[cell] += _change(both, plus, minus)
-                if cells[cell] >= floor:
-                    mark(lattice, item, node)
-                continue
-            child, place = ~cells[cell], top
-            slot = nodes[child].slot
-            while place > siblings and stack[place - 1].slot > slot:
-                stack[place] = stack[place - 1]
-                place -= 1
-            visit = stack[place]
-            visit.node, visit.baskets, visit.slot, visit.first_sibling = child, both, slot, siblings
-            top += 1
+    return size
+
+
+@kernel
+def _descend(
+    lattice: Lattice,
+    signs: Records,
+    visits: Records,
+    size: int,
+    deeper: Records,
+    unions: Records,
+    floor: int,
+) -> tuple[Records, Records]:
+    """Make the visits, and all that they lead to. Returns the two arrays, which may have grown."""
+    while size > 0:
+        _arrive(lattice, signs, visits[:size])
+        done = found = 0
+        while done < size:
+            done, count = _list_unions(lattice, visits[:size], done, unions)
+            if found + count >= len(deeper):
+                deeper = with_length(deeper, found + count + 1, found)
+            found += _count_unions(lattice, signs, visits, unions[:count], deeper[found:], floor)
+        visits, deeper, size = deeper, visits, found
+    return visits, deeper
+
+
+@step
+def _arrive(lattice: Lattice, signs: Records, visits: Records) -> None:
+    """Count each node, and put siblings in order. They nearly are, so this is insertion sort."""
+    for place in range(len(visits)):
+        visit = visits[place]
+        _count(lattice, visit.node, visit.baskets, signs[visit.signs])
+        visit.slot = lattice.nodes[visit.node].slot
+        prefetch(lattice.cells, lattice.nodes[visit.node].cells)
+    for place in range(1, len(visits)):
+        while place > 0 and (
+            (visits[place - 1].family == visits[place].family)
+            & (visits[place - 1].slot > visits[place].slot)
+        ):
+            one, other = visits[place - 1], visits[place]
+            one.baskets, other.baskets = other.baskets, one.baskets
+            one.node, other.node, one.slot, other.slot = other.node, one.node, other.slot, one.slot
+            place -= 1
+
+
+@step
+def _list_unions(lattice: Lattice, visits: Records, start: int, unions: Records) -> tuple[int, int]:
+    """List the cells that have baskets, up to a batch. Returns the next visit and their number."""
+    size, first = _u64(0), start
+    while first > 0 and visits[first - 1].family == visits[start].family:
+        first -= 1
+    for place in range(start, len(visits)):
+        visit = visits[place]
+        first = first if visits[first].family == visit.family else place
+        baskets, cells = visit.baskets, lattice.nodes[visit.node].cells
+        for sibling in range(_u64(first), _u64(first if cells == NO_CELLS else place)):
+            union, both = unions[size], baskets & visits[sibling].baskets
+            union.baskets, union.cell, union.visit = both, cells + visits[sibling].slot, place
+            size += _u64(both != 0)
+        if size >= _BATCH:
+            return place + 1, np.int64(size)
+    return len(visits), np.int64(size)
+
+
+@step
+def _count_unions(
+    lattice: Lattice, signs: Records, visits: Records, unions: Records, deeper: Records, floor: int
+) -> int:
+    """Count the candidates, and list a visit to each union that is tracked."""
+    size = _u64(0)
+    for place in range(len(unions)):
+        union = unions[place]
+        parent, cell = visits[union.visit], lattice.cells[union.cell]
+        sign = signs[parent.signs]
+        change = popcount(union.baskets & sign.plus) - popcount(union.baskets & sign.minus)
+        count = cell + change * (cell >= 0)
+        lattice.cells[union.cell] = count
+        if count >= floor:
+            mark(lattice, sign.item, parent.node)
+        visit = deeper[size]
+        visit.baskets, visit.node, visit.signs, visit.family = (
+            union.baskets,
+            ~cell,
+            parent.signs,
+            union.visit,
+        )
+        size += _u64(cell < 0)
+    return np.int64(size)

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown, offsets_of
-from stream_fim.mining.counting import push
+from stream_fim.arrays import Ints, Ragged, grown
+from stream_fim.mining.counting import Changes, push
 from stream_fim.mining.growth import Limits, grow
 from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
 from stream_fim.mining.ranking import Ranking
-from stream_fim.mining.series import count_by_block
+from stream_fim.mining.search import count_itemsets
+from stream_fim.mining.series import count_by_group
 from stream_fim.mining.table import ItemsetTable, lowest_fitting
-from stream_fim.mining.tree import FpTree, count_itemsets
+from stream_fim.mining.tree import FpTree
 
 _NO_CAP = 1 << 30
 _SPARE_NODES = 1024
@@ -70,7 +71,7 @@ class Engine:
             parts, signs, recent_signs = zip(*changes, strict=True)
             sizes = [paths.size for paths in parts]
             by_path = np.array([signs, recent_signs], np.int32).repeat(sizes, axis=1)
-            push(self._lattice, Ragged.concat(list(parts)), by_path[0], by_path[1], self._floor)
+            push(self._lattice, Changes(Ragged.concat(list(parts)), *by_path), self._floor)
         root = self._tree.arrays.nodes[0]
         self._lattice.counts[0], self._lattice.recent[0] = root["count"], root["recent"]
         self._share_counts()
@@ -111,9 +112,7 @@ class Engine:
             self._lattice = enlarged(self._lattice, loose.stop)
             self._lattice.used["nodes"] = loose.stop
             untracked = itemsets.take(missing)
-            ranks = self._ranked(untracked)
-            counts = count_itemsets(self._tree.arrays, ranks)
-            self._lattice.counts[loose], self._lattice.recent[loose] = counts
+            self._lattice.counts[loose], self._lattice.recent[loose] = self._count(untracked)
             self._tabulate(untracked)
             self._loose.append(loose)
             rows = self.table.find(itemsets)
@@ -141,12 +140,8 @@ class Engine:
         It reads the whole window once, however many itemsets there are.
         """
         blocks = sorted(self._leaves)
-        leaves = [self._leaves[block] for block in blocks]
-        sizes = np.array([len(block) for block in leaves], np.int64)
-        by_block = Ragged(offsets_of(sizes), np.concatenate([np.zeros(0, np.int32), *leaves]))
-        ranks = self._ranked(itemsets)
-        counts = count_by_block(self._tree.arrays.nodes, len(self._ranking), by_block, ranks)
-        return np.array(blocks, np.int64), counts
+        ranks, groups = self._ranked(itemsets), [[self._leaves[block]] for block in blocks]
+        return np.array(blocks, np.int64), count_by_group(self._tree.arrays, groups, ranks)
 
     def item_counts(self) -> tuple[Ints, Ints]:
         """The items in the window, and their counts."""
@@ -199,7 +194,7 @@ class Engine:
         return False
 
     def _make_room(self, least: int) -> None:
-        nodes, cells, children, _, _, request = self._lattice.used[0].item()
+        nodes, cells, children, request, *_ = self._lattice.used[0].item()
         wanted = (used + used // 2 + max(request, least) for used in (nodes, cells, children))
         self._lattice = enlarged(self._lattice, *wanted)
 
@@ -211,6 +206,16 @@ class Engine:
     def _share_counts(self) -> None:
         self.table.counts = self._lattice.counts[: self.table.size]
         self.table.recent = self._lattice.recent[: self.table.size]
+
+    def _count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        """By searching the tree or, if that would walk more, by reading the window once."""
+        ranks, counts = self._ranked(itemsets), self._tree.item_counts
+        if counts[ranks.values[ranks.offsets[1:] - 1]].sum() < counts.sum():
+            return count_itemsets(self._tree.arrays, ranks)
+        periods = self._leaves.keys() - self._recent_blocks, self._recent_blocks
+        groups = [[self._leaves[block] for block in period] for period in periods]
+        older, recent = count_by_group(self._tree.arrays, groups, ranks).T
+        return older + recent, recent
 
     def _ranked(self, itemsets: Ragged) -> Ragged:
         """As ascending ranks, also if an item is in no basket."""

@@ -12,10 +12,18 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.jit import kernel, popcount, step
-from stream_fim.mining.buckets import Tally, drain, list_suspects, overloaded, refill, tally_paths
+from stream_fim.mining.buckets import (
+    Tally,
+    drain,
+    list_suspects,
+    overloaded,
+    refill,
+    tally_prefixes,
+)
 from stream_fim.mining.lattice import UNMARKED, Lattice, add_node, has_room, number_partners
 from stream_fim.mining.ranking import sort_distinct
-from stream_fim.mining.tree import Tree, find_paths, search_room, signature_of
+from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
+from stream_fim.mining.tree import Tree, signature_of
 
 _MOST_WANTED = 12
 """With more signatures than this to look for, it is quicker to take every path."""
@@ -48,69 +56,68 @@ def grow(tree: Tree, lattice: Lattice, limits: Limits) -> bool:
     tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
     keys = np.empty((2, ranks + 1), np.int64)
     wanted = np.empty(_MOST_WANTED, np.uint64)
+    found = empty_prefixes()
     for item in range(min(ranks, len(tree.header))):
         entry = lattice.items[item]
         if entry.node == 0:
             due = tree.header[item].count >= limits.floor
         else:
             due = limits.max_length > 1 and (entry.hot or entry.marked or entry.width == 0) != 0
-        if due and not _grow_item(tree, lattice, item, limits, columns, tally, keys, wanted):
-            return False
+        if not due:
+            continue
+        afresh = entry.width == 0 or (entry.hot != 0 and overloaded(lattice, item, limits.floor))
+        searches = _MOST_WANTED + 1 if afresh else _list_wanted(lattice, item, limits.floor, wanted)
+        if searches > _MOST_WANTED:
+            wanted[0], searches = 0, 1
+        if searches > 0:
+            found = prefixes_of(tree, item, wanted[:searches], found)
+            if not _grow_item(lattice, item, found, afresh, limits, columns, tally, keys):
+                return False
+        _unmark(lattice, item)
     return True
 
 
 @kernel
 def _grow_item(
-    tree: Tree,
     lattice: Lattice,
     item: int,
+    found: Prefixes,
+    afresh: bool,
     limits: Limits,
     columns: Ints,
     tally: Tally,
     keys: Ints,
-    wanted: Words,
 ) -> bool:
     entry, floor = lattice.items[item], limits.floor
-    afresh = entry.width == 0 or (entry.hot != 0 and overloaded(lattice, item, floor))
-    searches = _MOST_WANTED + 1 if afresh else _list_wanted(lattice, item, floor, wanted)
-    if searches == 0:
-        _unmark(lattice, item)
-        return True
-    if searches > _MOST_WANTED:
-        wanted[0], searches = 0, 1
-    paths = np.empty(search_room(tree, item), np.int32)
-    paths = paths[: find_paths(tree, item, wanted[:searches], paths)]
-    if entry.node == 0 and not _track_item(tree, lattice, item, paths):
+    if entry.node == 0 and not _track_item(lattice, item, found):
         return False
     if limits.max_length == 1:
         return True
-
     number_partners(lattice, item, columns, 1)
     new = 0
     if afresh or entry.hot:
-        new = _choose_partners(tree, lattice, item, paths, afresh, columns, tally, keys, floor)
+        new = _choose_partners(lattice, item, found, afresh, columns, tally, keys, floor)
     if new < 0:
         return False
     partners, known = tally.items[:new], lattice.nodes[entry.node].children
     for place in range(new):
         columns[partners[place]] = known + place + 1
-    base, stack = _pattern_base(tree, paths, columns, known + new, limits.max_length)
+    base, stack = _pattern_base(found, columns, known + new, limits.max_length)
     if not _take_up(lattice, item, partners, base, stack, limits):
         entry.width = 0  # Its buckets have lost pairs that did not become nodes.
         return False
     number_partners(lattice, item, columns, 0)
-    _unmark(lattice, item)
     return True
 
 
 @step
-def _track_item(tree: Tree, lattice: Lattice, item: int, paths: Ints) -> bool:
+def _track_item(lattice: Lattice, item: int, found: Prefixes) -> bool:
     if not has_room(lattice, 0, 0):
         return False
     single = add_node(lattice, 0, item)
-    for node in paths:
-        lattice.counts[single] += tree.nodes[node].count
-        lattice.recent[single] += tree.nodes[node].recent
+    for path in range(found.path_count):
+        lattice.counts[single] += found.paths[path].count
+        lattice.recent[single] += found.paths[path].recent
     return True
 
 
@@ -155,10 +162,9 @@ def _list_wanted(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
 
 @step
 def _choose_partners(
-    tree: Tree,
     lattice: Lattice,
     item: int,
-    paths: Ints,
+    found: Prefixes,
     afresh: bool,
     columns: Ints,
     tally: Tally,
@@ -166,7 +172,7 @@ def _choose_partners(
     floor: int,
 ) -> int:
     """List in `tally.items` the items to pair this one with. Returns how many; -1 for no room."""
-    size = tally_paths(tree, paths, tally)
+    size = tally_prefixes(found, tally)
     if afresh and not refill(lattice, item, tally, size, columns, floor):
         return -1
     suspects = list_suspects(lattice, item, tally, size, columns, floor, keys[0])
@@ -178,16 +184,13 @@ def _choose_partners(
 
 @kernel
 def _pattern_base(
-    tree: Tree, paths: Ints, columns: Ints, partners: int, max_length: int
+    found: Prefixes, columns: Ints, partners: int, max_length: int
 ) -> tuple[_Base, Records]:
-    baskets = 0
-    for node in paths:
-        baskets += tree.nodes[node].count
-    words = (baskets + 63) // 64
+    words = (found.baskets + 63) // 64
     longest = min(max_length, partners + 1)
     bits = np.zeros((partners + longest + 3, words), np.uint64)
     base = _Base(columns, bits[: partners + 1], bits[partners + 1], bits[partners + 2 :])
-    _fill_base(tree, paths, base)
+    _fill_base(found, base)
     return base, np.empty((partners + 1) * min(longest, 64), _TASK)
 
 
@@ -200,20 +203,17 @@ def _set_bits(words: Words, start: int, count: int) -> None:
 
 
 @step
-def _fill_base(tree: Tree, paths: Ints, base: _Base) -> None:
-    start = 0
-    for node in paths:
-        weight, above = np.int64(tree.nodes[node].count), np.uint32(tree.nodes[node].parent)
-        _set_bits(base.recent, start, np.int64(tree.nodes[node].recent))
-        word, bit = np.uint64(start >> 6), np.uint64(1) << np.uint64(start & 63)
-        while above != 0:
-            column = np.uint32(base.columns[np.uint32(tree.nodes[above].item)])
-            if weight == 1:
-                base.bits[column, word] |= bit
-            elif column != 0:
-                _set_bits(base.bits[column], start, weight)
-            above = np.uint32(tree.nodes[above].parent)
-        start += weight
+def _fill_base(found: Prefixes, base: _Base) -> None:
+    for number in range(found.path_count):
+        path = found.paths[number]
+        _set_bits(base.recent, np.int64(path.first), np.int64(path.recent))
+    for place in range(found.stop_count):
+        path = found.paths[found.stops[place].path]
+        column = np.uint32(base.columns[found.stops[place].item])
+        if path.count == 1:
+            base.bits[column, path.first >> 6] |= np.uint64(1) << np.uint64(path.first & 63)
+        else:
+            _set_bits(base.bits[column], np.int64(path.first), np.int64(path.count))
 
 
 @step

@@ -43,7 +43,7 @@ _ITEM = np.dtype(
 )
 _CHILD = np.dtype([("item", np.int32), ("node", np.int32)], align=True)
 _USED = np.dtype(
-    [(name, np.int64) for name in ("nodes", "cells", "children", "widest", "longest", "request")],
+    [(name, np.int64) for name in ("nodes", "cells", "children", "request", "widest", "ranks")],
     align=True,
 )
 
@@ -60,7 +60,8 @@ class Lattice(NamedTuple):
     children: Records
     """Each node's children by slot, from its `first_child` on."""
     used: Records
-    """`request` is the most room that one step of growth has asked for."""
+    """`request` is the most room that one step of growth has asked for, `widest` the most children
+    of any node, and `ranks` is above the rank of every tracked item."""
 
 
 def empty_lattice() -> Lattice:
@@ -164,9 +165,8 @@ def add_node(lattice: Lattice, parent: int, item: int) -> int:
     new = lattice.nodes[node]
     new.item, new.parent, new.length, new.slot = item, parent, above.length + 1, above.children
     new.cells, new.children, new.next_marked = NO_CELLS, 0, UNMARKED
-    used.longest = max(used.longest, new.length)
     if parent == 0:
-        lattice.items[item].node = node
+        lattice.items[item].node, used.ranks = node, max(used.ranks, item + 1)
         return node
     if new.slot & (new.slot - 1) == 0:  # The list is full at each power of two, so it moves.
         for slot in range(new.slot):

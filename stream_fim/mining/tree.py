@@ -10,8 +10,8 @@ path is laid down as one run of nodes, so most parents are simply the node befor
 
 Only a node that starts a run (d) needs an entry in `branches` to be found from its parent.
 
-The header table lists each item's nodes, in chunks. Beside each node is a signature of the items
-above it, so that a search passes over most paths without walking them.
+The header table lists each item's nodes, in chunks that grow with the item's count. Beside each
+node is a signature of the items above it, so that a search passes over most paths unwalked.
 
 A basket is known by the node where its path ends, its leaf. Expiry lowers the counts above it,
 and `FpTree.compact` later removes the nodes that no basket passes through.
@@ -21,28 +21,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words, grown
+from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel, prefetch, step
 
 SIGNATURE_BITS = 64
-_LINKS = 10  # so that a chunk fills two cache lines
 _NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "recent")], align=True)
-_HEADER = np.dtype([(name, np.int32) for name in ("count", "chunk", "filled")], align=True)
-_CHUNK = np.dtype(
-    [("signatures", np.uint64, _LINKS), ("nodes", np.int32, _LINKS), ("previous", np.int64)],
-    align=True,
-)
-_USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "chunks", "branches")], align=True)
-_SMALL_TREE = 1 << 20
+_HEADER = np.dtype([(name, np.int32) for name in ("count", "chunk", "end", "limit")], align=True)
+_LINK = np.dtype([("signature", np.uint64), ("node", np.int32)])
+_USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "links", "branches")], align=True)
+_SHORTEST_CHUNK, LONGEST_CHUNK = 8, 1024
+_SMALL_TREE = 1 << 21
 
 
 class Tree(NamedTuple):
     nodes: Records
     """`recent` is the part of `count` that is in the recent stretch."""
     header: Records
-    """By rank: the item's count, and its newest chunk, of which `filled` links are in use."""
-    chunks: Records
+    """By rank: the item's count, and where its newest chunk starts, is filled to and must end."""
+    links: Records
+    """A chunk's first link holds instead the start and the end of the chunk before."""
     branches: Records
     used: Records
 
@@ -52,9 +50,9 @@ class FpTree:
 
     def __init__(self) -> None:
         used = np.zeros(1, _USED)
-        used["nodes"] = used["chunks"] = 1  # The root, and the chunk that means none.
+        used["nodes"] = 1  # the root
         self.arrays = Tree(
-            np.zeros(1, _NODE), np.zeros(0, _HEADER), np.zeros(1, _CHUNK), empty_table(), used
+            np.zeros(1, _NODE), np.zeros(0, _HEADER), np.zeros(0, _LINK), empty_table(), used
         )
 
     @property
@@ -74,17 +72,16 @@ class FpTree:
 
     def insert(self, paths: Ragged, ranks: int, recent: bool) -> Ints:
         """Add baskets whose ranks ascend and are below `ranks`. Returns their leaves."""
-        tree, links = self.arrays, len(paths.values)
-        nodes, _, chunks, branches = tree.used[0].item()
-        self.arrays = Tree(
-            _extended(tree.nodes, nodes + links + 1),
-            grown(tree.header, ranks),
-            _extended(tree.chunks, chunks + links // _LINKS + min(links, ranks) + 1),
-            with_room(tree.branches, branches + paths.size),
-            tree.used,
+        tree = self.arrays
+        nodes, _, _, branches = tree.used[0].item()
+        self.arrays = tree._replace(
+            nodes=_extended(tree.nodes, nodes + len(paths.values) + 1),
+            header=grown(tree.header, ranks),
+            branches=with_room(tree.branches, branches + paths.size),
         )
         leaves = np.empty(paths.size, np.int32)
         _insert(self.arrays, paths, int(recent), leaves)
+        self._link(nodes)
         return leaves
 
     def paths(self, leaves: Ints, removed: bool = False, aged: bool = False) -> Ragged:
@@ -94,16 +91,27 @@ class FpTree:
     def compact(self) -> Ints:
         """Remove the dead nodes. Returns each old node's new number."""
         moved_to = np.empty(self.arrays.used[0]["nodes"], np.int32)
-        branches = _close_gaps(self.arrays, moved_to)
-        self.arrays = self.arrays._replace(branches=empty_table(branches))
-        _relink(self.arrays)
+        _close_gaps(self.arrays, moved_to)
+        self._link(1)
         return moved_to
+
+    def _link(self, node: int) -> None:
+        """Enter the nodes from this one on in the header table."""
+        while unlinked := _link(self.arrays, node):
+            nodes, _, links, _ = self.arrays.used[0].item()
+            room = links + nodes - unlinked + min(self.baskets + _SHORTEST_CHUNK, LONGEST_CHUNK)
+            self.arrays, node = (
+                self.arrays._replace(links=_extended(self.arrays.links, room)),
+                unlinked,
+            )
 
 
 def _extended(array: Records, size: int) -> Records:
-    """In place, since a copy of a large tree would double the peak memory."""
+    """A large array grows in place, since a copy would double the peak memory."""
+    if len(array) < _SMALL_TREE:
+        return grown(array, size)
     if size > len(array):
-        array.resize(size + size // 8, refcheck=False)
+        array.resize(size + size // 16, refcheck=False)
     return array
 
 
@@ -118,20 +126,11 @@ def _branch_key(parent: int, item: int) -> Any:
 
 
 @step
-def _link(tree: Tree, node: int, signature: Any) -> None:
-    """Enter a new node in the header table and, if it starts a run, in the branches."""
-    item, parent, used = tree.nodes[node].item, tree.nodes[node].parent, tree.used[0]
-    header = tree.header[item]
-    if header.chunk == 0 or header.filled == _LINKS:
-        tree.chunks[used.chunks].previous = header.chunk
-        header.chunk, header.filled = used.chunks, 0
-        used.chunks += 1
-    tree.chunks[header.chunk].nodes[header.filled] = node
-    tree.chunks[header.chunk].signatures[header.filled] = signature
-    header.filled += 1
-    if parent != node - 1:
-        put(tree.branches, _branch_key(parent, item), node)
-        used.branches += 1
+def _add_branch(tree: Tree, node: int) -> None:
+    here = tree.nodes[node]
+    if here.parent != node - 1:
+        put(tree.branches, _branch_key(here.parent, here.item), node)
+        tree.used[0].branches += 1
 
 
 @step
@@ -149,7 +148,7 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
     nodes[0].count += len(leaves)
     nodes[0].recent += recent * len(leaves)
     for path in range(len(leaves)):
-        parent, shared, signature = np.int64(0), True, np.uint64(0)
+        parent, shared = np.int64(0), True
         for place in range(paths.offsets[path], paths.offsets[path + 1]):
             item = paths.values[place]
             node = _child(tree, parent, item) if shared else 0
@@ -158,13 +157,12 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
                 used.nodes += 1
                 new = nodes[node]
                 new.item, new.parent, new.count, new.recent = item, parent, 0, 0
-                _link(tree, node, signature)
+                _add_branch(tree, node)
             elif nodes[node].count == 0:
                 used.dead -= 1
             nodes[node].count += 1
             nodes[node].recent += recent
             tree.header[item].count += 1
-            signature |= signature_of(item)
             parent = node
         leaves[path] = parent
 
@@ -197,85 +195,44 @@ def _climb(tree: Tree, leaves: Ints, removed: int, aged: int) -> tuple[Ints, Int
 
 
 @step
-def _close_gaps(tree: Tree, moved_to: Ints) -> int:
-    """Move the live nodes down, in order. Returns how many of them start a run."""
-    nodes, kept, branches = tree.nodes, 1, 0
-    moved_to[0] = 0
-    for node in range(1, len(moved_to)):
+def _close_gaps(tree: Tree, moved_to: Ints) -> None:
+    """Move the live nodes down, in order, and leave the header table's lists empty."""
+    nodes, used, kept = tree.nodes, tree.used[0], 1
+    for place in range(len(tree.branches)):
+        tree.branches[place].key = tree.branches[place].value = 0
+    for item in range(len(tree.header)):
+        tree.header[item].chunk = tree.header[item].end = tree.header[item].limit = 0
+    used.dead = used.links = used.branches = moved_to[0] = 0
+    for node in range(1, used.nodes):
         if nodes[node].count > 0:
             moved_to[node] = kept
             nodes[kept] = nodes[node]
             nodes[kept].parent = moved_to[nodes[kept].parent]
-            branches += nodes[kept].parent != kept - 1
+            _add_branch(tree, kept)
             kept += 1
-    used = tree.used[0]
-    used.nodes, used.dead, used.chunks, used.branches = kept, 0, 1, 0
-    return branches
+    used.nodes = kept
 
 
 @step
-def _relink(tree: Tree) -> None:
-    for item in range(len(tree.header)):
-        tree.header[item].chunk = 0
-    signature = np.uint64(0)
-    for node in range(1, tree.used[0].nodes):
-        above = tree.nodes[node].parent
-        if above != node - 1:
+def _link(tree: Tree, first: int) -> int:
+    """Returns the node for which there was no room, or 0 when all are linked."""
+    nodes, used, signature = tree.nodes, tree.used[0], np.uint64(0)
+    for node in range(first, used.nodes):
+        prefetch(tree.links, tree.header[nodes[min(node + 16, used.nodes - 1)].item].end)
+        above, header = nodes[node].parent, tree.header[nodes[node].item]
+        if above != node - 1 or node == first:
             signature = np.uint64(0)
             while above != 0:
-                signature |= signature_of(tree.nodes[above].item)
-                above = tree.nodes[above].parent
-        _link(tree, node, signature)
-        signature |= signature_of(tree.nodes[node].item)
-
-
-@step
-def find_paths(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
-    """Put in `found` the item's live nodes that may lie below one of the wanted sets of items.
-
-    Each set is given as a signature. Returns how many nodes there are. `found` needs room for
-    `search_room`.
-    """
-    size, chunk, links = 0, np.int64(tree.header[item].chunk), np.int64(tree.header[item].filled)
-    while chunk != 0:
-        here, start = tree.chunks[chunk], size
-        for link in range(links):
-            matches = False
-            for signature in wanted:
-                matches |= (here.signatures[link] & signature) == signature
-            found[size] = here.nodes[link]
-            size += matches
-        stop, size = size, start
-        for place in range(start, stop):
-            found[size] = found[place]
-            size += tree.nodes[found[place]].count > 0
-        chunk, links = here.previous, np.int64(_LINKS)
-    return size
-
-
-@step
-def search_room(tree: Tree, item: int) -> Any:
-    return tree.header[item].count + _LINKS + 1
-
-
-@kernel
-def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
-    """Each itemset's count, and its recent count. Its ranks must ascend."""
-    size = len(itemsets.offsets) - 1
-    counts, recent = np.zeros(size, np.int32), np.zeros(size, np.int32)
-    wanted = np.zeros(1, np.uint64)
-    for row in range(size):
-        first, last = itemsets.offsets[row], itemsets.offsets[row + 1] - 1
-        wanted[0] = 0
-        for place in range(first, last):
-            wanted[0] |= signature_of(itemsets.values[place])
-        found = np.empty(search_room(tree, itemsets.values[last]), np.int32)
-        for node in found[: find_paths(tree, itemsets.values[last], wanted, found)]:
-            place, above = last, node
-            while above != 0 and place >= first:
-                place -= tree.nodes[above].item == itemsets.values[place]
-                above = tree.nodes[above].parent
-            if place < first:
-                counts[row] += tree.nodes[node].count
-                recent[row] += tree.nodes[node].recent
-    return counts, recent
+                signature |= signature_of(nodes[above].item)
+                above = nodes[above].parent
+        if header.end == header.limit:
+            length = min(max(header.count // 2, _SHORTEST_CHUNK), LONGEST_CHUNK)
+            if used.links + length > len(tree.links):
+                return node
+            tree.links[used.links].signature, tree.links[used.links].node = header.chunk, header.end
+            header.chunk, header.end, header.limit = used.links, used.links + 1, used.links + length
+            used.links += length
+        tree.links[header.end].signature, tree.links[header.end].node = signature, node
+        header.end += 1
+        signature |= signature_of(nodes[node].item)
+    return 0

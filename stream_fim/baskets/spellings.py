@@ -1,0 +1,91 @@
+"""Looking up many spellings at once.
+
+A dictionary would wait for memory three times for each one. Here they are joined, hashed to 64
+bits and looked up in two tight loops, and Python sees only those that are new.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Records, Words
+from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled, with_room
+from stream_fim.jit import kernel, prefetch
+
+_UNKNOWN = np.iinfo(np.int32).min
+
+
+class Spellings:
+    def __init__(self) -> None:
+        self._table = empty_table()
+        self._size = 0
+
+    def numbers(self, spellings: list[str], number: Callable[[str], int]) -> Ints:
+        """Each spelling's number. `number` is asked for the new ones, in order of first use."""
+        text = np.frombuffer("\0".join(spellings).encode(), np.uint8)
+        keys, numbers, new = _look_up(self._table, text, len(spellings))
+        if len(keys) != len(spellings):  # One of them holds the separator.
+            return np.fromiter(map(number, spellings), np.int32, len(spellings))
+        if len(new):
+            numbers[new] = [number(spellings[place]) for place in new.tolist()]
+            self._size += len(new)
+            self._table = with_room(self._table, self._size)
+            _learn(self._table, keys, numbers, new)
+        return numbers
+
+    def keep(self, present: Flags) -> None:
+        """Forget the spellings of all but the numbers flagged."""
+        entries = self._table[(self._table["key"] != 0) & (self._table["value"] >= 0)]
+        entries = entries[present[entries["value"]]]
+        self._table, self._size = empty_table(len(entries)), len(entries)
+        copy_entries(entries, self._table)
+
+
+@kernel
+def _keys(text: Ints, size: int) -> Words:
+    """Returns no keys if the text has more than `size` parts."""
+    keys, part = np.empty(size, np.uint64), 0
+    key = word = np.uint64(0)
+    for byte in text:
+        if byte == 0:
+            if part == size - 1:
+                return keys[:0]
+            keys[part], part = scrambled(key ^ word), part + 1
+            key = word = np.uint64(0)
+        else:
+            if word >> np.uint64(56):
+                key, word = scrambled(key ^ word), np.uint64(0)
+            word = word << np.uint64(8) | np.uint64(byte)
+    keys[part:] = scrambled(key ^ word)
+    return keys
+
+
+@kernel
+def _look_up(table: Records, text: Ints, size: int) -> tuple[Words, Ints, Ints]:
+    """Returns the keys, the numbers known, and the place where each new spelling first stands."""
+    keys = _keys(text, size)
+    numbers, new, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), 0
+    for place, key in enumerate(keys):
+        prefetch(table, keys[min(place + 16, len(keys) - 1)] & np.uint64(len(table) - 1))
+        entry = table[place_of(table, key)]
+        numbers[place], new[count] = entry.value if entry.key else _UNKNOWN, place
+        count += entry.key == 0
+    slots = 4
+    while slots < 2 * count:
+        slots *= 2
+    seen, firsts = np.zeros(slots, table.dtype), 0
+    for place in new[:count]:
+        entry = seen[place_of(seen, keys[place])]
+        new[firsts] = place
+        firsts += entry.key == 0
+        entry.key = keys[place]
+    return keys, numbers, new[:firsts]
+
+
+@kernel
+def _learn(table: Records, keys: Words, numbers: Ints, new: Ints) -> None:
+    for place in new:
+        put(table, keys[place], numbers[place])
+    for place in range(len(numbers)):
+        if numbers[place] == _UNKNOWN:
+            numbers[place] = table[place_of(table, keys[place])].value

@@ -1,0 +1,114 @@
+"""Reading the paths above an item's nodes out of the FP-tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged, Records, Words
+from stream_fim.jit import kernel, prefetch, step, with_length
+from stream_fim.mining.tree import LONGEST_CHUNK, Tree, signature_of
+
+_PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
+_STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)
+_ABREAST = 128
+"""So many paths are climbed a step at a time, so that their waits for memory overlap."""
+
+
+class Prefixes(NamedTuple):
+    """An item's conditional pattern base, at the start of arrays that are used again."""
+
+    paths: Records
+    """Numbering the baskets through, a path has `count` of them from `first` on."""
+    stops: Records
+    """Each item on each path, in no useful order."""
+    path_count: int
+    stop_count: int
+    baskets: int
+
+
+@kernel
+def empty_prefixes() -> Prefixes:
+    return Prefixes(np.empty(0, _PATH), np.empty(0, _STOP), 0, 0, 0)
+
+
+@step
+def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
+    """List the item's nodes whose signatures cover one of those wanted, if they are live."""
+    size, chunk, end = 0, np.int64(tree.header[item].chunk), np.int64(tree.header[item].end)
+    while end != 0:
+        prefetch(tree.links, tree.links[chunk].signature)
+        start = size
+        for link in range(np.uint64(chunk + 1), np.uint64(end)):
+            missing = ~tree.links[link].signature
+            matches = missing & wanted[0] == 0
+            for other in range(1, len(wanted)):
+                matches |= missing & wanted[other] == 0
+            found[np.uint64(size)] = tree.links[link].node
+            size += matches
+        stop, size = size, start
+        for place in range(start, stop):
+            found[size] = found[place]
+            size += tree.nodes[found[place]].count > 0
+        chunk, end = np.int64(tree.links[chunk].signature), np.int64(tree.links[chunk].node)
+    return size
+
+
+@kernel
+def _live_nodes(tree: Tree, item: int, wanted: Words) -> Ints:
+    found = np.empty(tree.header[item].count + LONGEST_CHUNK, np.uint32)
+    return found[: _find_nodes(tree, item, wanted, found)]
+
+
+@step
+def _step_up(tree: Tree, front: Records, stops: Records) -> int:
+    """Note the item at each node of the front, and move on to its parent. Returns those left."""
+    left = np.uint64(0)
+    for place in range(len(front)):
+        node, path = tree.nodes[front[place].item], front[place].path
+        stops[place].item, stops[place].path = node.item, path
+        front[left].item, front[left].path = node.parent, path
+        left += np.uint64(node.parent != 0)
+    return np.int64(left)
+
+
+@kernel
+def prefixes_of(tree: Tree, item: int, wanted: Words, spare: Prefixes) -> Prefixes:
+    """The item's paths that may hold one of the wanted sets of items, given as signatures."""
+    nodes = _live_nodes(tree, item, wanted)
+    paths, stops = with_length(spare.paths, len(nodes), 0), spare.stops
+    front = np.empty(_ABREAST + 1, _STOP)  # with a node in place of each item
+    baskets = size = climbing = 0
+    for number in range(len(nodes)):
+        node, path = tree.nodes[nodes[number]], paths[number]
+        path.count, path.recent, path.first = node.count, node.recent, baskets
+        baskets += node.count
+        front[climbing].item, front[climbing].path = node.parent, number
+        climbing += node.parent != 0
+        if climbing == _ABREAST or number == len(nodes) - 1:
+            while climbing > 0:
+                if size + climbing > len(stops):
+                    stops = with_length(stops, size + climbing, size)
+                size, climbing = size + climbing, _step_up(tree, front[:climbing], stops[size:])
+    return Prefixes(paths, stops, len(nodes), size, baskets)
+
+
+@kernel
+def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
+    """Each itemset's count, and its recent count. Its ranks must ascend."""
+    size = len(itemsets.offsets) - 1
+    counts, recent = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    wanted = np.zeros(1, np.uint64)
+    for row in range(size):
+        first, last = itemsets.offsets[row], itemsets.offsets[row + 1] - 1
+        wanted[0] = 0
+        for place in range(first, last):
+            wanted[0] |= signature_of(itemsets.values[place])
+        for node in _live_nodes(tree, itemsets.values[last], wanted):
+            place, above = last, np.int64(node)
+            while above != 0 and place >= first:
+                place -= tree.nodes[above].item == itemsets.values[place]
+                above = tree.nodes[above].parent
+            if place < first:
+                counts[row] += tree.nodes[node].count
+                recent[row] += tree.nodes[node].recent
+    return counts, recent
