@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from stream_fim.baskets.messages import Basket
     from stream_fim.files.reader import read
     from stream_fim.miner import Miner
-    from stream_fim.oneshot.api import mine
+    from stream_fim.oneshot.api import mine, thresholds
 
-__all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine", "read"]
+__all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine", "read", "thresholds"]
 
 # Loaded on first use, so that `stream-fim --help` does not wait for Numba.
 _HOMES = {
@@ -19,6 +19,7 @@ _HOMES = {
     "Miner": "miner",
     "mine": "oneshot.api",
     "read": "files.reader",
+    "thresholds": "oneshot.api",
 }
 
 

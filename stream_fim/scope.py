@@ -138,7 +138,7 @@ class Scope:
             table, rules, catalogue = self.engine.table, self.rules().positive, self.catalogue
             items, counts = self.engine.item_counts()
             sales = np.zeros(len(catalogue.names), np.int64)
-            sales[items] = counts
+            sales[items] = counts * (counts >= self.model.threshold)
             self._recommender = Recommender(
                 table.itemsets.take(rules.antecedents),
                 table.itemsets.take(rules.consequents),

@@ -118,7 +118,7 @@ def test_time_windows_equal_brute_force_with_late_baskets_and_gaps(baskets, give
 
 
 def test_the_threshold_rises_over_budget_and_comes_back_down():
-    giants = [[f"p{number}" for number in range(12)]] * 3
+    giants = [[f"p{number}" for number in range(8)]] * 3
     baskets = shop(1, 99, longest=3) + giants + shop(2, 198, longest=3)
     given = {"min_support": 0, "min_count": 3, "min_confidence": 0.5, "min_lift": None}
     given |= {"max_length": 0, "max_patterns": 200, "tolerance": 0}

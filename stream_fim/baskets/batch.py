@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Ints, Objects, Ragged, Words, offsets_of
+from stream_fim.jit import kernel
 
 NO_TIME = np.iinfo(np.int64).min
 
@@ -133,9 +134,11 @@ class Batch:
     def pack(self) -> bytes:
         """The batch as bytes, with each name that it uses written once."""
         items = self.items
-        numbers: dict[str, int] = {}
-        used, inverse = np.unique(items.values, return_inverse=True)
-        spellings = [numbers.setdefault(self.names[code], len(numbers)) for code in used.tolist()]
+        used, places = in_order_of_use(items.values, len(self.names))
+        names = [self.names[code] for code in used.tolist()]
+        if len(distinct := dict.fromkeys(names)) < len(names):
+            numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+            places = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)).take(places)
         columns = {
             name: column.tolist() if dtype is object else column.astype(dtype).tobytes()
             for name, (dtype, _) in _COLUMNS.items()
@@ -144,11 +147,11 @@ class Batch:
         return msgspec.msgpack.encode(
             [
                 items.lengths.astype(np.int32).tobytes(),
-                list(numbers),
-                np.array(spellings, np.int32)[inverse].tobytes(),
+                list(distinct),
+                places.tobytes(),
                 columns,
                 {name: column.tolist() for name, column in self.fields.items()},
-                {code: self.descriptions[code] for code in self.descriptions.keys() & numbers},
+                {code: self.descriptions[code] for code in self.descriptions.keys() & distinct},
             ]
         )
 
@@ -184,3 +187,18 @@ def receipt_key(store: str | None, receipt_id: str, time_ms: int | None) -> int:
     `time_ms` is the time in the record itself, never a Kafka timestamp: a resend gets a new one.
     """
     return xxh3_64_intdigest(f"{store}\0{receipt_id}\0{time_ms}".encode()) or 1
+
+
+@kernel
+def in_order_of_use(codes: Ints, size: int) -> tuple[Ints, Ints]:
+    """The distinct codes by first use, and each code's place among them."""
+    place_after = np.zeros(size, np.int32)
+    used, places = np.empty(min(size, len(codes)), np.int32), np.empty(len(codes), np.int32)
+    count = 0
+    for index, code in enumerate(codes):
+        if place_after[code] == 0:
+            used[count] = code
+            count += 1
+            place_after[code] = count
+        places[index] = place_after[code] - 1
+    return used[:count], places

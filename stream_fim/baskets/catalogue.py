@@ -8,9 +8,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
-from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.batch import Batch, in_order_of_use
 from stream_fim.baskets.spellings import Spellings
-from stream_fim.jit import kernel
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
 
@@ -73,7 +72,7 @@ class Catalogue:
         """The batch's items as numbers, one for one. New items are entered."""
         spellings, places = batch.names, None
         if batch.codes is not None:
-            used, places = _in_order_of_use(batch.codes, len(spellings))
+            used, places = in_order_of_use(batch.codes, len(spellings))
             spellings = [spellings[code] for code in used.tolist()]
         numbers = self._spellings.numbers(spellings, self._number)
         if batch.descriptions:
@@ -149,18 +148,3 @@ class Catalogue:
         if number >= 0 and self.names[number] not in self.descriptions:
             self.descriptions[self.names[number]] = description
             self._changed_pages.add(number // _PAGE)
-
-
-@kernel
-def _in_order_of_use(codes: Ints, size: int) -> tuple[Ints, Ints]:
-    """The distinct codes by first use, and each code's place among them."""
-    place_after = np.zeros(size, np.int32)
-    used, places = np.empty(min(size, len(codes)), np.int32), np.empty(len(codes), np.int32)
-    count = 0
-    for index, code in enumerate(codes):
-        if place_after[code] == 0:
-            used[count] = code
-            count += 1
-            place_after[code] = count
-        places[index] = place_after[code] - 1
-    return used[:count], places

@@ -1,11 +1,12 @@
 """The `stream-fim` command: its subcommands, where settings come from, and exit statuses."""
 
+import logging
 import os
 import sys
 import tomllib
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 from cyclopts import App, CycloptsError, Parameter, config
 
@@ -23,10 +24,16 @@ COMMANDS = {
     "inspect": "Show a stored window, and check it.",
 }
 
+
+def _lines(kind: Any, value: str) -> list[str]:
+    """A variable's values are one a line, since a product's name can hold spaces and commas."""
+    return value.splitlines() if get_origin(kind) in (tuple, list) else [value]
+
+
 app = App(
     name="stream-fim",
     help="Exact frequent itemsets, rules and lift shifts over a sliding window of baskets.",
-    default_parameter=Parameter(negative_iterable=()),
+    default_parameter=Parameter(negative_iterable=(), env_var_split=_lines),
     result_action="return_value",
     exit_on_error=False,
 )
@@ -90,6 +97,6 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except (StreamFimError, OSError) as error:
-        print(f"stream-fim: {error}", file=sys.stderr)
+        logging.error("stream-fim: %s", error)
         return 2 if isinstance(error, UsageError) else 1
     return 0

@@ -36,7 +36,7 @@ class Labels:
 
     def forget_absent(self) -> None:
         """Call when item numbers have been reclaimed: these rows may come to mean other items."""
-        absent = np.flatnonzero(self.table.counts[: len(self._made)] == 0)
+        absent = np.flatnonzero(self.table.counts[: len(self._made)] <= 0)
         self._made[absent], self._tuples[absent] = False, None
         self._order_keys.fill(0)
 

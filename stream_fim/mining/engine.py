@@ -11,7 +11,7 @@ from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all
 from stream_fim.mining.ranking import Ranking
 from stream_fim.mining.search import count_itemsets
 from stream_fim.mining.series import count_by_group
-from stream_fim.mining.table import ItemsetTable, lowest_fitting
+from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
 from stream_fim.mining.tree import FpTree
 
 _NO_CAP = 1 << 30
@@ -44,7 +44,7 @@ class Engine:
         self._floor = 0
         self._needed_nodes = 0
         self._entered_since_check = 0
-        self._loose: list[slice] = []
+        self._loose: list[Ints] = []
 
     def slide(
         self,
@@ -57,7 +57,7 @@ class Engine:
         Blocks from `first_recent` on are also counted in `table.recent`.
         """
         for rows in self._loose:
-            self._lattice.counts[rows] = self._lattice.recent[rows] = 0
+            self._lattice.counts[rows] = UNKNOWN
         self._loose.clear()
         changes = self._update_tree(entering, expiring, first_recent)
         changed = sum(paths.size for paths, sign, _ in changes if sign)
@@ -104,42 +104,39 @@ class Engine:
         return floor
 
     def rows_of(self, itemsets: Ragged) -> Ints:
-        """Rows with the itemsets' exact counts. Those of untracked ones last until the next slide."""
+        """Rows with the itemsets' exact counts. Those of untracked ones last for this slide."""
         rows = self.table.find(itemsets)
-        missing = np.flatnonzero(rows < 0)
+        missing = np.flatnonzero((rows < 0) | (self.table.counts[rows] < 0))
         if len(missing):
-            loose = slice(self.table.size, self.table.size + len(missing))
-            self._lattice = enlarged(self._lattice, loose.stop)
-            self._lattice.used["nodes"] = loose.stop
-            untracked = itemsets.take(missing)
-            self._lattice.counts[loose], self._lattice.recent[loose] = self._count(untracked)
-            self._tabulate(untracked)
-            self._loose.append(loose)
+            new = missing[(rows[missing] < 0) | (self.table.counts[rows[missing]] != UNKNOWN)]
+            distinct = new[np.unique(set_keys(itemsets.take(new)), return_index=True)[1]]
+            self._lattice = enlarged(self._lattice, self.table.size + len(distinct))
+            self._lattice.used["nodes"] += len(distinct)
+            self._tabulate(itemsets.take(distinct))
             rows = self.table.find(itemsets)
+            loose = rows[missing]
+            counts = self._count(itemsets.take(missing))
+            self._lattice.counts[loose], self._lattice.recent[loose] = counts
+            self._loose.append(loose)
         return rows
 
     def counts_of(self, itemsets: Ragged) -> Ints:
         """Exact counts from the tree, however rare the itemsets are. The table gains no rows."""
-        ranks = self._ranked(itemsets)
-        # Searching costs by the baskets of each itemset's last item; bit sets, by the window.
-        searched = self._tree.item_counts[ranks.values[ranks.offsets[1:] - 1]].sum()
-        if searched <= self._tree.baskets * (4 + ranks.size / 256):
-            return count_itemsets(self._tree.arrays, ranks)[0]
-        leaves = np.concatenate(list(self._leaves.values()))
-        one_block = Ragged(np.array([0, len(leaves)]), leaves)
-        return count_by_block(self._tree.arrays.nodes, len(self._ranking), one_block, ranks)[:, 0]
+        return self._count(itemsets)[0]
 
     def blocks(self) -> Iterable[tuple[int, Ragged]]:
         """The window's baskets, block by block, oldest first."""
         for block in sorted(self._leaves):
             yield block, self._ranking.baskets(self._tree.paths(self._leaves[block]))
 
-    def block_counts(self, itemsets: Ragged) -> tuple[Ints, Ints]:
-        """The blocks that have baskets, ascending, and ``counts[itemset, block]``.
+    def block_counts(
+        self, itemsets: Ragged, only: Iterable[int] | None = None
+    ) -> tuple[Ints, Ints]:
+        """The blocks that have baskets, or `only` those, ascending, and ``counts[itemset, block]``.
 
-        It reads the whole window once, however many itemsets there are.
+        It reads each block once, however many itemsets there are.
         """
-        blocks = sorted(self._leaves)
+        blocks = sorted(self._leaves if only is None else only)
         ranks, groups = self._ranked(itemsets), [[self._leaves[block]] for block in blocks]
         return np.array(blocks, np.int64), count_by_group(self._tree.arrays, groups, ranks)
 
@@ -210,7 +207,8 @@ class Engine:
     def _count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
         """By searching the tree or, if that would walk more, by reading the window once."""
         ranks, counts = self._ranked(itemsets), self._tree.item_counts
-        if counts[ranks.values[ranks.offsets[1:] - 1]].sum() < counts.sum():
+        searched = counts[ranks.values[ranks.offsets[1:] - 1]].sum()
+        if searched <= self._tree.baskets * (4 + ranks.size / 256):
             return count_itemsets(self._tree.arrays, ranks)
         periods = self._leaves.keys() - self._recent_blocks, self._recent_blocks
         groups = [[self._leaves[block] for block in period] for period in periods]

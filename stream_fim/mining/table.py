@@ -6,12 +6,15 @@ from stream_fim.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
 from stream_fim.jit import kernel
 
+UNKNOWN = -1
+
 
 class ItemsetTable:
     """Rows of item numbers in no particular order. Rows are only ever added.
 
     Row 0 is the empty itemset, so its count is the number of baskets. The table holds every
-    frequent itemset with its exact count, and it may hold others below the threshold.
+    frequent itemset with its exact count, and it may hold others below the threshold. A negative
+    count means that the row is not being counted.
 
     A row is found by a 64-bit key, the sum of its items' `scrambled` numbers, so the key of a
     subset or superset is one subtraction or addition away.

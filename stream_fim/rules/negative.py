@@ -80,8 +80,7 @@ def expected_pairs(table: ItemsetTable, threshold: int, count: Counter) -> Negat
 def counted(table: ItemsetTable, left: Ints, right: Ints, count: Counter) -> NegativeRules:
     unions = table.unions(left, right)
     together = table.counts[unions]
-    # Below the threshold, a row may be left over from an earlier slide, with a count of 0.
-    rare = np.flatnonzero((unions < 0) | (together == 0))
+    rare = np.flatnonzero((unions < 0) | (together < 0))
     if len(rare):
         together[rare] = count(
             table.itemsets.take(left[rare]).joined(table.itemsets.take(right[rare]))
