@@ -75,6 +75,11 @@ class App(faust.App):
         thread = self.consumer._thread  # type: ignore[attr-defined]
         thread.thread_loop.call_soon_threadsafe(thread._consumer._coordinator.request_rejoin)
 
+    def refusal(self) -> Exception | None:
+        """Why the group will not have this worker. Faust would wait for ever, and not say."""
+        consumer = self.consumer._thread._consumer  # type: ignore[attr-defined]
+        return getattr(getattr(consumer, "_coordinator", None), "_pending_exception", None)
+
     async def _on_partitions_assigned(self, assigned: Any, generation_id: int = 0) -> None:
         self.tasks.assign(set(assigned), generation_id)
         await super()._on_partitions_assigned(assigned, generation_id)
@@ -100,6 +105,8 @@ class _Untouched(faust.Schema):  # type: ignore[type-arg]
 
 class _BareRecords(fetcher.PartitionRecords):  # type: ignore[misc]
     """Gives the parser's own records. Wrapping each in a `ConsumerRecord` costs five times more."""
+
+    next_fetch_offset: int
 
     def __iter__(self) -> Iterator[Any]:
         records: list[Any] = []

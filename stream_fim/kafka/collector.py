@@ -8,7 +8,7 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka import parcels
 from stream_fim.kafka.records import Records
-from stream_fim.kafka.source import Source, readable_from
+from stream_fim.kafka.source import Source
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.timekeeper import Outlook
 from stream_fim.kafka.topics import Partition
@@ -52,7 +52,7 @@ class Collector(Task):
         if position.offset is not None and not start <= position.offset <= end:
             self._report_loss(position.offset, start, end)
         self._source = Source(context.mining, context.reading, position)
-        context.unreadable.pop(self.number, None)
+        context.rejected_first.pop(self.number, None)
         await self._commit({}, min(max(position.offset or 0, start), end), {})
         return self.committed
 
@@ -82,24 +82,24 @@ class Collector(Task):
                 self._ahead.append((self._time.position(self.number).time_ms, size))
 
     def _is_on_trial(self) -> bool:
-        """A feed that starts with nothing readable is misconfigured, so none of it is consumed."""
+        """A feed that starts with nothing usable is misconfigured, so none of it is consumed."""
         context = self.context
         if context.positions.has_baskets or context.worker.accept_losses or not self._batches:
             return False
         self._batches = [batch := Batch.concat(self._batches)]
-        context.unreadable[self.number] = count = readable_from(batch)
-        if count and sum(context.unreadable.values()) >= _TRIAL_RECORDS:
-            assert batch.faults is not None
+        count, cause = self._source.rejected_first(batch, _now_ms())
+        context.rejected_first[self.number] = count
+        if count and sum(context.rejected_first.values()) >= _TRIAL_RECORDS:
             raise UsageError(
-                f"the first {_TRIAL_RECORDS} records of {self.partition[0]} are all unreadable, so "
-                f"none is committed; of the first, {batch.faults[0].detail}. "
+                f"the first {_TRIAL_RECORDS} records of {self.partition[0]} would all be rejected, "
+                f"so none is committed; of one, {cause}. "
                 "Correct the settings, or pass --accept-losses to reject them and carry on"
             )
         return count == len(batch)
 
     def _parcels(self, outlook: Outlook) -> dict[Partition, list[Message]]:
         batches, self._batches = self._batches or [Batch.of([])], []
-        batch, marks = self._source.admit(Batch.concat(batches), outlook, int(time.time() * 1000))
+        batch, marks = self._source.admit(Batch.concat(batches), outlook, _now_ms())
         name, topics = "{}/{}".format(*self.partition), self.context.topics
         dealt = parcels.deal(name, batch, marks, self.context.mining.scope, topics.shards)
         return {
@@ -116,3 +116,7 @@ class Collector(Task):
         ends = await self.publisher.commit(messages, read)
         positions.note(self.number, position, ends[positions.partition])
         self.committed = offset
+
+
+def _now_ms() -> int:
+    return int(time.time() * 1000)

@@ -19,7 +19,7 @@ _SHARD_GAUGES = {
     "window_baskets": "Baskets in the windows as of their last slides.",
     "itemsets": "Frequent itemsets.",
     "rules": "Rules.",
-    "min_count": "The highest threshold in force.",
+    "threshold_baskets": "The highest threshold in force.",
     "event_time_delay_seconds": "How long ago, by the wall clock, the open block ended.",
 }
 
@@ -102,7 +102,7 @@ class Meter:
             "window_baskets": sum(scope.engine.table.baskets for scope in scopes),
             "itemsets": sum(len(scope.model.itemsets) for scope in scopes),
             "rules": sum(len(scope.model.rules.itemsets) for scope in scopes),
-            "min_count": max((scope.model.threshold for scope in scopes), default=0),
+            "threshold_baskets": max((scope.model.threshold for scope in scopes), default=0),
         }
         if miner.shape is not None and miner.time_ms is not None:
             calendar = Calendar(miner.shape.slide.size, miner.settings.zone)

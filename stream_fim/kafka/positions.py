@@ -127,8 +127,7 @@ class Positions:
                         f"serve {now or 'none'}; go back to that, or use a new --name"
                     )
             for name, topic_id in stored.topic_ids.items():
-                is_internal = name in (topics.batches, topics.state)
-                if topic_id != topics.ids[name] and (is_internal or not accept_losses):
+                if topic_id != topics.ids[name] and (name in topics.internal or not accept_losses):
                     raise topics.replaced(name)
 
     async def close(self) -> None:

@@ -98,7 +98,7 @@ class WorkerSettings:
     """The seconds without a heartbeat after which the others take over a worker's partitions."""
     accept_losses: bool = False
     """Carry on past a recreated topic, input lost to retention,
-    or input that starts with a hundred unreadable records."""
+    or input that starts with a hundred rejected records."""
 
     def __post_init__(self) -> None:
         for name in ("partitions", "shards", "session_timeout"):

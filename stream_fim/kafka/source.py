@@ -20,6 +20,7 @@ from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
 
 MAX_RECORD_BYTES = 1 << 20
+_ORIGINAL_BYTES = 100_000
 _TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
 
 
@@ -77,9 +78,16 @@ class Source:
             originals=objects(originals),
         )
 
+    def rejected_first(self, batch: Batch, now_ms: int) -> tuple[int, str]:
+        """How many records at the start of the batch will be rejected, and why the first will."""
+        is_future = self._shape.timed & (_times(batch) > now_ms + LIVE_SKEW_MS)
+        count = int(np.append(_is_faulty(batch) | is_future, False).argmin())
+        fault = batch.faults[0] if count and batch.faults is not None else None
+        return count, fault.detail if fault else "its time is ahead of the wall clock"
+
     def admit(self, batch: Batch, outlook: Outlook, now_ms: int) -> tuple[Batch, Marks]:
         """The records to send on, and a mark wherever they take stream time into a new block."""
-        self.has_baskets |= not _is_faulty(batch).all()
+        self.has_baskets = self.has_baskets or self.rejected_first(batch, now_ms)[0] < len(batch)
         if not self._shape.timed:
             return _with_originals(batch, _is_faulty(batch)), []
         clock = self._clock
@@ -120,11 +128,6 @@ class Source:
         self._lead_ms = self._newest_ms - stamps[0] if is_live else None
 
 
-def readable_from(batch: Batch) -> int:
-    """How many unreadable records the batch starts with."""
-    return int(np.append(_is_faulty(batch), False).argmin())
-
-
 def _times(batch: Batch) -> Ints:
     return np.full(len(batch), NO_TIME) if batch.times is None else batch.times
 
@@ -141,4 +144,6 @@ def _with_originals(batch: Batch, kept: Any) -> Batch:
         kept |= np.diff(offsets_of(too_long[batch.items.values])[batch.offsets]) > 0
     if batch.originals is None or not kept.any():
         return replace(batch, originals=None)
-    return replace(batch, originals=np.where(kept, batch.originals, None))  # type: ignore[call-overload]
+    originals = np.full(len(batch), None)
+    originals[kept] = objects([text and text[:_ORIGINAL_BYTES] for text in batch.originals[kept]])
+    return replace(batch, originals=originals)

@@ -36,8 +36,8 @@ class Context:
     store: Store
     metrics: Metrics
     thread: ThreadPoolExecutor
-    unreadable: dict[int, int] = field(default_factory=dict)
-    """How many records of each input partition were, while none had been readable."""
+    rejected_first: dict[int, int] = field(default_factory=dict)
+    """How many records each input partition starts with that cannot be used."""
 
 
 class Task(ABC):

@@ -41,7 +41,6 @@ _CONFIGS: dict[str, dict[str, Any]] = {
     "state": _COMPACTED,
     "positions": {**_COMPACTED, "segment.ms": 600_000, "delete.retention.ms": 600_000},
 }
-_INTERNAL = ("batches", "state", "positions")
 _VITAL = ("cleanup.policy", "retention.ms", "retention.bytes")
 _MAX_MESSAGE_BYTES = 8 << 20
 
@@ -88,7 +87,8 @@ class Topics:
         self._kafka, self._admin = kafka, admin
         self._thread = ThreadPoolExecutor(1, "admin")  # The client refuses many requests at once.
         self.input = kafka.topic
-        self.batches, self.state, self.positions = map(kafka.own_topic, _INTERNAL)
+        self.internal = [kafka.own_topic(name) for name in ("batches", "state", "positions")]
+        self.batches, self.state, self.positions = self.internal
         wanted = {
             kafka.own_topic(suffix): {
                 "num_partitions": 1 if suffix == "positions" else shards,
@@ -101,7 +101,6 @@ class Topics:
         }
         if self.input in wanted:
             raise UsageError(f"topic {self.input} is one that the worker writes to")
-        self._refuse_partial_state()
         found = admin.ensure({self.input: {"num_partitions": partitions}, **wanted})
         counts = {name: len(topic["partitions"]) for name, topic in found.items()}
         self.input_partitions = counts[self.input]
@@ -114,24 +113,23 @@ class Topics:
                     f"topic {name} needs {self.shards} partitions, as {self.batches} has"
                 )
         self._refuse_expiry({name: topic["configs"] for name, topic in wanted.items()})
-        lasting = (*_INTERNAL, "itemsets", "rules")
-        self.ids: dict[str, str] = {
-            name: str(found[name]["topic_id"])
-            for name in (self.input, *map(kafka.own_topic, lasting))
+        lasting = [self.batches, self.state, *map(kafka.own_topic, ("itemsets", "rules"))]
+        self._refuse_lost_positions(lasting)
+        self.ids = {
+            name: str(found[name]["topic_id"]) for name in (self.input, self.positions, *lasting)
         }
         """Kafka gives a topic a new id when it is deleted and created again."""
 
-    def _refuse_partial_state(self) -> None:
-        """One internal topic made anew beside the others would lose baskets or count them twice."""
-        internal = {self.batches, self.state, self.positions}
-        with explained("describe the topics"):
-            existing = self._admin.describe(internal)
-            if len(existing) in (0, len(internal)):
-                return
-            ends = self._admin.offsets([(name, 0) for name in existing], OffsetSpec.LATEST)
-            missing = internal - self._admin.describe(internal).keys()
-        if missing and any(ends.values()):
-            raise self.replaced(min(missing))
+    def _refuse_lost_positions(self, names: Iterable[str]) -> None:
+        """A position is written before anything else. Without it, input would count twice."""
+        partitions = [(name, shard) for name in names for shard in range(self.shards)]
+        with explained("read the topics' offsets"):
+            is_used = any(self._admin.offsets(partitions, OffsetSpec.LATEST).values())
+            has_positions = any(
+                self._admin.offsets([(self.positions, 0)], OffsetSpec.LATEST).values()
+            )
+        if is_used and not has_positions:
+            raise self.replaced(self.positions)
 
     def _refuse_expiry(self, wanted: Mapping[str, Any]) -> None:
         """A topic that someone else made, with Kafka's defaults, would lose state after a week."""
@@ -147,7 +145,7 @@ class Topics:
                     )
 
     def replaced(self, name: str) -> StreamFimError:
-        if name in (self.batches, self.state, self.positions):
+        if name in self.internal:
             remedy = f"the window cannot go on. Use a new --name, or delete {self._kafka.name}.*"
         else:
             remedy = "the window is intact. To carry on without what it held, pass --accept-losses"

@@ -47,6 +47,13 @@ from stream_fim.store.rocks import Store
 log = logging.getLogger(__name__)
 
 _KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError, TimeoutError)
+_LASTING_ERRORS = (
+    aiokafka.errors.GroupAuthorizationFailedError,
+    aiokafka.errors.TopicAuthorizationFailedError,
+    aiokafka.errors.TransactionalIdAuthorizationFailed,
+    aiokafka.errors.MessageSizeTooLargeError,
+    aiokafka.errors.InvalidTransactionTimeout,
+)
 _SURVEY_S = 0.5
 _SURVEYS_A_CHORE = 6
 _OUTAGE_S = 5
@@ -177,8 +184,8 @@ class Worker:
         try:
             await task.run()
         except _KAFKA_ERRORS as error:
-            if "Authorization" in type(error).__name__:
-                raise StreamFimError(f"Kafka denies access: {error}") from None
+            if isinstance(error, _LASTING_ERRORS):
+                raise StreamFimError(f"Kafka refuses a transaction: {error}") from None
             self._give_up(task, str(error) or type(error).__name__)
 
     def _give_up(self, task: Task, cause: str) -> None:
@@ -214,6 +221,8 @@ class Worker:
     async def _keep_house(self) -> None:
         surveys, is_reachable = 0, True
         while True:
+            if self._generation is None and (refusal := self._app.refusal()):
+                raise StreamFimError(f"Kafka refuses to let this worker join its group: {refusal}")
             try:
                 await self._survey()
                 if surveys % _SURVEYS_A_CHORE == 0:

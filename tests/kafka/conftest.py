@@ -32,7 +32,8 @@ def start(kafka, tmp_path):
     workers = []
 
     def start(*flags, state="state", kafka=kafka, **options):
-        flags = ("--session-timeout", 3, *flags)
+        if "--session-timeout" not in flags:
+            flags = ("--session-timeout", 3, *flags)
         workers.append(rig.Worker(kafka, tmp_path / state, *flags, **options))
         return workers[-1]
 

@@ -95,6 +95,10 @@ def test_a_state_topic_that_would_expire_is_refused(kafka, start):
     assert "cleanup.policy=delete" in refusal(start(*FLAGS), 2)
 
 
+def test_a_worker_that_the_group_refuses_says_why(start):
+    assert "InvalidSessionTimeout" in refusal(start("--session-timeout", 100_000), 1)
+
+
 def test_a_newer_format_is_refused(kafka, start, mined):
     [worker] = mined.workers
     with rig.transaction(kafka) as newer:
