@@ -26,7 +26,7 @@ export const refreshGraph = view(
         onclick: () => choose({ q: products.get(item).name }),
       })));
       const placeOf = (item) => nodes.findIndex(({ id }) => id === item);
-      const [margin, letters] = narrow ? [92, 12] : [124, 16];
+      const [margin, letters] = narrow ? [90, 14] : [112, 16];
       return {
         series: {
           type: "graph", layout: "circular", circular: { rotateLabel: true },
@@ -42,7 +42,7 @@ export const refreshGraph = view(
           links: pairs.map((rule) => ({
             source: placeOf(rule.antecedent[0]), target: placeOf(rule.consequent[0]),
             tip: () => describe(rule),
-            lineStyle: { color: nodes[placeOf(rule.antecedent[0])].itemStyle.color, width: 0.5 + 4 * rule.support / most },
+            lineStyle: { color: nodes[placeOf(rule.antecedent[0])].itemStyle.color, width: 0.5 + 4 * Math.sqrt(rule.support / most) },
           })),
         },
       };

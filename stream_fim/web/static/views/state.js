@@ -18,7 +18,8 @@ export function choose(changes) {
 }
 
 /** A rule's own count dates from when it was last published, but its support is kept current. */
-export const basketsWith = (rule) => Math.round(rule.support * state.status.baskets);
+export const basketsWith = (rule) =>
+  Math.max(Math.round(rule.support * state.status.baskets), state.status.window?.min_count ?? 1);
 
 export const onChoice = (listener) => listeners.push(listener);
 

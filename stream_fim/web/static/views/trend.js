@@ -15,7 +15,8 @@ export function drawTrend(alert, points, latest) {
     ? `Share of baskets with ${nameOf(alert.item, alert)}`
     : `Lift of ${namesOf(alert.antecedent, alert)} with ${namesOf(alert.consequent, alert)}`;
   say("#trend h3", title);
-  say("#trend .hint", ofItem ? "" : "At 1×, they meet in a basket only by chance.");
+  const usual = before ? `The dashed line is the usual ${format(before)}. ` : "";
+  say("#trend .hint", ofItem ? usual : `${usual}A lift of 1× is pure chance.`);
   $("#trend .chart").ariaLabel = `${title}. ${alert.detail}`;
 
   // Without times, the axis counts baskets back from the alert.
@@ -30,10 +31,9 @@ export function drawTrend(alert, points, latest) {
 
   draw(() => {
     const strong = colour(alert.direction === "up" ? "accent" : "down"), muted = colour("muted");
-    const note = { color: muted, fontSize: 12 };
     return {
-      grid: { left: 4, right: 20, top: 28, bottom: 52 },
-      legend: { show: timed, bottom: 0, left: 0, selectedMode: false, icon: "roundRect", itemHeight: 3, textStyle: note },
+      grid: { left: 4, right: 20, top: 20, bottom: 52 },
+      legend: { show: timed, bottom: 0, left: 0, selectedMode: false, icon: "roundRect", itemHeight: 3, textStyle: { color: muted } },
       tooltip: {
         trigger: "axis",
         formatter: ([{ value: [at, value], seriesName }]) =>
@@ -60,12 +60,12 @@ export function drawTrend(alert, points, latest) {
           },
           markLine: {
             silent: true, symbol: "none", precision: 8, lineStyle: { color: muted, opacity: 0.6 },
-            label: { ...note, position: "insideStartTop", distance: [4, 14], formatter: () => `Usually ${format(before)}` },
+            label: { show: false },
             data: before ? [{ yAxis: before }] : [],
           },
         },
         {
-          name: "Whole window, which follows slowly", type: "line", data: average, color: muted,
+          name: "Window average", type: "line", data: average, color: muted,
           symbol: "none", step: "end", lineStyle: { width: 1.2 },
         },
       ],
