@@ -21,7 +21,7 @@ def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.D
     frame = pl.DataFrame(
         {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
     )
-    return _with_names(frame, catalogue, {"names": "items"})
+    return with_names(frame, catalogue, {"names": "items"})
 
 
 def rule_frame(
@@ -39,7 +39,7 @@ def rule_frame(
         )
         if settings.negative or settings.substitutes:
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))
-        return _with_names(frame, catalogue, {f"{side}_names": side for side in sides})
+        return with_names(frame, catalogue, {f"{side}_names": side for side in sides})
 
     frame = frame_of(best_first(table, shown.positive, settings.ranking))
     if len(shown.negative.antecedents):
@@ -61,7 +61,7 @@ def substitute_frame(
         "lift": MEASURES["lift"](Counts(pairs.together, left, right, table.baskets)),
         "p_value": MEASURES["fisher_p"](pairs.counts(table)),
     }
-    return _with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
+    return with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
 
 
 def _lists(itemsets: Ragged, catalogue: Catalogue) -> pl.Series:
@@ -83,7 +83,7 @@ def _lists(itemsets: Ragged, catalogue: Catalogue) -> pl.Series:
     return pl.concat(parts).gather(back)
 
 
-def _with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
+def with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
     if not catalogue.descriptions:
         return frame
     named = pl.element().replace(catalogue.descriptions)

@@ -15,6 +15,7 @@ from stream_fim.events.types import Event
 from stream_fim.journal import Changes, Journal
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.scope import Scope, Step
+from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.state import FORMAT, STATE_KEY, MinerState, fixed_settings, load_state, scope_prefix
 from stream_fim.windows.calendar import Calendar
@@ -72,7 +73,7 @@ class Miner:
         if self._clock is not None:
             events += self._hold_everywhere(self._clock.flush())
             events += _gathered(self._catch_up())
-        return events + _gathered(scope.flush(self._open_block) for scope in self._in_order())
+        return events + _gathered(scope.finish(self._open_block) for scope in self._in_order())
 
     def itemsets(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent itemsets as of the last slide, with exact counts, most frequent first."""
@@ -96,6 +97,15 @@ class Miner:
         table, count = held.engine.table, held.engine.counts_of
         pairs = held.selector.substitutes(table, held.model.threshold, count)
         return substitute_frame(table, pairs, held.catalogue)
+
+    def sequences(self, scope: str = ALL) -> "pl.DataFrame":
+        """The frequent sequences as of the last slide, with exact counts, most frequent first."""
+        from stream_fim.sequences.frame import sequence_frame
+
+        if not self.settings.has_sequences:
+            raise UsageError("customers are followed only if emit includes sequences")
+        held = self._queried(scope)
+        return sequence_frame(held.sequences.mine(), held.catalogue)
 
     def recommend(
         self, basket: Iterable[str], limit: int = 10, scope: str = ALL
@@ -196,7 +206,8 @@ class Miner:
         Keys start with ``m/``, and a value of None deletes its key.
         """
         if self.shape is not None:
-            held = self._clock.held.pack() if self._clock and self._clock.held else None
+            waiting = self._clock.held if self._clock else None
+            held = pseudonymous(waiting, self.settings).pack() if waiting else None
             fixed = fixed_settings(self.settings, self.shape)
             window, timed = self.shape.window
             state = MinerState(

@@ -22,6 +22,7 @@ from stream_fim.rules.budget import Model, fit
 from stream_fim.rules.recommend import Recommender
 from stream_fim.rules.selection import NONE_SHOWN, Selector, Shown
 from stream_fim.rules.splits import NO_RULES
+from stream_fim.sequences.tracker import Sequences
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.window import Change, Window
@@ -74,6 +75,7 @@ class Scope:
         self._recommender: Recommender | None = None
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
         self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
+        self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
 
     def take(self, batch: Batch) -> Iterator[Step]:
         """Put records in their blocks. A count window slides whenever one is full."""
@@ -83,6 +85,7 @@ class Scope:
             reach = len(batch) if self._shape.timed else max(self.window.room, 2 * reach)
             records = batch.slice(taken, taken + reach)
             accepted = self.window.take(records)
+            self.sequences.take(records, accepted, self.window.open)
             events: list[Event] = []
             if accepted.faults and self.name == ALL:
                 when = self.state.seq, self._span()[1], self.state.records
@@ -106,14 +109,21 @@ class Scope:
             yield self._slide(block)
         window.open = open_block if window.open is None else max(window.open, open_block)
 
-    def flush(self, block: int | None = None) -> list[Event]:
+    def flush(self, block: int | None = None, last: bool = False) -> list[Event]:
         """Close that block, or else the open one, ahead of its time."""
         due, block = self.window.next_change(), self.window.open if block is None else block
         if block is None or due is None or due > block:
             return []
         if not self._shape.timed and self.window.room == self._shape.slide.size:
             return []
-        return self._slide(block)
+        return self._slide(block, last)
+
+    def finish(self, block: int | None) -> list[Event]:
+        """The input has ended. If no block is open, sequences that are behind get a slide."""
+        events = self.flush(block, last=True)
+        if self.sequences.is_stale and self.window.closed is not None:
+            events += self._slide(self.window.closed, last=True)
+        return events
 
     def rules(self) -> Shown:
         """The rules of the last slide, found now if they are not published."""
@@ -126,7 +136,8 @@ class Scope:
         """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
         stamp = self._stamp()
         itemsets = self.itemsets if "itemsets" in self._settings.outputs else self.itemsets[:0]
-        events = [*self._publisher.snapshot(itemsets, self._shown, stamp), self.summary(stamp)]
+        events = self._publisher.snapshot(itemsets, self._shown, stamp)
+        events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
         for event in events:
             event.id += ":snapshot"
         return [*events[:-1], *self.alerts.open_alerts(), events[-1]]
@@ -164,7 +175,9 @@ class Scope:
             max_length=self._settings.length_cap,
             itemsets=len(self.itemsets),
             rules=self._shown.size,
-            events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")},
+            events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
+            | stamp.sent,
+            sequences=self.sequences.summary,
         )
 
     def restore(self, stored: Stored) -> None:
@@ -174,6 +187,7 @@ class Scope:
         self._mine(Change(self.window.restore(stored), []))
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
+        self.sequences.restore(stored)
 
     def apply_settings(self) -> list[Event]:
         """Publish the last window again if it was mined with other settings. Only changes go."""
@@ -181,14 +195,15 @@ class Scope:
             return []
         return self._slide(self.window.closed)
 
-    def _slide(self, block: int) -> list[Event]:
+    def _slide(self, block: int, last: bool = False) -> list[Event]:
         state, outputs = self.state, self._settings.outputs
-        self._mine(self.window.close(block))
+        self._mine(change := self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.carried, self._stamp()
         itemsets = self.itemsets if "itemsets" in outputs else self.itemsets[:0]
         events = self._publisher.publish(itemsets, self._shown, stamp)
         events += self.alerts.slide(block, self.model, stamp)
+        events += self.sequences.slide(block, change.expiring, stamp, last)
         if "windows" in outputs:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):

@@ -92,7 +92,7 @@ class Printer:
             subject, change = event.type.split(".")
             mark, style = _MARKS[change]
             padding = " " * (width - cell_len(pattern))
-            yield f"  {self._styled(f'{mark} {subject:7}', style)}  {pattern}{padding}  {figures}"
+            yield f"  {self._styled(f'{mark} {subject:8}', style)} {pattern}{padding}  {figures}"
         hidden = Counter(map(attrgetter("type"), slide)) - Counter(event.type for event in shown)
         hidden.pop(WindowClosed.type, None)
         if hidden:
@@ -103,7 +103,7 @@ class Printer:
         """Arrivals and departures before updates, and among them the most frequent."""
         if self._rows is None or len(events) <= self._rows:
             return events
-        if events[0].topic not in ("itemsets", "rules"):
+        if events[0].topic not in ("itemsets", "rules", "sequences"):
             return events[: self._rows]
         news = [event for event in events if not event.type.endswith("updated")]
         return nlargest(self._rows, news or events, key=attrgetter("count"))
@@ -137,6 +137,10 @@ def _row(event: Any) -> tuple[str, str]:
 
     if isinstance(event, types.ItemsetEvent):
         return named(event.items), f"count {event.count:<7,} support {event.support:.2%}"
+    if isinstance(event, types.SequenceEvent):
+        figures = f"support {event.support:<7.2%} confidence {event.confidence:.1%}"
+        steps = ", then ".join(named([item]) for item in event.sequence)
+        return steps, f"count {event.count:<7,} {figures}"
     outcome = f" ({event.outcome.replace('_', ' ')})" if hasattr(event, "outcome") else ""
     if isinstance(event, types.ItemAlert):
         change = f"from {event.support_before:.2%} to {event.support_now:.2%}"

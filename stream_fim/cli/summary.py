@@ -46,5 +46,11 @@ def _result(miner: Miner) -> Iterator[str]:
         yield f"No item is in {last.min_count:,} baskets. Try {_LOWER}, or a longer --window."
     elif has_rules and not last.rules:
         yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."
+    if followed := last.sequences:
+        found = f"{followed.size:,} among {counted(followed.customers, 'customers')}"
+        budget = " (over max_patterns)" if followed.over_budget else ""
+        yield f"Sequences: {found}, at count {followed.min_count:,}{budget}."
+        if last.baskets and not followed.customers:
+            yield "Sequences need baskets with a customer, and with a time if a gap is a duration."
     if settings.scope and len(miner.scopes) == 1:
         yield f"No record has a {settings.scope}, so the only scope is {ALL}."

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import UNSET
 
 from stream_fim.arrays import Floats, Ints
+from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
@@ -28,7 +29,7 @@ def itemset_events(
     columns: list[Iterable[Any]] = [items, counts.tolist(), repeat(baskets)]
     columns.append((counts / max(baskets, 1)).tolist())
     if labels.catalogue.descriptions:
-        columns.append(_names(items, labels))
+        columns.append(names_of(items, labels.catalogue))
     return stamp.many(kind, len(rows), *columns)
 
 
@@ -49,7 +50,7 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     counts = counts._replace(baskets=max(counts.baskets, 1))
     columns |= {name: _or_none(values) for name, values in measured(measures, counts).items()}
     if labels.catalogue.descriptions:
-        columns["names"] = _names(map(add, left, right), labels)
+        columns["names"] = names_of(map(add, left, right), labels.catalogue)
     if rules.negated:
         columns["negated"] = repeat(True)
     fields = _RULE_FIELDS[: max(map(_RULE_FIELDS.index, columns)) + 1]
@@ -63,6 +64,6 @@ def _or_none(values: Floats) -> Any:
     return cells
 
 
-def _names(itemsets: Iterable[Items], labels: Labels) -> list[dict[str, str]]:
-    known = labels.catalogue.descriptions
+def names_of(itemsets: Iterable[Items], catalogue: Catalogue) -> list[dict[str, str]]:
+    known = catalogue.descriptions
     return [{code: known[code] for code in items if code in known} for items in itemsets]

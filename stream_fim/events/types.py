@@ -98,6 +98,40 @@ class RuleUpdated(RuleEvent): ...
 class RuleLeft(RuleEvent): ...
 
 
+class SequenceEvent(Event, tag=_type_of):
+    topic = "sequences"
+
+    sequence: Items
+    """In the order of the visits, so not sorted."""
+    count: int
+    """The customers who took these steps."""
+    prefix_count: int
+    """Those who took all but the last."""
+    customers: int
+    support: float
+    confidence: float
+    names: Names = UNSET
+
+
+class SequenceEntered(SequenceEvent): ...
+
+
+class SequenceUpdated(SequenceEvent): ...
+
+
+class SequenceLeft(SequenceEvent): ...
+
+
+class SequenceSummary(msgspec.Struct, gc=False):
+    """The last refresh of the sequences, which was in the slide `seq`."""
+
+    seq: int
+    customers: int
+    min_count: int
+    over_budget: bool
+    size: int
+
+
 class PeriodCounts(msgspec.Struct, gc=False):
     """The four counts of a rule in one period."""
 
@@ -182,6 +216,7 @@ class WindowClosed(Event, tag=_type_of):
     rules: int
     events: dict[str, int]
     """How many events this slide sent to each topic, before this one."""
+    sequences: SequenceSummary | UnsetType = UNSET
 
 
 class BasketRejected(Event, tag=_type_of):
@@ -202,6 +237,9 @@ AnyEvent = (
     | RuleEntered
     | RuleUpdated
     | RuleLeft
+    | SequenceEntered
+    | SequenceUpdated
+    | SequenceLeft
     | LiftShifted
     | LiftSettled
     | ItemShifted

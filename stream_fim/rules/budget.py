@@ -16,6 +16,10 @@ class Model(NamedTuple):
     rules: Rules
 
 
+def with_room_to_spare(budget: int) -> int:
+    return budget * 4 // 5
+
+
 def fit(engine: Engine, finder: Selector | None, wanted: int, raised: int, budget: int) -> Model:
     """Mine at the `wanted` threshold, or as near above it as the budget allows.
 
@@ -31,7 +35,7 @@ def fit(engine: Engine, finder: Selector | None, wanted: int, raised: int, budge
         return Model(threshold, engine.table.frequent(threshold), rules)
 
     model = lowest(max(wanted, raised), budget)
-    roomy = budget * 4 // 5
+    roomy = with_room_to_spare(budget)
     while model.threshold > wanted and max(len(model.itemsets), len(model.rules.itemsets)) <= roomy:
         # In steps, so that the itemsets do not run far ahead of rules that will not fit.
         lower = max(wanted, model.threshold * 15 // 16)

@@ -12,6 +12,7 @@ from stream_fim.errors import UsageError
 from stream_fim.settings import values
 from stream_fim.settings.alerts import AlertSettings
 from stream_fim.settings.patterns import PatternSettings
+from stream_fim.settings.sequences import CUSTOMER, SequenceSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
 
 OUTPUTS = ("itemsets", "rules", "alerts", "windows")
@@ -36,7 +37,7 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StreamSettings(AlertSettings, PatternSettings):
+class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     window: int | str | None = None
     """A number of baskets, or a duration such as 28d. The default is 28d, or 20000 without times."""
     slide: int | str | None = None
@@ -48,7 +49,7 @@ class StreamSettings(AlertSettings, PatternSettings):
     tolerance: float | str = 0.1
     """How far a published figure may drift, relatively, before it is updated."""
     emit: tuple[str, ...] = OUTPUTS
-    """What to publish. What is not published is not computed."""
+    """What to publish; sequences can be added. What is not published is not computed."""
     scope: str | None = None
     """A field, such as store, each of whose values gets a window of its own."""
     max_scopes: int = 20_000
@@ -69,12 +70,18 @@ class StreamSettings(AlertSettings, PatternSettings):
 
     @cached_property
     def outputs(self) -> frozenset[str]:
-        return frozenset(values.choices("emit", self.emit, OUTPUTS))
+        return frozenset(values.choices("emit", self.emit, (*OUTPUTS, "sequences")))
+
+    @cached_property
+    def has_sequences(self) -> bool:
+        if "sequences" in self.outputs and self.scope == CUSTOMER:
+            raise UsageError("a sequence is counted across customers, so scope cannot be customer")
+        return "sequences" in self.outputs
 
     @cached_property
     def fields(self) -> tuple[str, ...]:
         """What readers must put in `Batch.fields`."""
-        return (self.scope,) if self.scope else ()
+        return ((self.scope,) if self.scope else ()) + (CUSTOMER,) * self.has_sequences
 
     @cached_property
     def given(self) -> dict[str, Any]:
@@ -99,6 +106,7 @@ class StreamSettings(AlertSettings, PatternSettings):
     @cached_property
     def _spans(self) -> dict[str, Span]:
         given = {"window": self.window, "slide": self.slide, "recent": self.recent}
+        given["sequence_refresh"] = self.sequence_refresh
         return {name: values.span(name, v) for name, v in given.items() if v is not None}
 
     @cached_property
@@ -109,6 +117,11 @@ class StreamSettings(AlertSettings, PatternSettings):
             given = " and ".join(f"{name} {span}" for name, span in self._spans.items())
             raise UsageError(f"{given} must be all durations or all numbers of baskets")
         return kinds.pop() if kinds else None
+
+    def refresh_blocks(self, shape: Shape) -> int:
+        """How many blocks go by between two refreshes of the sequences."""
+        refresh = self._spans.get("sequence_refresh")
+        return max(1, refresh.size // shape.slide.size) if refresh else shape.recent
 
     def shape(self, has_times: bool) -> Shape:
         """The window for a feed with or without times.

@@ -1,0 +1,189 @@
+"""PrefixSpan with gaps: grow each frequent sequence by the items that follow it often enough.
+
+A sequence's projection is the stretches of purchases in which its next step may lie. With a
+longest gap its first occurrence is not enough, so every occurrence adds its followers, and
+stretches that overlap are joined. No purchase is then read twice for one sequence.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Records
+from stream_fim.jit import kernel, step
+from stream_fim.sequences.histories import STRETCH, Histories, Purchases
+
+NO_STEP = -1
+_TALLY = np.dtype(
+    [(name, np.int32) for name in ("customers", "purchases", "last", "child")], align=True
+)
+"""By item, and all 0 between sequences. `last` is a customer and `child` a frame, each plus 1."""
+_FRAME = np.dtype(
+    [(name, np.int64) for name in ("item", "length", "customers", "start", "stop", "free")]
+)
+"""A sequence that waits to be grown: its last item, and where its projection is in the arena."""
+
+
+class Counted(NamedTuple):
+    steps: Ints
+    """A row of item numbers for each sequence, padded with `NO_STEP`."""
+    counts: Ints
+    prefix_counts: Ints
+    """The customers who took all its steps but the last."""
+
+    def take(self, rows: Ints) -> "Counted":
+        return Counted(*(column[rows] for column in self))
+
+
+def frequent(histories: Histories, threshold: int, longest: int, limit: int) -> tuple[Counted, int]:
+    """The sequences of 2 to `longest` steps, at the lowest threshold at which `limit` holds them.
+
+    The threshold rises during the search, so it never keeps much more than twice that many.
+    """
+    sold = np.bincount(histories.baskets.values) >= threshold
+    purchases = histories.purchases(sold)
+    # Each step's projections are no larger than the purchases, and mostly never touched.
+    arena = np.empty(len(purchases.items) * longest, STRETCH)
+    stack = np.empty(np.count_nonzero(sold) * longest + 2, _FRAME)
+    tallies, by_count = np.zeros(len(sold), _TALLY), np.zeros(histories.customers + 1, np.int64)
+    rows, threshold = _search(purchases, threshold, longest, limit, arena, stack, tallies, by_count)
+    rows = rows[rows[:, 0] >= threshold]
+    return Counted(rows[:, 2:], rows[:, 0], rows[:, 1]), threshold
+
+
+@step
+def join(arena: Records, start: int, stop: int, stretch: Any) -> int:
+    """Add a stretch to the projection from `start` to `stop`. Returns where that now stops."""
+    if stretch.start >= stretch.stop:
+        return stop
+    if stop > start and stretch.start < arena[stop - 1].stop:
+        arena[stop - 1].stop = stretch.stop
+        return stop
+    arena[stop] = stretch
+    return stop + 1
+
+
+@step
+def _whole_histories(followers: Records, arena: Records) -> int:
+    """The projection of the empty sequence. Returns its size."""
+    size = 0
+    for place in range(len(followers)):
+        if place == 0 or followers[place].customer != followers[place - 1].customer:
+            arena[size].start, arena[size].customer = place, followers[place].customer
+            size += 1
+        arena[size - 1].stop = place + 1
+    return size
+
+
+@step
+def _tally(items: Ints, projection: Records, tallies: Records, met: Ints) -> int:
+    """Count each item's customers. Lists the items in `met`, and returns how many there are."""
+    size = 0
+    for stretch in projection:
+        customer = stretch.customer + 1
+        for item in items[stretch.start : stretch.stop]:
+            tally = tallies[np.uint32(item)]
+            met[np.uint32(size)] = item
+            size += tally.last == 0
+            tally.customers += tally.last != customer
+            tally.purchases += 1
+            tally.last = customer
+    return size
+
+
+@step
+def _push(children: Ints, parent: Any, tallies: Records, stack: Records, top: int) -> int:
+    """Give each child a frame, and room in the arena above its parent's. Returns the new top."""
+    free = parent.free
+    for number, item in enumerate(children):
+        frame, tally = stack[top + number], tallies[item]
+        frame.item, frame.length, frame.customers = item, parent.length + 1, tally.customers
+        frame.start = frame.stop = free
+        frame.free = free = free + tally.purchases
+        tally.child = top + number + 1
+    return top + len(children)
+
+
+@step
+def _project(
+    purchases: Purchases, projection: Records, tallies: Records, stack: Records, arena: Records
+) -> None:
+    """Fill in the projections of all the children in one pass over their parent's."""
+    for stretch in projection:
+        for place in range(stretch.start, stretch.stop):
+            child = tallies[purchases.items[place]].child
+            if child:
+                frame = stack[child - 1]
+                frame.stop = join(arena, frame.start, frame.stop, purchases.followers[place])
+
+
+@kernel
+def _with_room(rows: Ints, size: int, threshold: int, more: int) -> tuple[Ints, int]:
+    """The rows that are still frequent, in an array with room to spare, and their number."""
+    kept = 0
+    for row in range(size):
+        kept += rows[row, 0] >= threshold
+    larger, kept = np.empty((2 * kept + more, rows.shape[1]), np.int32), 0
+    for row in range(size):
+        for column in range(rows.shape[1]):
+            larger[kept, column] = rows[row, column]
+        kept += rows[row, 0] >= threshold
+    return larger, kept
+
+
+@step
+def _write(row: Ints, path: Ints, item: int, count: int, prefix_count: int) -> None:
+    row[0], row[1] = count, prefix_count
+    for place in range(len(row) - 2):
+        row[2 + place] = path[place] if place < len(path) else NO_STEP
+    row[2 + len(path)] = item
+
+
+@kernel
+def _search(
+    purchases: Purchases,
+    threshold: int,
+    longest: int,
+    limit: int,
+    arena: Records,
+    stack: Records,
+    tallies: Records,
+    by_count: Ints,
+) -> tuple[Ints, int]:
+    """Depth first, and the commonest first, so that a threshold that must rise does so early."""
+    rows, size, fitting = np.empty((0, 2 + longest), np.int32), 0, 0
+    path = np.empty(longest + 1, np.int32)
+    met, children = np.empty(len(tallies) + 1, np.int32), np.empty(len(tallies), np.int32)
+    root, top = stack[0], 1
+    root.length, root.customers, root.start = 0, threshold, 0
+    root.stop = root.free = _whole_histories(purchases.followers, arena)
+    while top:
+        top -= 1
+        stack[-1] = stack[top]  # Its children will take its place.
+        parent = stack[-1]
+        if min(parent.customers, parent.stop - parent.start) < threshold:
+            continue
+        path[parent.length], projection = parent.item, arena[parent.start : parent.stop]
+        items, found = met[: _tally(purchases.items, projection, tallies, met)], 0
+        if size + len(items) > len(rows):
+            rows, size = _with_room(rows, size, threshold, 2 * len(items))
+        for item in items:
+            count = tallies[item].customers
+            if count < threshold:
+                continue
+            children[found] = item
+            found += 1
+            if parent.length:
+                _write(rows[size], path[1 : parent.length + 1], item, count, parent.customers)
+                size, fitting = size + 1, fitting + 1
+                by_count[count] += 1
+                while fitting > limit:
+                    threshold, fitting = threshold + 1, fitting - by_count[threshold]
+        if found and parent.length + 1 < longest:
+            order = np.argsort(tallies["customers"][children[:found]])
+            top = _push(children[order], parent, tallies, stack, top)
+            _project(purchases, projection, tallies, stack, arena)
+        for item in items:
+            tally = tallies[item]
+            tally.customers = tally.purchases = tally.last = tally.child = 0
+    return rows[:size], threshold

@@ -1,0 +1,121 @@
+"""The sequences that consumers were last told of, and the events that bring them up to date."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from stream_fim.arrays import Ints, Objects, Ragged
+from stream_fim.baskets.batch import objects
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.events import types
+from stream_fim.events.patterns import names_of
+from stream_fim.events.published import FIGURES, Published
+from stream_fim.events.stamp import Stamp
+from stream_fim.rules.measures import Counts
+from stream_fim.sequences.growth import NO_STEP, Counted
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+Packed = tuple[bytes, bytes, list[types.Items]]
+
+
+class PublishedSequences(Published):
+    """Kept by name, since item numbers can be reclaimed between two refreshes.
+
+    A sequence drifts as the rule from its prefix to its last step would, with a lift that is
+    just its confidence.
+    """
+
+    def __init__(self, catalogue: Catalogue, tolerance: float) -> None:
+        super().__init__(tolerance)
+        self._catalogue = catalogue
+        self._labels: Objects = np.zeros(0, object)
+        """A tuple of names for each key."""
+
+    def publish(
+        self, found: Counted, customers: int, recount: Callable[[Ints], Counted], stamp: Stamp
+    ) -> list[types.Event]:
+        """The order of the events depends on their names alone."""
+        keys = self._keys(found.steps)
+        order = keys.argsort()
+        found, old_keys, old_labels = found.take(order), self.keys, self._labels
+        counts, prefix_counts = (np.ascontiguousarray(column) for column in found[1:])
+        everyone = np.full(len(keys), customers, np.int32)
+        changed = self.update(keys[order], Counts(counts, prefix_counts, everyone, customers))
+        self._labels = np.append(old_labels, None)[old_keys.searchsorted(self.keys)]
+        self._labels[changed.entered] = self._named(found.steps[changed.entered])
+        events = self._published(types.SequenceEntered, changed.entered, stamp)
+        events += self._published(types.SequenceUpdated, changed.updated, stamp)
+        if left := old_labels[old_keys.searchsorted(changed.left)].tolist():
+            _, counts, prefix_counts = recount(self._numbered(left))
+            everyone = np.full(len(left), customers)
+            events += self._events(types.SequenceLeft, left, counts, prefix_counts, everyone, stamp)
+        return events
+
+    def snapshot(self, stamp: Stamp) -> list[types.Event]:
+        return self._published(types.SequenceEntered, np.arange(len(self.keys)), stamp)
+
+    def pack(self) -> Packed:
+        return self.keys.astype("<i8").tobytes(), self._figures.tobytes(), self._labels.tolist()
+
+    def restore(self, packed: Packed) -> None:
+        keys, figures, labels = packed
+        self.keys = np.frombuffer(keys, "<i8").astype(np.int64)
+        self._figures, self._labels = np.frombuffer(figures, FIGURES).copy(), objects(labels)
+
+    def _keys(self, steps: Ints) -> Ints:
+        """From the spellings, as a topic's keys are, so one that comes back in capitals is new."""
+        names = self._catalogue.names
+        hashes = np.zeros(len(names) + 1, np.uint64)  # The last is that of `NO_STEP`.
+        hashes[steps] = 1
+        used = np.flatnonzero(hashes[:-1])
+        hashes[used] = [xxh3_64_intdigest(name.encode()) for name in names[used]]
+        hashes[NO_STEP], keys = 0, np.zeros(len(steps), np.uint64)
+        for column in steps.T[::-1]:
+            keys = (keys ^ keys >> np.uint64(32)) * _MIX + hashes[column]
+        return keys.view(np.int64)
+
+    def _named(self, steps: Ints) -> Objects:
+        labels, lengths = np.empty(len(steps), object), np.count_nonzero(steps != NO_STEP, axis=1)
+        for length in range(2, steps.shape[1] + 1):
+            rows = np.flatnonzero(lengths == length)
+            columns = self._catalogue.names[steps[rows, :length].T].tolist()
+            labels[rows] = np.fromiter(zip(*columns, strict=True), object, len(rows))
+        return labels
+
+    def _numbered(self, labels: list[types.Items]) -> Ints:
+        """A forgotten item gets a number that no basket holds."""
+        find, unused = self._catalogue.find, self._catalogue.size
+        numbers = Ragged.of([list(map(find, names)) for names in labels])
+        taken = np.arange(numbers.lengths.max()) < numbers.lengths[:, None]
+        steps = np.full(taken.shape, NO_STEP, np.int32)
+        steps[taken] = np.where(numbers.values < 0, unused, numbers.values)
+        return steps
+
+    def _published(
+        self, kind: type[types.SequenceEvent], places: Ints, stamp: Stamp
+    ) -> list[types.Event]:
+        counts, prefix_counts, customers = (
+            self._figures[name][places] for name in ("count", "antecedent_count", "baskets")
+        )
+        labels = self._labels[places].tolist()
+        return self._events(kind, labels, counts, prefix_counts, customers, stamp)
+
+    def _events(
+        self,
+        kind: type[types.SequenceEvent],
+        labels: Sequence[types.Items],
+        counts: Ints,
+        prefix_counts: Ints,
+        customers: Ints,
+        stamp: Stamp,
+    ) -> list[types.Event]:
+        # With nobody to count among, the count is 0 and so is the share.
+        shares = (counts / np.maximum(whole, 1) for whole in (customers, prefix_counts))
+        figures = (column.tolist() for column in (counts, prefix_counts, customers, *shares))
+        columns: list[Iterable[Any]] = [labels, *figures]
+        if self._catalogue.descriptions:
+            columns.append(names_of(labels, self._catalogue))
+        return stamp.many(kind, len(labels), *columns)

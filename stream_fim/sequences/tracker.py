@@ -1,0 +1,152 @@
+"""One scope's sequences: it follows the window at every slide, and mines it now and then."""
+
+import logging
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.intake import Accepted
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import Event, SequenceSummary
+from stream_fim.journal import Journal, Stored
+from stream_fim.mining.table import lowest_fitting
+from stream_fim.rules.budget import with_room_to_spare
+from stream_fim.sequences.customers import NOBODY, customer_keys
+from stream_fim.sequences.growth import Counted, frequent
+from stream_fim.sequences.histories import Histories
+from stream_fim.sequences.publisher import Packed, PublishedSequences
+from stream_fim.sequences.recount import recounted
+from stream_fim.sequences.visits import VisitLog, Visits
+from stream_fim.settings.sequences import CUSTOMER
+from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.windows.calendar import Calendar
+
+_log = logging.getLogger(__name__)
+
+
+class Mined(NamedTuple):
+    histories: Histories
+    found: Counted
+    threshold: int
+    over_budget: bool
+
+
+class _State(msgspec.Struct):
+    last: SequenceSummary
+    period: int = 0
+    """Which stretch of `sequence_refresh` had begun at the last refresh."""
+    settings: str = ""
+    """What that was mined with."""
+    stale: bool = False
+    """Whether visits have entered or expired since."""
+
+
+class Sequences:
+    """When sequences are not emitted it does nothing, but to withdraw any that once were."""
+
+    def __init__(
+        self,
+        settings: StreamSettings,
+        shape: Shape,
+        calendar: Calendar,
+        catalogue: Catalogue,
+        journal: Journal,
+    ) -> None:
+        self._settings = settings
+        self._shape = shape
+        self._calendar = calendar
+        self._catalogue = catalogue
+        self._journal = journal
+        self._visits = VisitLog(journal)
+        self._published = PublishedSequences(catalogue, settings.drift)
+        self._state = _State(SequenceSummary(0, 0, 0, False, 0))
+
+    @property
+    def summary(self) -> SequenceSummary | msgspec.UnsetType:
+        return self._state.last if self._settings.has_sequences else msgspec.UNSET
+
+    @property
+    def is_stale(self) -> bool:
+        return self._state.stale
+
+    def take(self, records: Batch, accepted: Accepted, open_block: int | None) -> None:
+        """Note the baskets that the window has just accepted from these records."""
+        if not self._settings.has_sequences or CUSTOMER not in records.fields:
+            return
+        rows = accepted.rows
+        times = np.full(len(rows), NO_TIME) if records.times is None else records.times[rows]
+        visits = Visits(accepted.baskets, customer_keys(records.fields[CUSTOMER][rows]), times)
+        if len(known := np.flatnonzero(visits.customers != NOBODY)):
+            visits = visits.take(known) if len(known) < len(rows) else visits
+            timed = self._shape.timed
+            blocks = self._calendar.blocks(visits.times) if timed else np.array([open_block])
+            self._visits.add(visits, blocks)
+
+    def slide(self, block: int, expiring: list[int], stamp: Stamp, last: bool) -> list[Event]:
+        """Follow the window, and refresh if that is due. At the `last` slide it always is."""
+        state, settings = self._state, self._settings
+        if not settings.has_sequences and not state.settings:
+            return []
+        state.stale |= self._visits.slide(block, expiring)
+        period, events = (block + 1) // settings.refresh_blocks(self._shape), []
+        # An empty window has no more slides to wait for.
+        is_due = last or period != state.period or self._visits.is_empty
+        if (state.stale and is_due) or state.settings != settings.signature:
+            events = self._refresh(stamp)
+            state.period, state.stale = period, False
+            state.settings = settings.signature if settings.has_sequences else ""
+        if self._journal.kept:
+            if events:
+                self._journal.put("sequences/published", self._published.pack())
+            self._journal.put("sequences/state", state)
+        return events
+
+    def mine(self) -> Mined:
+        """The window as of the last slide. It changes nothing.
+
+        As with itemsets, a threshold that the budget has raised comes down only as far as leaves
+        room to spare, so it does not flap.
+        """
+        settings, catalogue, visits = self._settings, self._catalogue, self._visits.in_window()
+        baskets = catalogue.mined(visits.baskets)
+        if not (is_product := catalogue.products).all():
+            baskets = baskets.where(is_product[baskets.values])
+        histories = Histories(visits._replace(baskets=baskets), *settings.gaps)
+        wanted = settings.sequence_threshold(histories.customers)
+        found, threshold = frequent(histories, wanted, settings.most_steps, settings.budget)
+        if self._state.last.over_budget and self._state.settings == settings.signature:
+            roomy = lowest_fitting(found.counts, threshold, with_room_to_spare(settings.budget))
+            threshold = max(threshold, min(self._state.last.min_count, roomy))
+            found = found.take(np.flatnonzero(found.counts >= threshold))
+        return Mined(histories, found, threshold, threshold > wanted)
+
+    def snapshot(self, stamp: Stamp) -> list[Event]:
+        return self._published.snapshot(stamp)
+
+    def restore(self, stored: Stored) -> None:
+        self._visits.restore(stored)
+        if not self._settings.has_sequences:
+            self._visits.clear()
+        if "sequences/state" in stored:
+            self._state = stored.take("sequences/state", _State)
+        if "sequences/published" in stored:
+            self._published.restore(stored.take("sequences/published", Packed))
+
+    def _refresh(self, stamp: Stamp) -> list[Event]:
+        histories, found, threshold, over_budget = self.mine()
+        if over_budget and not self._state.last.over_budget:
+            _log.warning(
+                "Scope %r has over %d sequences (max_patterns), so each needs %d customers for now.",
+                *(stamp.scope, self._settings.budget, threshold),
+            )
+        customers, size = histories.customers, len(found.counts)
+        self._state.last = SequenceSummary(stamp.seq, customers, threshold, over_budget, size)
+
+        def recount(steps: Ints) -> Counted:
+            return recounted(histories, steps, self._catalogue.size + 1)
+
+        return self._published.publish(found, customers, recount, stamp)
