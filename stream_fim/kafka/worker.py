@@ -116,8 +116,8 @@ class Worker:
     async def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._end)
-        for work in (self._run_faust(), self._follow_positions(), self._keep_house()):
-            self._in_background(work)
+        for work in (self._run_faust, self._watch_group, self._follow_positions, self._keep_house):
+            self._in_background(work())
         try:
             await self._ended
         finally:
@@ -134,7 +134,7 @@ class Worker:
             return "stopping"
         if time.monotonic() > self._surveyed_at + _OUTAGE_S:
             return "Kafka does not answer"
-        if self._generation is None or self._app.rebalancing or self._assigned - set(self._tasks):
+        if self._generation is None or self._app.rebalancing or self._is_short_of_tasks():
             return "joining the group"
         if any(task.next_offset is None for task in self._tasks.values()):
             return "restoring"
@@ -194,7 +194,6 @@ class Worker:
             details = {"stage": task.stage, "partition": task.number, "cause": cause}
             log.warning("Dropped a task until it is assigned again", extra={"details": details})
             self._context.metrics.task_failures.inc()
-            self._in_background(self._rejoin(self._generation))
 
     def _drop(self, partition: Partition) -> Task:
         task = self._tasks.pop(partition)
@@ -203,11 +202,18 @@ class Worker:
             del self._context.metrics.meters[task.number]
         return task
 
-    async def _rejoin(self, generation: int | None) -> None:
+    async def _watch_group(self) -> None:
         """A fenced task must not fence back, unless the group says that the partition is ours."""
-        await asyncio.sleep(1)
-        if generation == self._generation and not self._app.rebalancing:
-            self._app.rejoin()
+        while True:
+            generation, was_short = self._generation, self._is_short_of_tasks()
+            await asyncio.sleep(1)
+            if was_short and self._is_short_of_tasks() and generation == self._generation:
+                self._app.rejoin()
+            if self._generation is None and (refusal := self._app.refusal()):
+                raise StreamFimError(f"Kafka refuses to let this worker join its group: {refusal}")
+
+    def _is_short_of_tasks(self) -> bool:
+        return not self._app.rebalancing and len(self._tasks) < len(self._assigned)
 
     async def _run_faust(self) -> None:
         await self._app.start()
@@ -221,8 +227,6 @@ class Worker:
     async def _keep_house(self) -> None:
         surveys, is_reachable = 0, True
         while True:
-            if self._generation is None and (refusal := self._app.refusal()):
-                raise StreamFimError(f"Kafka refuses to let this worker join its group: {refusal}")
             try:
                 await self._survey()
                 if surveys % _SURVEYS_A_CHORE == 0:
