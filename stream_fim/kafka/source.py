@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from stream_fim.arrays import Ints, offsets_of
+from stream_fim.baskets import scanner
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH
 from stream_fim.baskets.intake import MAX_BASKET_ITEMS
 from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.kafka import scanner
 from stream_fim.kafka.parcels import Marks
 from stream_fim.kafka.records import Records
 from stream_fim.kafka.timekeeper import Outlook, Position

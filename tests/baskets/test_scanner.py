@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.kafka.scanner import FIELDS, scan
+from stream_fim.baskets.scanner import FIELDS, scan
 from stream_fim.settings.reading import ReadSettings
 
 words = st.sampled_from(["tea", " Tea ", "42", "", 'a"b', "a\\", "Łódź", "\0", 42, 0, 10**30])
