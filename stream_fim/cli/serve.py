@@ -33,7 +33,7 @@ def serve(
             while True:
                 server.apply(
                     [
-                        Gone(m.scope, m.items or m.antecedent, m.consequent, m.negated)
+                        Gone(m.scope, m.items or m.antecedent, m.consequent, m.negated, m.sequence)
                         if isinstance(m, Key)
                         else m
                         for m in follower.poll()

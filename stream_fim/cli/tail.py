@@ -23,7 +23,7 @@ def tail(
     Parameters
     ----------
     topics
-        Any of itemsets, rules, alerts, windows and rejected. The default is all of them.
+        Any of itemsets, rules, sequences, alerts, windows and rejected. The default is all.
     only
         One scope, such as all or store=s12.
     history

@@ -2,17 +2,18 @@
 
 import msgspec
 
-from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent, encoder
+from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent, SequenceEvent, encoder
 
 
 class Key(msgspec.Struct, omit_defaults=True, gc=False):
-    """A scope and, on the compacted topics, an itemset or a rule in it."""
+    """A scope and, on the compacted topics, an itemset, a rule or a sequence in it."""
 
     scope: str
     items: Items = ()
     antecedent: Items = ()
     consequent: Items = ()
     negated: bool = False
+    sequence: Items = ()
 
 
 def key_of(event: Event) -> bytes:
@@ -21,6 +22,8 @@ def key_of(event: Event) -> bytes:
         return encoder.encode(Key(event.scope, (), *sides, negated=bool(event.negated)))
     if isinstance(event, ItemsetEvent):
         return encoder.encode(Key(event.scope, event.items))
+    if isinstance(event, SequenceEvent):
+        return encoder.encode(Key(event.scope, sequence=event.sequence))
     return encoder.encode(Key(event.scope))
 
 

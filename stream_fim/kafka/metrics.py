@@ -19,6 +19,7 @@ _SHARD_GAUGES = {
     "window_baskets": "Baskets in the windows as of their last slides.",
     "itemsets": "Frequent itemsets.",
     "rules": "Rules.",
+    "sequences": "Frequent sequences.",
     "threshold_baskets": "The highest threshold in force.",
     "event_time_delay_seconds": "How long ago, by the wall clock, the open block ended.",
 }
@@ -98,10 +99,13 @@ class Meter:
         scopes = miner.scopes.values()
         self._figures = {
             "scopes": len(scopes),
-            "scopes_over_budget": sum(scope.state.raised > 0 for scope in scopes),
+            "scopes_over_budget": sum(
+                scope.state.raised > 0 or scope.sequences.last.over_budget for scope in scopes
+            ),
             "window_baskets": sum(scope.engine.table.baskets for scope in scopes),
             "itemsets": sum(len(scope.model.itemsets) for scope in scopes),
             "rules": sum(len(scope.model.rules.itemsets) for scope in scopes),
+            "sequences": sum(scope.sequences.last.size for scope in scopes),
             "threshold_baskets": max((scope.model.threshold for scope in scopes), default=0),
         }
         if miner.shape is not None and miner.time_ms is not None:

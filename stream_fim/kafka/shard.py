@@ -12,7 +12,7 @@ import msgspec
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.errors import StreamFimError
-from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, encoder
+from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
 from stream_fim.kafka import parcels
 from stream_fim.kafka.changelog import Changelog, Changes
 from stream_fim.kafka.keys import key_of
@@ -26,6 +26,7 @@ from stream_fim.miner import Miner
 log = logging.getLogger(__name__)
 
 _PROGRESS = b"k/progress"
+_LEAVING = {ItemsetLeft, RuleLeft, SequenceLeft}
 _SPELL_S = 0.5
 _SPELL_EVENTS = 100_000
 _QUIET_COMMIT_S = 2
@@ -114,7 +115,7 @@ class Shard(Task):
         for event in events:
             key, messages = key_of(event), by_topic[event.topic]
             messages.append((key, encode(event)))
-            if type(event) is RuleLeft or type(event) is ItemsetLeft:
+            if type(event) in _LEAVING:
                 messages.append((key, None))
 
     def _steps(self, records: Records) -> Iterator[list[Event]]:

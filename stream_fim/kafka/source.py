@@ -14,6 +14,7 @@ from stream_fim.baskets.messages import MessageDecoder
 from stream_fim.kafka.parcels import Marks
 from stream_fim.kafka.records import Records
 from stream_fim.kafka.timekeeper import Outlook, Position
+from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.windows.calendar import Calendar
@@ -31,6 +32,7 @@ class Source:
         self.next_edge_ms = NO_TIME + 1
         """The start of the first block that no mark has reached."""
         self.has_baskets = position.has_baskets
+        self._mining = mining
         self._zone, self._fields = mining.zone if mining.timezone else None, mining.fields
         self._decoder = MessageDecoder(reading, self._zone, self._fields, mining.case_sensitive)
         self._can_scan = not reading.columns and set(self._fields) <= set(scanner.FIELDS)
@@ -71,7 +73,7 @@ class Source:
             faults[oversized] = objects([_TOO_LARGE])
             batch = replace(batch, faults=faults)
         return replace(
-            batch,
+            pseudonymous(batch, self._mining),
             # The Kafka timestamp of an unreadable record says nothing about the feed's time.
             times=np.where(_is_faulty(batch), NO_TIME, _times(batch)),
             positions=records.offsets,

@@ -29,6 +29,7 @@ _PATTERNS = {**_COMPACTED, "min.compaction.lag.ms": 6 * 3_600_000}
 _CONFIGS: dict[str, dict[str, Any]] = {
     "itemsets": _PATTERNS,
     "rules": _PATTERNS,
+    "sequences": _PATTERNS,
     "alerts": {},
     "windows": {},
     "rejected": {},
@@ -113,7 +114,8 @@ class Topics:
                     f"topic {name} needs {self.shards} partitions, as {self.batches} has"
                 )
         self._refuse_expiry({name: topic["configs"] for name, topic in wanted.items()})
-        lasting = [self.batches, self.state, *map(kafka.own_topic, ("itemsets", "rules"))]
+        patterns = (suffix for suffix, config in _CONFIGS.items() if config is _PATTERNS)
+        lasting = [self.batches, self.state, *map(kafka.own_topic, patterns)]
         self._refuse_lost_positions(lasting)
         self.ids = {
             name: str(found[name]["topic_id"]) for name in (self.input, self.positions, *lasting)

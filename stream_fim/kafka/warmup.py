@@ -11,7 +11,7 @@ from stream_fim.kafka.source import Source
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
 from stream_fim.settings.reading import ReadSettings
-from stream_fim.settings.stream import StreamSettings
+from stream_fim.settings.stream import OUTPUTS, StreamSettings
 
 _START_MS = 1_700_000_000_000
 
@@ -21,7 +21,7 @@ def _records(count: int) -> Records:
     rng, records = random.Random(0), []
     for n in range(count):
         items = [f"{n // 2000}-{int(rng.paretovariate(0.6))}" for _ in range(5)]
-        message = encoder.encode({"id": n, "items": items})
+        message = encoder.encode({"id": n, "customer": n % 300, "items": items})
         records.append(SimpleNamespace(value=message, offset=n, timestamp=_START_MS + 1000 * n))
     return Records.of(0, count, records)
 
@@ -39,4 +39,4 @@ def warm_up(settings: StreamSettings) -> None:
 
 if __name__ == "__main__":
     warm_up(StreamSettings(window="1h", slide="1m"))
-    warm_up(StreamSettings(window=2000, slide=100, max_patterns=50))
+    warm_up(StreamSettings(window=2000, slide=100, max_patterns=50, emit=(*OUTPUTS, "sequences")))

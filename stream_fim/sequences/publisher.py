@@ -44,7 +44,7 @@ class PublishedSequences(Published):
         counts, prefix_counts = (np.ascontiguousarray(column) for column in found[1:])
         everyone = np.full(len(keys), customers, np.int32)
         changed = self.update(keys[order], Counts(counts, prefix_counts, everyone, customers))
-        self._labels = np.append(old_labels, None)[old_keys.searchsorted(self.keys)]
+        self._labels = np.append(old_labels, objects([None]))[old_keys.searchsorted(self.keys)]
         self._labels[changed.entered] = self._named(found.steps[changed.entered])
         events = self._published(types.SequenceEntered, changed.entered, stamp)
         events += self._published(types.SequenceUpdated, changed.updated, stamp)

@@ -66,8 +66,12 @@ class Sequences:
         self._state = _State(SequenceSummary(0, 0, 0, False, 0))
 
     @property
+    def last(self) -> SequenceSummary:
+        return self._state.last
+
+    @property
     def summary(self) -> SequenceSummary | msgspec.UnsetType:
-        return self._state.last if self._settings.has_sequences else msgspec.UNSET
+        return self.last if self._settings.has_sequences else msgspec.UNSET
 
     @property
     def is_stale(self) -> bool:
@@ -118,9 +122,9 @@ class Sequences:
         histories = Histories(visits._replace(baskets=baskets), *settings.gaps)
         wanted = settings.sequence_threshold(histories.customers)
         found, threshold = frequent(histories, wanted, settings.most_steps, settings.budget)
-        if self._state.last.over_budget and self._state.settings == settings.signature:
+        if self.last.over_budget and self._state.settings == settings.signature:
             roomy = lowest_fitting(found.counts, threshold, with_room_to_spare(settings.budget))
-            threshold = max(threshold, min(self._state.last.min_count, roomy))
+            threshold = max(threshold, min(self.last.min_count, roomy))
             found = found.take(np.flatnonzero(found.counts >= threshold))
         return Mined(histories, found, threshold, threshold > wanted)
 
@@ -138,7 +142,7 @@ class Sequences:
 
     def _refresh(self, stamp: Stamp) -> list[Event]:
         histories, found, threshold, over_budget = self.mine()
-        if over_budget and not self._state.last.over_budget:
+        if over_budget and not self.last.over_budget:
             _log.warning(
                 "Scope %r has over %d sequences (max_patterns), so each needs %d customers for now.",
                 *(stamp.scope, self._settings.budget, threshold),

@@ -40,6 +40,12 @@ async def rules(feed: Feed, request: web.Request, query: Any) -> web.StreamRespo
     return await _patterns(request, query, scope, scope.rule_table(query.negated).columns(), fields)
 
 
+async def sequences(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+    """What customers come back for: the frequent sequences, each as it was last published."""
+    scope = _scope(feed, query.scope)
+    return await _patterns(request, query, scope, scope.sequences.columns(), export.SEQUENCE_FIELDS)
+
+
 async def _patterns(
     request: web.Request, query: Any, scope: ScopeModel, columns: Columns, fields: Sequence[str]
 ) -> web.StreamResponse:
@@ -133,6 +139,7 @@ ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
     "/api/recommend": (recommend, queries.RecommendQuery),
     "/api/itemsets": (itemsets, queries.ItemsetQuery),
     "/api/rules": (rules, queries.RuleQuery),
+    "/api/sequences": (sequences, queries.SequenceQuery),
     "/api/alerts": (alerts, queries.AlertQuery),
     "/api/history": (history, queries.HistoryQuery),
     "/api/scopes": (scopes, queries.ScopesQuery),

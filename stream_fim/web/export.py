@@ -10,13 +10,14 @@ from typing import Any
 from stream_fim.web.search import Record
 
 _ROWS_A_CHUNK = 1000
-_ITEM_FIELDS = ("items", "antecedent", "consequent", "item")
+_ITEM_FIELDS = ("items", "antecedent", "consequent", "item", "sequence")
 
 ITEMSET_FIELDS = ("items", "count", "baskets", "support")
 RULE_FIELDS = (
     *("antecedent", "consequent", "count", "antecedent_count", "consequent_count", "baskets"),
     *("support", "confidence", "lift"),
 )
+SEQUENCE_FIELDS = ("sequence", "count", "prefix_count", "customers", "support", "confidence")
 ALERT_FIELDS = (
     *("time", "scope", "status", "headline", "detail", "direction", "antecedent", "consequent"),
     *("item", "lift_before", "lift_now", "support_before", "support_now", "p_value", "began"),
@@ -46,7 +47,9 @@ def _cell(record: Record, field: str, suffix: str) -> Any:
     if value is not None and field in _ITEM_FIELDS:
         names = record.get("names", {}) if suffix else {}
         items = [value] if isinstance(value, str) else value
-        value = " + ".join(names.get(item, item) for item in items)
+        value = (", then " if field == "sequence" else " + ").join(
+            names.get(item, item) for item in items
+        )
     if isinstance(value, float) and not isfinite(value):
         return None
     return as_text(value) if isinstance(value, str) else value

@@ -19,6 +19,8 @@ from stream_fim.events.types import (
     LiftAlert,
     RuleEvent,
     RuleLeft,
+    SequenceEvent,
+    SequenceLeft,
     WindowClosed,
 )
 from stream_fim.rules.measures import Counts
@@ -38,6 +40,7 @@ class Gone(NamedTuple):
     """Or, with no consequent, an itemset."""
     consequent: Items
     negated: bool = False
+    sequence: Items = ()
 
 
 class Vocabulary:
@@ -77,6 +80,7 @@ class ScopeModel:
         self.itemsets = Table(self.vocabulary.number)
         self.rules = Table(self.vocabulary.number)
         self.negative_rules = Table(self.vocabulary.number)
+        self.sequences = Table(self.vocabulary.number)
         self.alerts = Alerts()
         self.history = History()
         self.window: WindowClosed | None = None
@@ -92,6 +96,10 @@ class ScopeModel:
             self._apply_rule(event)
         elif isinstance(event, ItemsetEvent):
             self._apply_itemset(event)
+        elif isinstance(event, SequenceLeft):
+            self.sequences.drop((event.sequence, ()))
+        elif isinstance(event, SequenceEvent):
+            self.sequences.put((event.sequence, ()), event)
         elif isinstance(event, LiftAlert | ItemAlert):
             self.alerts.apply(event)
         elif isinstance(event, WindowClosed):
@@ -105,6 +113,7 @@ class ScopeModel:
         self._recommender = None
         table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
         table.drop((gone.antecedent, gone.consequent))
+        self.sequences.drop((gone.sequence, ()))
 
     def rule_table(self, negated: object) -> Table:
         return self.negative_rules if negated else self.rules

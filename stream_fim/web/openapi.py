@@ -10,13 +10,22 @@ from stream_fim.events.types import (
     ItemShifted,
     LiftShifted,
     RuleEntered,
+    SequenceEntered,
     WindowClosed,
 )
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.web.api import ENDPOINTS
 from stream_fim.web.queries import parameters
 
-_TYPES = (Recommendation, ItemsetEntered, RuleEntered, LiftShifted, ItemShifted, WindowClosed)
+_TYPES = (
+    Recommendation,
+    ItemsetEntered,
+    RuleEntered,
+    SequenceEntered,
+    LiftShifted,
+    ItemShifted,
+    WindowClosed,
+)
 _FAILURES = {
     "400": "A parameter is wrong.",
     "401": "The token is missing or wrong.",
@@ -27,7 +36,7 @@ _FAILURES = {
 
 def description() -> dict[str, Any]:
     _, schemas = msgspec.json.schema_components(_TYPES, ref_template="#/components/schemas/{name}")
-    for name in "Itemset", "Rule":
+    for name in "Itemset", "Rule", "Sequence":
         schema = schemas[name] = schemas.pop(f"{name}Entered") | {"title": name}
         schema["required"] = [field for field in schema["required"] if field not in ("type", "id")]
         del schema["properties"]["type"], schema["properties"]["id"]
@@ -37,6 +46,7 @@ def description() -> dict[str, Any]:
         "/api/recommend": _results(_ref("Recommendation")),
         "/api/itemsets": _results(_ref("Itemset"), total="integer"),
         "/api/rules": _results(_ref("Rule"), total="integer", redundant="integer"),
+        "/api/sequences": _results(_ref("Sequence"), total="integer"),
         "/api/alerts": _results(wording | {"anyOf": [_ref("LiftShifted"), _ref("ItemShifted")]}),
         "/api/history": _results(_object(seq="integer", time="string?", value="number?")),
         "/api/scopes": _results(_object(scope="string", baskets="integer", alerts="integer")),

@@ -25,7 +25,7 @@ Search = Annotated[
     str, Meta(max_length=200, description="Words, each found in some item's code or name.")
 ]
 AnyScope = Annotated[str, Meta(description="all, one such as store=s12, or * for every scope.")]
-Topic = Literal["itemsets", "rules", "alerts", "windows"]
+Topic = Literal["itemsets", "rules", "sequences", "alerts", "windows"]
 Bound = Annotated[float, Meta(ge=-1e300, le=1e300)]
 
 
@@ -74,6 +74,9 @@ def _measured(name: str, base: type[Struct], columns: Iterable[str], sort: str) 
 
 ItemsetQuery = _measured("ItemsetQuery", PatternQuery, ITEMSET_COLUMNS, sort="support")
 RuleQuery = _measured("RuleQuery", _RuleQuery, [*RULE_COLUMNS, *MEASURES], sort="lift")
+SequenceQuery = _measured(
+    "SequenceQuery", PatternQuery, [*ITEMSET_COLUMNS, "confidence"], "support"
+)
 
 
 class AlertQuery(Struct, kw_only=True):

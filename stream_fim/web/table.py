@@ -9,14 +9,14 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Floats, Ints, Objects, Ragged, grown, offsets_of
 from stream_fim.baskets.batch import objects
-from stream_fim.events.types import Items, ItemsetEvent, RuleEvent
+from stream_fim.events.types import Items, ItemsetEvent, RuleEvent, SequenceEvent
 from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.recommend import assured_confidence
 from stream_fim.web.redundancy import redundant
 
 Key = tuple[Items, Items]
-"""A rule's antecedent and consequent. An itemset is an antecedent alone."""
-PatternEvent = ItemsetEvent | RuleEvent
+"""A rule's antecedent and consequent. An itemset or a sequence is an antecedent alone."""
+PatternEvent = ItemsetEvent | RuleEvent | SequenceEvent
 
 ITEMSET_COLUMNS: dict[str, Callable[["Columns"], Ints | Floats]] = {
     "count": lambda columns: columns.counts.count,
@@ -136,4 +136,6 @@ class Table:
 def _counts(event: PatternEvent) -> tuple[int, int, int, int]:
     if isinstance(event, RuleEvent):
         return event.count, event.antecedent_count, event.consequent_count, event.baskets
+    if isinstance(event, SequenceEvent):
+        return event.count, event.prefix_count, event.customers, event.customers
     return event.count, event.count, event.baskets, event.baskets

@@ -7,12 +7,13 @@ import { refreshGraph } from "graph";
 import { drawHealth, drawScopes, notice } from "health";
 import { refreshPlot } from "plot";
 import { refreshRules } from "rules";
+import { refreshSequences } from "sequences";
 import { onChoice, state } from "state";
 
 const POLL_MS = 3000;
 const SHORTEST_PAUSE_MS = 700;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const refreshSearch = () => Promise.all([refreshRules(), refreshPlot(), refreshGraph()]);
+const refreshSearch = () => Promise.all([refreshRules(), refreshPlot(), refreshGraph(), live && refreshSequences()]);
 let drawn, wake;
 
 async function refresh() {
