@@ -18,7 +18,7 @@ Period = Any
 """Four counts as floats, in a tuple or an array."""
 
 _LEAST_VARIANCE = 0.5
-_CONFIDENCE_SCORE = 3.0
+_LEAST_SCORE = 3.0
 _Z_95 = 1.959964
 
 
@@ -67,6 +67,13 @@ def variance_factor(now: Period, before: Period) -> Any:
 
 
 @step
+def _expected(now: Period, before: Period, null: float) -> Any:
+    """The recent part of the two periods' count, were the ratio of their levels `null`."""
+    weight = exposure(now) * null
+    return (now[0] + before[0]) * (weight / (weight + exposure(before)))
+
+
+@step
 def _deviance(expected: float, excess: float) -> float:
     seen = expected + excess
     return 2 * (seen * math.log(seen / expected) - excess) if seen > 0 else 2 * expected
@@ -75,11 +82,9 @@ def _deviance(expected: float, excess: float) -> float:
 @step
 def score(now: Period, before: Period, null: float) -> float:
     """The evidence that the ratio of the levels is above (positive) or below `null`."""
-    weight_now, weight_before = exposure(now) * null, exposure(before)
-    count = now[0] + before[0]
-    if weight_now <= 0 or weight_before <= 0 or count <= 0:
+    count, expected = now[0] + before[0], _expected(now, before, null)
+    if not 0 < expected < count:
         return 0.0
-    expected = count * weight_now / (weight_now + weight_before)
     excess = math.copysign(max(abs(now[0] - expected) - 0.5, 0), now[0] - expected)
     statistic = _deviance(expected, excess) + _deviance(count - expected, -excess)
     factor = variance_factor(now, before)
@@ -103,7 +108,7 @@ def _confidence_score(now: Period, before: Period, side: int) -> float:
 
 @step
 def shift_score(now: Period, before: Period, bar: Bar) -> float:
-    """The score of a change that would be news, and otherwise 0.
+    """The score of a change that could be news, and otherwise 0.
 
     It must be large enough, both as it stands and beside the common movement of all patterns.
     For a lift, one side's buyers must have changed their habit of buying the other.
@@ -112,12 +117,19 @@ def shift_score(now: Period, before: Period, bar: Bar) -> float:
     null = max(bar.common, 1.0) if ratio > 1 else min(bar.common, 1.0)
     if not (ratio / null if ratio > 1 else null / ratio) >= bar.least_ratio:
         return 0.0
-    if not is_product(now, before):
-        sign = 1 if ratio > 1 else -1
-        forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
-        if max(sign * forward, sign * backward) < _CONFIDENCE_SCORE:
-            return 0.0
-    return score(now, before, null)
+    # Twice Pearson's statistic is above the likelihood ratio's, and needs no logarithms.
+    count, expected = now[0] + before[0], _expected(now, before, null)
+    pearson = (now[0] - expected) ** 2 * count / (expected * (count - expected))
+    if 2 * pearson < _LEAST_SCORE**2 * variance_factor(now, before):
+        return 0.0
+    found = score(now, before, null)
+    if abs(found) < _LEAST_SCORE:
+        return 0.0
+    if is_product(now, before):
+        return found
+    sign = 1 if ratio > 1 else -1
+    forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
+    return found if max(sign * forward, sign * backward) >= _LEAST_SCORE else 0.0
 
 
 def mover(now: Period, before: Period) -> int:

@@ -14,7 +14,6 @@ from stream_fim.mining.table import ItemsetTable
 Bars = tuple[Bar, Bar]
 """For products, and for lifts."""
 
-_LEAST_SCORE = 3.0
 _EXPECTED_FOR_MEDIAN, _EXPECTED_FOR_SPREAD = 3, 20
 _STEADY_PATTERNS = 2
 """Unmoved patterns added to the median, so that a few patterns are not their own yardstick."""
@@ -125,7 +124,7 @@ def _weakest_split(table: _Table, row: int, bar: Bar) -> float:
         now, before = _periods(table, row, place)
         found = shift_score(now, before, bar)
         lowest, highest = min(lowest, found), max(highest, found)
-        if max(lowest, -highest) < _LEAST_SCORE:
+        if max(lowest, -highest) <= 0:
             return 0.0
     return max(lowest, -highest)
 

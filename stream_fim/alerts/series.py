@@ -1,97 +1,142 @@
 """Counts by block for the patterns under study, kept up from slide to slide.
 
 Counting a new itemset reads the whole window. After that, only the baskets that enter are read.
+A flat copy of the baskets is several times quicker to read than the tree, at an eighth of its
+size, so a scope holds one for as long as it has something to study.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from stream_fim.alerts.patterns import Counted
-from stream_fim.arrays import Ints, Objects, Ragged
+from stream_fim.arrays import Ints, Objects, Ragged, Words
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
-from stream_fim.jit import kernel, popcount
+from stream_fim.jit import kernel, popcount, step
 from stream_fim.mining.engine import Engine
 
 _SPARE_ROWS = 256
+
+
+class _Words(NamedTuple):
+    """Baskets, 64 to a word."""
+
+    size: int
+    starts: Ints
+    """Where each word's items start, and then where the last one's end."""
+    items: Ints
+    bits: Ints
+    """For each of the items, its basket's place in its word."""
 
 
 class BlockCounts:
     """A cache, and exact, so nothing that is published depends on what it holds."""
 
     def __init__(self, engine: Engine, catalogue: Catalogue, most_idle: int) -> None:
+        self.blocks: Ints = np.zeros(0, np.int64)
+        """Those that have baskets, ascending."""
         self._engine = engine
         self._catalogue = catalogue
         self._most_idle = most_idle
-        self._clear()
+        self._baskets: dict[int, list[_Words]] | None = None
+        self._idle = 0
+        self._forget_rows()
 
     def slide(self, entering: Mapping[int, Ragged], expiring: Sequence[int]) -> None:
         """Add baskets to blocks, new or not, and drop the oldest blocks."""
-        if not self._rows:
-            return
         self._idle += 1
-        renumbered = (self._catalogue.names[self._itemsets.values] != self._names).any()
-        cluttered = len(self._rows) > 4 * self._asked + _SPARE_ROWS and self._idle == 1
-        if renumbered or cluttered or self._has_unknown or self._idle > self._most_idle:
-            self._clear()
+        if self._baskets is not None and self._idle > self._most_idle:
+            self._baskets = None
+            self._forget_rows()
+        if self._baskets is None:
             return
-        self._asked = 0
+        renumbered = (self._catalogue.names[self._itemsets.values] != self._names).any()
+        cluttered = self._idle == 1 and len(self._rows) > 4 * self._asked + _SPARE_ROWS
+        if renumbered or cluttered or self._has_unknown:
+            self._forget_rows()
+        for block in expiring:
+            del self._baskets[block]
         blocks, counts = self.blocks[len(expiring) :], self.counts[:, len(expiring) :]
         for block, baskets in entering.items():
-            added = _count(self._itemsets, baskets, len(self._catalogue.names))
-            place = int(blocks.searchsorted(block))
-            if place < len(blocks) and blocks[place] == block:  # Late baskets.
-                counts[:, place] += added
-            else:
+            words, place = _in_words(baskets), int(blocks.searchsorted(block))
+            if block not in self._baskets:
                 blocks = np.concatenate([blocks[:place], [block], blocks[place:]])
-                counts = np.hstack([counts[:, :place], added[:, None], counts[:, place:]])
-        self.blocks, self.counts = blocks, np.ascontiguousarray(counts)
+                none = np.zeros((len(counts), 1), np.int32)
+                counts = np.concatenate([counts[:, :place], none, counts[:, place:]], axis=1)
+            self._baskets.setdefault(block, []).append(words)
+            counts[:, place] += self._count(self._itemsets, [[words]])[:, 0]
+        self.blocks, self.counts, self._asked = blocks, np.ascontiguousarray(counts), 0
 
     def rows(self, wanted: Sequence[Counted]) -> Ints:
         """Four rows of `counts` for each. Row 0 has the sizes of the `blocks`."""
         self._asked, self._idle = self._asked + len(wanted), 0
         parts = [part for counted in wanted for part in counted]
         if missing := [part for part in dict.fromkeys([(), *parts]) if part not in self._rows]:
-            self._add(missing)
+            self._add_rows(missing)
         return np.fromiter(map(self._rows.__getitem__, parts), np.int64).reshape(-1, 4)
 
-    def _add(self, itemsets: list[Items]) -> None:
+    def _add_rows(self, itemsets: list[Items]) -> None:
+        if self._baskets is None:
+            self._baskets = {block: [_in_words(held)] for block, held in self._engine.blocks()}
+            self.blocks = np.array(sorted(self._baskets), np.int64)
         numbers = [list(map(self._catalogue.find, items)) for items in itemsets]
         known = Ragged.of([[number for number in row if number is not None] for row in numbers])
-        self.blocks, counts = self._engine.block_counts(known)
+        counts = self._count(known, [self._baskets[block] for block in self.blocks.tolist()])
         unknown = [None in row for row in numbers]
         counts[unknown] = 0
         self._has_unknown |= any(unknown)
-        self.counts = np.vstack([self.counts, counts]) if self._rows else counts
-        self._rows.update((items, row) for row, items in enumerate(itemsets, len(self._rows)))
+        self.counts = np.concatenate([self.counts, counts]) if self._rows else counts
+        self._rows.update({items: row for row, items in enumerate(itemsets, len(self._rows))})
         self._itemsets = Ragged.concat([self._itemsets, known])
         self._names = self._catalogue.names[self._itemsets.values]
 
-    def _clear(self) -> None:
-        self.blocks: Ints = np.zeros(0, np.int64)
-        """Those that have baskets, ascending."""
-        self.counts: Ints = np.zeros((0, 0), np.int32)
+    def _count(self, itemsets: Ragged, blocks: list[list[_Words]]) -> Ints:
+        counts = np.zeros((len(blocks), itemsets.size), np.int32)
+        holders = np.empty(len(self._catalogue.names), np.uint64)
+        for parts, block_counts in zip(blocks, counts, strict=True):
+            for words in parts:
+                _add_counts(*itemsets, *words, holders, block_counts)
+        return np.ascontiguousarray(counts.T)
+
+    def _forget_rows(self) -> None:
+        self.counts: Ints = np.zeros((0, len(self.blocks)), np.int32)
         self._rows: dict[Items, int] = {}
         self._itemsets = Ragged.of([])
         self._names: Objects = np.zeros(0, object)
         self._has_unknown = False
-        self._asked = self._idle = 0
+        self._asked = 0
+
+
+def _in_words(baskets: Ragged) -> _Words:
+    starts = np.append(baskets.offsets[:-1:64], baskets.offsets[-1])
+    return _Words(baskets.size, starts, baskets.values.astype(np.int32), _bits(baskets.offsets))
 
 
 @kernel
-def _count(itemsets: Ragged, baskets: Ragged, items: int) -> Ints:
-    """Takes the baskets 64 at a time, one bit each."""
-    counts, holders = np.zeros(len(itemsets.offsets) - 1, np.int32), np.zeros(items, np.uint64)
-    for start in range(0, len(baskets.offsets) - 1, 64):
-        offsets = baskets.offsets[start : start + 65]
-        for basket in range(len(offsets) - 1):
-            for place in range(offsets[basket], offsets[basket + 1]):
-                holders[baskets.values[place]] |= np.uint64(1 << basket)
+def _bits(offsets: Ints) -> Ints:
+    bits = np.empty(offsets[-1], np.uint8)
+    for basket in range(len(offsets) - 1):
+        bits[offsets[basket] : offsets[basket + 1]] = basket & 63
+    return bits
+
+
+@step
+def _add_counts(
+    offsets: Ints, wanted: Ints,
+    size: int, starts: Ints, items: Ints, bits: Ints,
+    holders: Words, counts: Ints,
+) -> None:  # fmt: skip
+    """The itemsets and the words come field by field, as a named tuple is slow to pass."""
+    for word in range(len(starts) - 1):
+        for item in wanted:  # The other items' holders are never read.
+            holders[np.uint32(item)] = 0
+        for place in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+            holders[np.uint32(items[place])] |= np.uint64(1) << np.uint64(bits[place])
+        everyone = ~np.uint64(0) >> np.uint64(max(64 * (word + 1) - size, 0))
         for row in range(len(counts)):
-            word = ~np.uint64(0) >> np.uint64(65 - len(offsets))
-            for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-                word &= holders[itemsets.values[place]]
-            counts[row] += popcount(word)
-        holders[baskets.values[offsets[0] : offsets[-1]]] = 0
-    return counts
+            baskets = everyone
+            for place in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                baskets &= holders[np.uint32(wanted[place])]
+            counts[row] += popcount(baskets)

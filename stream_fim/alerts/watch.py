@@ -31,6 +31,8 @@ from stream_fim.windows.calendar import Calendar
 
 _MOST_LOOKS = 24
 """Looks more frequent than this in one stretch overlap so much that they add little risk."""
+_COUNT_WINDOW_LOOKS = 4
+"""A count window has no clock to keep up with, so it looks about this often in a stretch."""
 
 
 class Watch:
@@ -48,7 +50,8 @@ class Watch:
         self._calendar = calendar
         self._engine = engine
         self._catalogue = catalogue
-        self._rate = settings.false_discoveries / min(shape.recent, _MOST_LOOKS)
+        self._every = 1 if shape.timed else max(shape.recent // _COUNT_WINDOW_LOOKS, 1)
+        self._rate = settings.false_discoveries / min(shape.recent / self._every, _MOST_LOOKS)
         self._ledger = Ledger(journal)
         self.counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
         """Must be given every change that the engine is."""
@@ -69,7 +72,7 @@ class Watch:
 
     def slide(self, newest: int, model: Model, stamp: Stamp) -> list[Event]:
         """The alerts that end, and then those that begin, now that block `newest` has closed."""
-        if "alerts" not in self._settings.outputs:
+        if "alerts" not in self._settings.outputs or (newest + 1) % self._every:
             return []
         self._ledger.forget(newest - self._shape.blocks + 1)
         history = self._history(newest) if self._ledger.open else None

@@ -9,7 +9,7 @@ from stream_fim.settings import values
 
 @dataclass(frozen=True, kw_only=True)
 class AlertSettings:
-    alert_fdr: float | str = 0.01
+    alert_fdr: float | str = 0.02
     """The false-discovery rate of alerts. If nothing changes, it bounds the chance
     of any alert in one scope during one recent stretch."""
     min_shift: float | str = 0.25
