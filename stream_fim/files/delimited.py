@@ -22,6 +22,8 @@ from stream_fim.files.tokens import batch_of_rows
 from stream_fim.settings.reading import ReadSettings
 
 _UNCLOSED = Fault("malformed", "a quote is not closed")
+_CODES = re.compile(rb"[\d ]+\r?\n[01 ]*[2-9][\d ]*\r?\n(?:[\d ]*\r?\n){20}")
+"""Rows of numbers that are not all marks, as in the field's public data sets."""
 _TABLE_COMMENT = re.compile(r"# [^,;|\t]*$|#?\s*$|.?sep=.")
 _COMMENT = re.compile(r"[#%] |@[A-Z]{4}|[#%]?\s*$|.?sep=.")
 
@@ -50,6 +52,8 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
 
     `csv.Sniffer` looks for rows of equal length, which baskets are not.
     """
+    if suffix == ".dat" and reading == ReadSettings() and _CODES.match(head):
+        return Dialect(" ", BARE_ITEMS, 0)
     size = max(1 << 16, 40 * head.find(b"\n"))
     text = head[:size].decode(errors="replace")
     lines = text.split("\n")[: -1 if len(head) > size else None][:SAMPLE_ROWS] or [text]

@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.messages import MessageDecoder, parse
+from stream_fim.baskets import scanner
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder, parse
 from stream_fim.baskets.receipts import text_of
 from stream_fim.baskets.roles import recognise
 from stream_fim.baskets.shapes import Unreadable
@@ -72,24 +73,31 @@ def _elements(value: msgspec.Raw) -> list[msgspec.Raw]:
 
 
 class Messages:
-    """Decodes a file's messages into batches that share one list of names.
-
-    They are decoded a few at a time and coded at once, while their strings are in the
-    processor's cache, which is several times faster than doing either to them all.
-    """
+    """Decodes a file's messages into batches that share one list of names."""
 
     def __init__(self, wanted: Wanted) -> None:
-        self._decode = MessageDecoder(
-            wanted.reading, wanted.zone, wanted.fields, wanted.case_sensitive
-        ).decode
+        reading, self._zone, self._fields, case_sensitive, _ = wanted
+        self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
+        self._can_scan = not reading.columns and set(self._fields) <= set(scanner.FIELDS)
         self._codes = _Codes()
 
     def batch(self, records: list[bytes]) -> Batch:
         if len(self._codes) > _MOST_NAMES:
             self._codes = _Codes()
+        if scanned := self._scanned(records):
+            return self._coded(scanned)
+        # A few at a time, so that their strings are coded while still in the processor's cache.
         starts = range(0, len(records) or 1, _RECORDS_AT_ONCE)
         parts = [self._coded(self._decode(records[n : n + _RECORDS_AT_ONCE])) for n in starts]
         return replace(Batch.concat(parts), names=self._codes.names)
+
+    def _scanned(self, records: list[bytes]) -> Batch | None:
+        is_worth_it = self._can_scan and len(records) > _RECORDS_AT_ONCE
+        if not is_worth_it or max(map(len, records)) > MAX_MESSAGE_BYTES:
+            return None
+        no_times = np.full(len(records), NO_TIME)
+        batch = scanner.scan(records, no_times, self._zone, self._fields)
+        return replace(batch, times=None) if batch and batch.times is no_times else batch
 
     def _coded(self, batch: Batch) -> Batch:
         codes = np.fromiter(map(self._codes.__getitem__, batch.names), np.int32, len(batch.names))

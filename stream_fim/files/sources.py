@@ -2,10 +2,11 @@
 
 import os
 import re
+import signal
 import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,10 @@ class Source:
     @contextmanager
     def stored(self) -> Iterator[IO[bytes]]:
         """Its bytes, still compressed if they are."""
+        if self.is_pipe:
+            # Polars has Ctrl-C restart a read, which on a silent pipe would then never end.
+            with suppress(AttributeError, ValueError):  # Windows, or not the main thread
+                signal.siginterrupt(signal.SIGINT, True)
         with ExitStack() as stack:
             if self.path is None:
                 yield sys.stdin.buffer

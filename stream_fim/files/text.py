@@ -16,7 +16,7 @@ READ_BYTES = MAX_MESSAGE_BYTES
 """No more than the limit on a line, so only a line that spans reads can pass that limit."""
 MAX_ROW_LINES = 20
 """The lines that one row may take, through line breaks in quoted cells."""
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gbk", "cp949", "cp950"]
+_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp932", "gbk", "cp949", "cp950"]
 
 
 class Block(NamedTuple):
@@ -53,14 +53,13 @@ def _encoding_of(data: bytes) -> str:
     damaged = text.count("\ufffd")
     if len(text) - len(text.encode("ascii", "ignore")) >= 2 * damaged:
         return "utf-8"  # A damaged row must not change how the sound ones are read.
+    if not re.search(rb"[\x80-\xff]{4}", data):
+        return "cp1252"  # Accents in product names are too few to tell Latin code pages apart.
     from charset_normalizer import from_bytes
 
     telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    matches = from_bytes(telling, cp_isolation=_CODE_PAGES)
-    best = matches.best()
-    # Product names give little to go on, so a tie goes to the most used code page.
-    western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)
-    return "cp1252" if best is None or (western and western.chaos <= best.chaos) else best.encoding
+    best = from_bytes(telling, cp_isolation=_CODE_PAGES).best()
+    return best.encoding if best else "cp1252"
 
 
 def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:

@@ -1,33 +1,24 @@
-import io
 import json
 import random
 import re
+import signal
 import stat
 import subprocess
 import sys
 import urllib.request
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 import pytest
 
-from stream_fim.cli.app import main
 from stream_fim.cli.output import Printer
 from stream_fim.events.types import ItemsetEntered
 from tests import needs, oracle
 
 COMMAND = [sys.executable, "-m", "stream_fim", "replay"]
+pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
 EXACT = ["--tolerance", 0, "--min-count", 3]
-
-
-class Result(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def events(self):
-        return [json.loads(line) for line in self.out.splitlines()]
 
 
 def applied(events):
@@ -38,13 +29,8 @@ def applied(events):
 
 
 @pytest.fixture
-def replay(capsys, monkeypatch):
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["stream-fim", "replay", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
-        return Result(main(), *capsys.readouterr())
-
-    return run
+def replay(command):
+    return partial(command, "replay")
 
 
 def shopping(count, seed=0):
@@ -117,6 +103,25 @@ def test_a_state_takes_each_record_once_as_files_come_grow_and_are_replaced(repl
     assert "Passed over 300 records" in again.err
 
 
+def test_a_resaved_export_gives_the_very_same_events(replay, tmp_path):
+    start = datetime(2024, 3, 10)
+    lines = [
+        (n, start + timedelta(hours=n // 3), f"{item}é", 1.5)
+        for n, basket in enumerate(shopping(300))
+        for item in basket
+    ]
+    clean = "order,time,item,qty\n" + "".join(f"{n},{t},{i},{q}\n" for n, t, i, q in lines)
+    random.Random(0).shuffle(lines)
+    rows = (f"{t:%H:%M};{t:%d.%m.%Y}; {i} ;1,5;{n}\r\n" for n, t, i, _ in lines)
+    resaved = "Sales\r\n;;;;\r\nTIME;DATE;Product;Quantity;Receipt No.\r\n" + "".join(rows)
+    (tmp_path / "clean.csv").write_bytes(clean.encode())
+    (tmp_path / "resaved.csv").write_bytes(resaved.encode("cp1252"))
+    for window in ("1d", "80"):
+        first, second = (replay(path, "--window", window, *EXACT) for path in tmp_path.iterdir())
+        assert first.out == second.out
+        assert "rule.entered" in first.out
+
+
 def test_standard_input_is_taken_as_it_arrives_and_a_file_in_time_order(replay, tmp_path):
     times = ["12:00", "12:20", "12:20", "12:05", "12:15"]
     text = "".join(f'{{"items": ["tea"], "time": "2026-03-01T{time}Z"}}\n' for time in times)
@@ -126,14 +131,14 @@ def test_standard_input_is_taken_as_it_arrives_and_a_file_in_time_order(replay, 
     assert "5 counted, 0 rejected" in replay(path, *window).err
 
 
-def test_a_pipe_gives_events_before_it_ends():
+def test_a_pipe_gives_events_before_it_ends_and_can_be_interrupted():
     command = [*COMMAND, "-", "--window", "2", "--slide", "1"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(b'["tea"]\n')
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["baskets"] == 1
-        process.stdin.close()
-        assert process.wait() == 0
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == 130
 
 
 def test_only_the_rejects_file_has_the_originals(replay, tmp_path):
@@ -162,10 +167,12 @@ def test_only_the_rejects_file_has_the_originals(replay, tmp_path):
         ("tea\njam\n", ["--min-count", 1], 0, "No rule passes"),
     ],
 )
-def test_finding_nothing_comes_with_a_reason(replay, tmp_path, text, options, status, advice):
+def test_finding_nothing_comes_with_a_reason(
+    replay, caplog, tmp_path, text, options, status, advice
+):
     (path := tmp_path / "sales.csv").write_text(text)
     result = replay(path, *options)
-    assert (result.status, advice in result.err) == (status, True), result.err
+    assert (result.status, advice in result.err + caplog.text) == (status, True), result.err
 
 
 def test_a_table_shows_names_as_text_and_only_the_top_of_a_large_slide(capsys):
