@@ -2,22 +2,26 @@
 
 import numpy as np
 import polars as pl
+from nanoarrow import c_array_from_buffers, c_array_stream, large_list
 
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.cores import CORES, on_all_cores
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES, Counts, measured
 from stream_fim.rules.negative import NegativeRules
-from stream_fim.rules.order import AnyRules, alphabetical, best_first
+from stream_fim.rules.order import AnyRules, best_first
 from stream_fim.rules.selection import Shown
 from stream_fim.settings.patterns import PatternSettings
+
+_ROWS_FOR_THREADS = 20_000
 
 
 def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first."""
-    rows = rows[np.argsort(-table.counts[rows], kind="stable")]
-    counts = table.counts[rows].astype(np.int64)
-    items = _lists(table.itemsets.take(rows), catalogue)
+    ranked = np.sort(-table.counts.take(rows).astype(np.int64) << 32 | rows)
+    counts, items = -(ranked >> 32), _lists(table.itemsets, catalogue, ranked & 0xFFFFFFFF)
     frame = pl.DataFrame(
         {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
     )
@@ -33,7 +37,7 @@ def rule_frame(
         counts = rules.counts(table)
         sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
         frame = pl.DataFrame(
-            {side: _lists(table.itemsets.take(rows), catalogue) for side, rows in sides.items()}
+            {side: _lists(table.itemsets, catalogue, rows) for side, rows in sides.items()}
             | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
             | measured(settings.carried, counts)
         )
@@ -64,23 +68,24 @@ def substitute_frame(
     return with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
 
 
-def _lists(itemsets: Ragged, catalogue: Catalogue) -> pl.Series:
-    """Sorted lists of names, built a length at a time so that a row makes no Python object."""
-    if itemsets.size == 0:
+def _lists(itemsets: Ragged, catalogue: Catalogue, rows: Ints | None = None) -> pl.Series:
+    """Sorted lists of names, of those rows or of all. A row makes no Python object."""
+    rows = np.arange(itemsets.size) if rows is None else rows
+    if not len(rows):
         return pl.Series([], dtype=pl.List(pl.String))
-    itemsets, spellings = alphabetical(itemsets, catalogue)
-    names = pl.Series(spellings, dtype=pl.String)
-    lengths = itemsets.lengths
-    groups = {
-        n: np.flatnonzero(lengths == n) for n in np.flatnonzero(np.bincount(lengths)).tolist()
-    }
-    parts = [
-        names.gather(itemsets.take(rows).values).reshape((len(rows), length)).arr.to_list()
-        for length, rows in groups.items()
-    ]
-    back = np.empty(itemsets.size, np.int64)
-    back[np.concatenate(list(groups.values()))] = np.arange(itemsets.size)
-    return pl.concat(parts).gather(back)
+    alphabet = Alphabet(itemsets, catalogue)
+    names = pl.Series(alphabet.names, dtype=pl.String)
+
+    def column(some: Ints, _: object = None) -> pl.Series:
+        offsets, places = alphabet.spelled(some)
+        cells = next(iter(c_array_stream(names[pl.Series(places.view(np.uint32))].rechunk())))
+        # Polars has no constructor that takes offsets, but it takes Arrow's lists without a copy.
+        kind = large_list(cells.schema)
+        return pl.Series(c_array_from_buffers(kind, len(some), [None, offsets], children=[cells]))
+
+    if len(rows) < _ROWS_FOR_THREADS:
+        return column(rows)
+    return pl.concat(on_all_cores(column, np.array_split(rows, CORES)), rechunk=False)
 
 
 def with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:

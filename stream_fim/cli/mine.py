@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
+from stream_fim.errors import UsageError
 from stream_fim.settings import values
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
@@ -51,12 +52,14 @@ def mine(
     from stream_fim.cli.progress import progress_bar
     from stream_fim.oneshot.advice import Advisor
     from stream_fim.oneshot.answer import Answer
+    from stream_fim.oneshot.job import Progress
     from stream_fim.oneshot.loading import Loader, feed_of
-    from stream_fim.oneshot.progress import Progress
     from stream_fim.oneshot.result import Result
 
     started, settings = perf_counter(), settings or MineSettings()
-    asked = values.choices("emit", emit, OUTPUTS)
+    asked = values.choices("emit", emit, OUTPUTS)  # A shared file may name a stream's too.
+    if asked and not {"itemsets", "rules"} & set(asked):
+        raise UsageError("mine can emit itemsets and rules only")
     feed = feed_of(files, reading, settings, originals=rejects is not None)
     destination = mined.Destination(format, output, rows)
     mined.check_targets({"--output": output, "--report": report, "--rejects": rejects}, feed)

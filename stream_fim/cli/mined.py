@@ -32,8 +32,6 @@ def check_targets(targets: Mapping[str, Path | None], feed: Feed) -> None:
 
 def sizes(result: Result, asked: Sequence[str], needs_rules: bool) -> dict[str, int]:
     """Mine all that is to be written, so that a refusal comes before any of it."""
-    if asked and not {"itemsets", "rules"} & set(asked):
-        raise UsageError("mine can emit itemsets and rules only")
     found = {"itemsets": result.count_itemsets()} if "itemsets" in asked or not asked else {}
     if needs_rules or "rules" in asked:
         rules = result.count_rules()

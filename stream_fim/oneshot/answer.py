@@ -16,9 +16,8 @@ from stream_fim.oneshot.database import Database
 from stream_fim.oneshot.dic import dic
 from stream_fim.oneshot.eclat import eclat
 from stream_fim.oneshot.fpgrowth import fp_growth
-from stream_fim.oneshot.job import Found, Job, OverBudget
+from stream_fim.oneshot.job import Found, Job, OverBudget, Progress
 from stream_fim.oneshot.partition import partition
-from stream_fim.oneshot.progress import Progress
 from stream_fim.oneshot.sampling import sampling
 from stream_fim.rules.negative import NegativeRules
 from stream_fim.rules.selection import Selector, Shown

@@ -14,7 +14,7 @@ from stream_fim.mining.table import ItemsetTable, set_keys
 from stream_fim.oneshot.job import Found, Job, OverBudget
 
 MAX_BUCKETS = 1 << 23
-MAX_CANDIDATES = 8_000_000
+MAX_CANDIDATES = 4_000_000
 """Beyond `max_patterns`."""
 
 

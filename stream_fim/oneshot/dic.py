@@ -40,7 +40,7 @@ def dic(job: Job) -> Found:
         elif turn >= _BLOCKS:
             job.passes = turn / _BLOCKS
             break
-        suspects = table.counts >= paces[counted]
+        suspects = candidates.frequent | (table.counts >= paces[counted])
         if (suspects & ~joined).any():
             joined = suspects
             candidates.add(candidates.joined(suspects))

@@ -1,8 +1,8 @@
 """FP-growth, by the engine of the stream: all the baskets are one window, mined once."""
 
+from stream_fim.cores import on_all_cores
 from stream_fim.mining.engine import Engine
 from stream_fim.oneshot.job import Found, Job, OverBudget
-from stream_fim.oneshot.progress import on_all_cores
 
 
 def fp_growth(job: Job) -> Found:

@@ -1,7 +1,7 @@
 """The one interface of the algorithms: a function from a `Job` to what is `Found`."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,21 @@ from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.database import Database
-from stream_fim.oneshot.progress import Progress
 
 NO_CAP = 1 << 30
 
 
 class OverBudget(Exception):
     """There are more frequent itemsets than the job allows."""
+
+
+class Progress:
+    """Written by the run, and read by a progress bar on another thread."""
+
+    def __init__(self) -> None:
+        self.stage = "mining"
+        self.share = 0.0
+        """Of this stage, from 0 to 1."""
 
 
 class Found(NamedTuple):
@@ -78,9 +86,25 @@ class Job:
 
     def table(self, found: Found) -> ItemsetTable:
         """The result in item numbers."""
-        offsets, values = found.itemsets
-        _renumber(values, self._items)
-        return ItemsetTable.of(Ragged(offsets, values), found.counts, self.database.baskets)
+        _renumber(found.itemsets.values, self._items)
+        return _LazyTable(found, self.database.baskets)
+
+
+class _LazyTable(ItemsetTable):
+    """Its rows are hashed when one is first looked up, which listing itemsets never does."""
+
+    def __init__(self, found: Found, baskets: int) -> None:
+        self.size = found.itemsets.size + 1
+        self.counts = np.concatenate([[baskets], found.counts], dtype=np.int32)
+        self.recent = np.zeros(self.size, np.int32)
+        self._offsets, self._items = np.append(0, found.itemsets.offsets), found.itemsets.values
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("keys", "index"):
+            raise AttributeError(name)
+        hashed = ItemsetTable.of(self.itemsets.slice(1, self.size), self.counts[1:], self.baskets)
+        vars(self).update(vars(hashed))
+        return getattr(self, name)
 
 
 @step

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from stream_fim.arrays import Words
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -16,6 +19,8 @@ from stream_fim.files.reader import RECORDS_A_BATCH, Feed, is_input, read_files
 from stream_fim.oneshot.database import Database
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
+
+_NONE = np.zeros(0, np.uint64)
 
 
 def feed_of(
@@ -54,10 +59,34 @@ class Loader:
         self.account = Account()
 
     def load(self, batches: Iterable[Batch], on_rejected: Callable[[list[Event]], None]) -> None:
-        intake = Intake(self.catalogue, self.account)
-        for batch in batches:
-            read = self.account.read
-            accepted = intake.accept(batch)
+        intake, fingerprints = Intake(self.catalogue, self.account), []
+        for number, batch in enumerate(batches):
+            # Blocks this far apart make the intake forget the receipts of earlier batches.
+            read, accepted = self.account.read, intake.accept(batch, 2 * number, 2 * number)
             self.database.add(self.catalogue.mined(accepted.baskets))
+            fingerprints.append(_NONE if batch.receipts is None else accepted.fingerprints.copy())
             if accepted.faults:
                 on_rejected(rejected_events(batch, accepted.faults, ALL, first_position=read))
+        if sum(map(np.any, fingerprints)) > 1 and len(repeated := _repeated(fingerprints)):
+            self._drop_redeliveries(fingerprints, repeated)
+
+    def _drop_redeliveries(self, fingerprints: list[Words], repeated: Words) -> None:
+        kept, is_seen = Database(self.database.items_in_memory), np.zeros(len(repeated), np.bool_)
+        for block, own in zip(self.database, fingerprints, strict=True):
+            places = np.searchsorted(repeated, own) % len(repeated)
+            rows = np.flatnonzero(repeated[places] == own)
+            kept.add(block.take(np.delete(np.arange(block.size), rows[is_seen[places[rows]]])))
+            is_seen[places[rows]] = True
+        self.account.tallied["duplicate"] += self.account.counted - kept.baskets
+        self.database, self.account.counted = kept, kept.baskets
+
+
+def _repeated(fingerprints: list[Words]) -> Words:
+    """Those that occur twice, ascending. Sorting a range of them at a time takes a fifth of the
+    memory of a hash table of them all."""
+    repeated = []
+    for top in range(8):
+        some = np.concatenate([own[own >> np.uint64(61) == top] for own in fingerprints])
+        some.sort()
+        repeated.append(np.unique(some[1:][(some[1:] == some[:-1]) & (some[1:] != 0)]))
+    return np.concatenate(repeated)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records
+from stream_fim.cores import on_all_cores
 from stream_fim.jit import step
 from stream_fim.oneshot.job import Found, OverBudget
-from stream_fim.oneshot.progress import on_all_cores
 from stream_fim.oneshot.vertical import Scratch, Vertical
 
 _SHARES = 8

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Words
-from stream_fim.jit import kernel, popcount, step
+from stream_fim.jit import kernel, popcount, prefetch, step
 from stream_fim.mining.ranking import sort_distinct
 
 
@@ -34,23 +34,26 @@ class Vertical(NamedTuple):
         return cls(baskets, Ragged(holders.offsets[:-1], holders.values))
 
     def scratch(self) -> "Scratch":
-        counts, columns, seen, partners = np.zeros((4, self.holders.size + 1), np.int32)
-        return Scratch(
-            counts, columns, seen, partners, np.empty(len(self.baskets.values), np.int64)
-        )
+        ranks = self.holders.size + 1
+        counts, columns, partners, partner_counts = np.zeros((4, ranks), np.int32)
+        found, ordered = np.zeros((2, ranks), np.int64)
+        cells = np.empty(len(self.baskets.values), np.int64)
+        return Scratch(cells, counts, columns, found, ordered, partners, partner_counts)
 
 
 class Scratch(NamedTuple):
     """One thread's room for the baskets of one item."""
 
-    counts: Ints
-    """By rank: in how many of them it is."""
-    columns: Ints
-    """By rank, and all 0 between uses."""
-    seen: Ints
-    partners: Ints
     cells: Ints
     """Their items, each as its basket's bit number << 32 | its rank."""
+    counts: Ints
+    """By rank, and all 0 between uses, as is `columns`."""
+    columns: Ints
+    found: Ints
+    """Partners, each as its rank << 32 | its count, as is `ordered`."""
+    ordered: Ints
+    partners: Ints
+    partner_counts: Ints
 
 
 class Projection(NamedTuple):
@@ -82,43 +85,63 @@ def _transpose(baskets: Ragged, holders: Ragged) -> None:
 @kernel
 def project(vertical: Vertical, item: int, lowest: Any, least: Any, room: Scratch) -> Projection:
     """The ranks from `lowest` on that are in at least `least` of the item's baskets."""
-    offsets, values = vertical.baskets
     first, last = vertical.holders.offsets[item], vertical.holders.offsets[item + 1]
-    size = seen = 0
-    for bit in range(last - first):
-        basket = np.uint32(vertical.holders.values[first + bit])
+    cells = room.cells[
+        : _gather(vertical.baskets, vertical.holders.values[first:last], lowest, room)
+    ]
+    met = kept = 0
+    # Find the counts by going through the ranks, or through the cells if those are far fewer.
+    by_rank = len(room.counts) - lowest < 8 * len(cells)
+    for place in range(len(room.counts) - lowest if by_rank else len(cells)):
+        other = np.uint32(lowest + place if by_rank else cells[place])
+        count, room.counts[other] = room.counts[other], 0
+        room.found[np.uint64(kept)] = np.int64(other) << 32 | count
+        met, kept = met + (count > 0), kept + (count >= least)
+    found = room.found[:kept]
+    if not by_rank:
+        found = room.ordered[:kept]
+        sort_distinct(room.found[:kept], found)
+    partners, counts = room.partners[:kept], room.partner_counts[:kept]
+    for place in range(kept):
+        partners[place], counts[place] = found[place] >> 32, found[place]
+    return Projection(partners, counts, cells, (last - first + 63) // 64, met)
+
+
+@step
+def _gather(baskets: Ragged, holders: Ints, lowest: int, room: Scratch) -> int:
+    """Copy the items of those baskets to `cells`, and count them. Returns how many there are."""
+    offsets, values = baskets
+    size, last = 0, len(holders) - 1
+    for bit in range(len(holders)):
+        prefetch(offsets, holders[min(bit + 12, last)] + 1)
+        prefetch(values, offsets[np.uint32(holders[min(bit + 6, last)] + 1)] - 1)
+        basket = np.uint32(holders[bit])
         for place in range(offsets[basket + 1] - 1, offsets[basket] - 1, -1):
             other = np.uint32(values[np.uint64(place)])
             if other < lowest:
                 break
             room.cells[np.uint64(size)] = bit << 32 | other
-            room.seen[np.uint64(seen)] = other
-            size, seen = size + 1, seen + (room.counts[other] == 0)
             room.counts[other] += 1
-    kept = 0
-    for other in room.seen[:seen]:
-        room.seen[kept] = other
-        kept += room.counts[other] >= least
-        room.counts[other] *= room.counts[other] >= least
-    partners, counts = room.partners[:kept], room.seen[:kept]
-    sort_distinct(room.seen[:kept], partners)
-    for column in range(kept):
-        counts[column], room.counts[partners[column]] = room.counts[partners[column]], 0
-    return Projection(partners, counts, room.cells[:size], (last - first + 63) // 64, seen)
+            size += 1
+    return size
 
 
 @kernel
 def bit_sets(projection: Projection, partners: Ints, columns: Ints) -> Words:
-    """A row for each of these partners."""
-    bits = np.zeros((len(partners) + 1, projection.words), np.uint64)
+    """A row for each of these partners. It uses up the projection's cells."""
+    bits = np.zeros((len(partners), projection.words), np.uint64)
     for place in range(len(partners)):
         columns[partners[place]] = place + 1
-    for cell in projection.cells:  # No branch here: other items set bits in the unused row 0.
-        row, word = np.uint32(columns[np.uint32(cell)]), np.uint64(cell >> 38)
+    cells, size = projection.cells, 0
+    for cell in cells:  # Sifting first leaves no branch to mispredict.
+        cells[np.uint64(size)] = cell
+        size += columns[np.uint32(cell)] != 0
+    for cell in cells[:size]:
+        row, word = np.uint32(columns[np.uint32(cell)] - 1), np.uint64(cell >> 38)
         bits[row, word] |= np.uint64(1) << np.uint64(cell >> 32 & 63)
     for partner in partners:
         columns[partner] = 0
-    return bits[1:]
+    return bits
 
 
 @step

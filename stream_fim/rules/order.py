@@ -4,10 +4,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from stream_fim.arrays import Floats, Ints, Ragged
+from stream_fim.arrays import Floats, Ints
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.mining.ranking import sorted_rows
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.measures import Counts, figure
 from stream_fim.rules.negative import NegativeRules
@@ -40,21 +40,11 @@ def top(
 def places_by_name(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> Ints:
     """Numbers that order the rows as their sorted lists of names would."""
     distinct, back = np.unique(rows, return_inverse=True)
-    itemsets, _ = alphabetical(table.itemsets.take(distinct), catalogue)
+    itemsets = table.itemsets.take(distinct)
+    itemsets = Alphabet(itemsets, catalogue).spelled(np.arange(len(distinct)))
     padded = np.full((len(distinct), itemsets.lengths.max(initial=1)), -1)
     padded[np.arange(padded.shape[1]) < itemsets.lengths[:, None]] = itemsets.values
     return np.argsort(np.lexsort(padded.T[::-1]))[back]
-
-
-def alphabetical(itemsets: Ragged, catalogue: Catalogue) -> tuple[Ragged, list[str]]:
-    """The itemsets as ascending places among the sorted names that they use, and those names."""
-    uses = np.bincount(itemsets.values)
-    used = np.flatnonzero(uses)
-    names = catalogue.names[used].tolist()
-    order = sorted(range(len(names)), key=names.__getitem__)
-    places = np.zeros(len(uses), np.int32)
-    places[used[order]] = np.arange(len(used))
-    return sorted_rows(Ragged(itemsets.offsets, places[itemsets.values])), [names[n] for n in order]
 
 
 def _costs(measure: str, counts: Counts) -> Floats:

@@ -21,10 +21,12 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def command(capsys, monkeypatch):
+def command(capsys, caplog, monkeypatch):
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["stream-fim", *map(str, arguments)])
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
-        return Outcome(main(), *capsys.readouterr())
+        caplog.clear()  # Under pytest, logs do not reach standard error.
+        status, (out, err) = main(), capsys.readouterr()
+        return Outcome(status, out, err + caplog.text)
 
     return run

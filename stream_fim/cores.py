@@ -1,4 +1,4 @@
-"""How far a run is, and running its kernels on every core so that Ctrl-C still stops them."""
+"""Running kernels on every core, in such a way that Ctrl-C still stops them."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,15 +13,6 @@ from stream_fim.arrays import Flags
 _Task = TypeVar("_Task")
 _Outcome = TypeVar("_Outcome")
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 4)
-
-
-class Progress:
-    """Written by the run, and read by a progress bar on another thread."""
-
-    def __init__(self) -> None:
-        self.stage = "mining"
-        self.share = 0.0
-        """Of this stage, from 0 to 1."""
 
 
 def on_all_cores(
