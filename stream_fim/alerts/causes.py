@@ -72,7 +72,7 @@ class Causes:
         """An item that has been forgotten gets a number that no other has."""
         if item not in self._numbers:
             number = self._catalogue.find(item)
-            self._numbers[item] = len(self._catalogue.names) if number is None else number
+            self._numbers[item] = number if number >= 0 else len(self._catalogue.names)
         return self._numbers[item]
 
     def _add(self, cause: Alert | Shift) -> None:

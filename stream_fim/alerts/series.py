@@ -82,9 +82,9 @@ class BlockCounts:
             self._baskets = {block: [_in_words(held)] for block, held in self._engine.blocks()}
             self.blocks = np.array(sorted(self._baskets), np.int64)
         numbers = [list(map(self._catalogue.find, items)) for items in itemsets]
-        known = Ragged.of([[number for number in row if number is not None] for row in numbers])
+        known = Ragged.of([[number for number in row if number >= 0] for row in numbers])
         counts = self._count(known, [self._baskets[block] for block in self.blocks.tolist()])
-        unknown = [None in row for row in numbers]
+        unknown = [min(row, default=0) < 0 for row in numbers]
         counts[unknown] = 0
         self._has_unknown |= any(unknown)
         self.counts = np.concatenate([self.counts, counts]) if self._rows else counts
