@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
+from kafka import KafkaProducer
+
 from benchmarks import kafka_rig
 from benchmarks.harness import Comparison
 from stream_fim.kafka.local import LocalKafka
-from stream_fim.kafka.send import Sender
 from stream_fim.settings.values import DAY_MS
 
 WINDOW = 500_000
@@ -38,7 +39,7 @@ def live(broker: LocalKafka) -> Iterator[Comparison]:
     """A trickle costs more than a backlog, since each small batch is a transaction."""
     with (
         kafka_rig.job(broker, 1, "--scope", "store") as job,
-        closing(Sender(job.kafka, kafka_rig.PARTITIONS)) as sender,
+        closing(KafkaProducer(**job.kafka.client_options())) as till,
     ):
         job.send(kafka_rig.messages(20_000, int(time.time() * 1000), 1))
         job.finish()
@@ -48,7 +49,8 @@ def live(broker: LocalKafka) -> Iterator[Comparison]:
             before, started = job.total(CPU), time.monotonic()
             for start in range(0, len(feed), a_second // 10):
                 time.sleep(max(0, started + start / a_second - time.monotonic()))
-                sender.send(feed[start : start + a_second // 10])
+                for n, message in enumerate(feed[start : start + a_second // 10]):
+                    till.send(job.kafka.topic, message, partition=n % kafka_rig.PARTITIONS)
             job.sent += len(feed)
             job.finish()
             case = f"CPU a second between slides: live at {a_second:,} baskets/s, 1,000 stores"

@@ -9,7 +9,7 @@ from stream_fim.kafka.local import LocalKafka
 from stream_fim.settings.values import HOUR_MS
 from tests.kafka.rig import Worker
 
-FLAGS = ("--scope", "store", "--window", "4h", "--slide", "1h")
+FLAGS = ("--scope", "store", "--window", "2h", "--slide", "1h")
 MINING = "stream_fim_stage_cpu_seconds_total"
 
 
@@ -19,8 +19,8 @@ def stores_seconds(worker: Worker) -> float:
 
 
 def busiest(broker: LocalKafka, workers: int, messages: list[bytes]) -> float:
-    """The first hours load the kernels and open the scopes, and are not measured."""
-    warm_up = len(messages) // 3
+    """The first half fills the windows and loads the kernels, and is not measured."""
+    warm_up = len(messages) // 2
     with kafka_rig.job(broker, workers, *FLAGS) as job:
         job.send(messages[:warm_up])
         job.finish()
@@ -31,7 +31,7 @@ def busiest(broker: LocalKafka, workers: int, messages: list[bytes]) -> float:
 
 
 def run() -> Iterator[Comparison]:
-    messages = kafka_rig.messages(180_000, 472_222 * HOUR_MS + HOUR_MS // 2, 6 * HOUR_MS)
+    messages = kafka_rig.messages(240_000, 472_222 * HOUR_MS + HOUR_MS // 2, 8 * HOUR_MS)
     with kafka_rig.broker() as broker:
         costs = {workers: busiest(broker, workers, messages) for workers in (1, 2, 4)}
     for fewer, more in pairwise(costs):

@@ -20,7 +20,7 @@ from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from mode import CrashingSupervisor
 
-from stream_fim.kafka.positions import reader
+from stream_fim.kafka.readers import Reader
 from stream_fim.kafka.records import FETCH_BYTES, Records
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.topics import Partition
@@ -135,7 +135,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
         kafka, session_ms = self.app.kafka, int(self.app.conf.broker_session_timeout * 1000)
-        return reader(
+        return Reader(
             kafka,
             group_id=kafka.name,
             # Partitions are dealt in order of this id, so a restarted worker gets its own back.

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 from aiokafka import TopicPartition
 
-from stream_fim.kafka.positions import reader
+from stream_fim.kafka.readers import Reader
 from stream_fim.kafka.task import Context
 from stream_fim.kafka.topics import TOMBSTONES_KEPT_MS
 from stream_fim.kafka.transactions import Message
@@ -60,7 +60,7 @@ class Changelog:
             return 0
         pieces: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
         count = 0
-        async with reader(self._context.kafka, fetch_max_wait_ms=50) as consumer:
+        async with Reader(self._context.kafka, fetch_max_wait_ms=50) as consumer:
             consumer.assign([self.partition])
             consumer.seek(self.partition, offset)
             while await consumer.position(self.partition) < end:

@@ -4,12 +4,12 @@ A group's offsets would not do. Kafka forgets them after a week, and they cannot
 """
 
 import asyncio
-from typing import Any
 
 import msgspec
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 
 from stream_fim.errors import UsageError
+from stream_fim.kafka.readers import Reader
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.timekeeper import Position, Timekeeper
 from stream_fim.kafka.topics import Topics
@@ -35,17 +35,6 @@ class _Entry(msgspec.Struct):
     position: Position
 
 
-def reader(kafka: KafkaSettings, **options: Any) -> Any:
-    """A consumer of committed records that skips nothing by itself."""
-    defaults = {"client_id": kafka.name, "auto_offset_reset": "earliest"}
-    return AIOKafkaConsumer(
-        **kafka.client_options(),
-        isolation_level="read_committed",
-        enable_auto_commit=False,
-        **defaults | options,
-    )
-
-
 class Positions:
     def __init__(self, kafka: KafkaSettings, mining: StreamSettings, topics: Topics) -> None:
         shape = mining.shape(has_times=True)
@@ -58,7 +47,7 @@ class Positions:
         self._read = 0
         self._moved = asyncio.Condition()
         # The broker gathers a fifth of a second's commits into one answer.
-        self._consumer = reader(kafka, fetch_min_bytes=1 << 16, fetch_max_wait_ms=200)
+        self._consumer = Reader(kafka, fetch_min_bytes=1 << 16, fetch_max_wait_ms=200)
 
     @property
     def has_baskets(self) -> bool:

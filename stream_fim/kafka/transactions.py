@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 
+from stream_fim.kafka.readers import briefly
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.topics import Partition
 
@@ -12,7 +13,6 @@ Message = tuple[bytes | None, bytes | None]
 """A key and a value."""
 
 _TIMEOUT_S = 60
-_CLOSE_TIMEOUT_S = 2
 _BATCH_BYTES = 900_000
 
 
@@ -67,7 +67,4 @@ class Publisher:
         return end
 
     async def close(self) -> None:
-        # Stopping waits for every delivery, which is for ever if the broker is gone.
-        stopping = asyncio.ensure_future(self._producer.stop())
-        stopping.add_done_callback(lambda done: done.cancelled() or done.exception())
-        await asyncio.wait([stopping], timeout=_CLOSE_TIMEOUT_S)
+        await briefly(self._producer.stop())

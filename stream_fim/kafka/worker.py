@@ -35,6 +35,7 @@ from stream_fim.kafka.collector import Collector
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
 from stream_fim.kafka.probes import serving
+from stream_fim.kafka.readers import briefly
 from stream_fim.kafka.records import Records
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.shard import Shard
@@ -83,7 +84,7 @@ async def run_worker(
         shards = 1 + settings.shards if mining.scope else 1
         topics = await asyncio.to_thread(Topics, kafka, admin, settings.partitions, shards)
         positions = Positions(kafka, mining, topics)
-        stack.push_async_callback(_briefly, positions.close)
+        stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
         context = Context(
             kafka, settings, mining, reading, topics, positions, store, metrics, thread
@@ -127,7 +128,7 @@ class Worker:
                 await asyncio.wait(self._runs.values(), timeout=_STOP_TIMEOUT_S)
             for run in (*self._runs.values(), *self._chores):
                 run.cancel()
-            await _briefly(self._app.stop)  # Leaving the group spares the others a timeout.
+            await briefly(self._app.stop(), 5)  # Leaving the group spares the others a timeout.
 
     def why_unready(self) -> str | None:
         if self._ended.done():
@@ -281,9 +282,3 @@ class Worker:
     def _end(self, error: BaseException | None = None) -> None:
         if not self._ended.done():
             self._ended.set_exception(error) if error else self._ended.set_result(None)
-
-
-async def _briefly(close: Any) -> None:
-    """Closing a client waits on the broker, which may be gone."""
-    with suppress(*_KAFKA_ERRORS):
-        await asyncio.wait_for(close(), 5)

@@ -100,12 +100,16 @@ def test_a_refused_connection_names_its_cause(secured):
             assert "wrong-secret" not in line
 
 
-def test_a_follower_notices_an_outage_and_its_end(secured):
+def test_an_outage_is_noticed_and_a_worker_still_stops_cleanly(secured, start):
     kafka = KafkaSettings(broker=secured.address, name="outage")
-    rig.create_input(replace(kafka, topic="outage.rules"), 1)
+    worker = start(kafka=kafka).ready()
     with Follower(kafka, ["rules"]) as follower:
         secured.stop(kill=True)
         rig.until(lambda: follower.poll() or not follower.connected)
+        rig.until(lambda: rig.get(f"http://{worker.address}/readyz")[0] == 503)
+        worker.stop()
+        assert "Waiting for Kafka" in worker.log
+        assert "Traceback" not in worker.log
         secured.start()
         rig.until(lambda: follower.poll() or follower.connected)
         assert follower.caught_up

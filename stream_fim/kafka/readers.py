@@ -1,0 +1,32 @@
+"""aiokafka's consumer as every part of a worker needs it, and a way to close its clients."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer
+
+from stream_fim.kafka.settings import KafkaSettings
+
+
+async def briefly(closing: Awaitable[None], timeout_s: float = 3) -> None:
+    """With the broker gone, closing a client can take for ever, or raise `CancelledError`."""
+    task = asyncio.ensure_future(closing)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([task], timeout=timeout_s)
+
+
+class Reader(AIOKafkaConsumer):  # type: ignore[misc]
+    """Reads committed records only, and commits no offsets."""
+
+    def __init__(self, kafka: KafkaSettings, **options: Any) -> None:
+        defaults = {"client_id": kafka.name, "auto_offset_reset": "earliest"}
+        super().__init__(
+            **kafka.client_options(),
+            isolation_level="read_committed",
+            enable_auto_commit=False,
+            **defaults | options,
+        )
+
+    async def stop(self) -> None:
+        await briefly(super().stop())
