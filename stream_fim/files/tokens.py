@@ -1,13 +1,18 @@
-"""Rows of bare items with no quotes, coded in one pass over their bytes."""
+"""Rows of bare items with no quotes, coded straight from their bytes."""
+
+from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
+from stream_fim.arrays import Flags, Ints, Records, Words
 from stream_fim.baskets.batch import Batch
-from stream_fim.jit import kernel, step
+from stream_fim.hashing import empty_table, place_of, scrambled
+from stream_fim.jit import step
 
 _LINE_FEED, _SPACE, _TAB = b"\n \t"
-_FIRST_SLOTS = 1 << 16
+_FIRST_ITEMS = 20_000
+_STRETCH = 4096
+_WORD = 8
 
 
 def batch_of_rows(data: bytes, lines: int, separator: str) -> Batch:
@@ -19,62 +24,69 @@ def batch_of_rows(data: bytes, lines: int, separator: str) -> Batch:
     """
     is_end = np.zeros(256, np.bool_)
     is_end[[_LINE_FEED, ord(separator), _TAB if separator == " " else _LINE_FEED]] = True
+    padded = data + bytes(_WORD)
+    text = np.frombuffer(padded, np.uint8, len(data))
+    words = np.ndarray(len(data), "<u8", padded, strides=1)  # The eight bytes from each place on.
     offsets, codes = np.zeros(lines + 1, np.int64), np.empty(len(data) // 2, np.int32)
-    slots, found = _FIRST_SLOTS, -1
-    while found < 0:
-        table, spans = np.zeros(slots, np.int32), np.empty((slots // 2, 2), np.int32)
-        found = _code(np.frombuffer(data, np.uint8), is_end, table, spans, offsets, codes)
-        slots *= 8
-    names = [
-        data[start:stop].decode(errors="replace")
-        for start, stop in zip(*spans[:found].T.tolist(), strict=True)
-    ]
-    return Batch(offsets, names, codes[: offsets[-1]].copy())
-
-
-@kernel
-def _code(text: Ints, is_end: Flags, table: Ints, spans: Ints, offsets: Ints, codes: Ints) -> int:
-    """Fills `spans` with where each distinct item first is. Returns how many, or -1 if too many."""
-    found = count = row = start = 0
-    for place in range(len(text)):
-        if not is_end[text[place]]:
-            continue
-        stop = place
-        while start < stop and text[start] <= _SPACE:
-            start += 1
-        while start < stop and text[stop - 1] <= _SPACE:
-            stop -= 1
-        if start < stop:
-            slot = _slot_of(text, start, stop, table, spans)
-            if table[slot] == 0:
-                if found == len(spans):
-                    return -1
-                spans[found, 0], spans[found, 1] = start, stop
-                found += 1
-                table[slot] = found
-            codes[count] = table[slot] - 1
-            count += 1
-        start = place + 1
-        if text[place] == _LINE_FEED:
-            row += 1
-            offsets[row] = count
-    return found
+    ends, names = np.empty(_STRETCH + 1, np.int64), np.empty(len(data), np.uint8)
+    room, size = min(_FIRST_ITEMS, len(data) // 64), -1
+    while size < 0:
+        size = _code(text, words, is_end, ends, empty_table(room), names, offsets, codes)
+        room = 8 * room + 8
+    spellings = names[:size].tobytes().decode(errors="replace").split("\n")[:-1]
+    return Batch(offsets, spellings, codes[: offsets[-1]].copy())
 
 
 @step
-def _slot_of(text: Ints, start: int, stop: int, table: Ints, spans: Ints) -> int:
-    """Where the table has that item's code plus one, or the empty slot where it belongs."""
+def _code(
+    text: Ints,
+    words: Words,
+    is_end: Flags,
+    ends: Ints,
+    table: Records,
+    names: Ints,
+    offsets: Ints,
+    codes: Ints,
+) -> int:
+    """Writes each distinct item to `names` as a line. Returns their bytes, or -1 if too many.
+
+    The ends of items are listed first, with no branch, since no processor can predict them.
+    """
+    found = size = count = row = start = 0
+    for stretch in range(0, len(text), _STRETCH):
+        cells = 0
+        for place in range(stretch, min(stretch + _STRETCH, len(text))):
+            ends[np.uint64(cells)] = place
+            cells += is_end[text[np.uint64(place)]]
+        for end in ends[:cells]:
+            stop = end
+            while start < stop and text[np.uint64(start)] <= _SPACE:
+                start += 1
+            while start < stop and text[np.uint64(stop - 1)] <= _SPACE:
+                stop -= 1
+            if start < stop:
+                key = _key(words, start, stop)
+                entry = table[np.uint64(place_of(table, key))]
+                if entry.key == 0:
+                    if 3 * found > 2 * len(table):
+                        return -1
+                    entry.key, entry.value = key, found
+                    for place in range(start, stop):
+                        names[size + place - start] = text[place]
+                    found, size = found + 1, size + stop - start + 1
+                    names[size - 1] = _LINE_FEED
+                codes[np.uint64(count)] = entry.value
+                count += 1
+            start = end + 1
+            offsets[np.uint64(row + 1)] = count
+            row += text[np.uint64(end)] == _LINE_FEED
+    return size
+
+
+@step
+def _key(words: Words, start: int, stop: int) -> Any:
+    """A 64-bit hash, which for up to eight bytes is one to one."""
     key = np.uint64(0)
-    for place in range(start, stop):
-        key = (key + np.uint64(text[place])) * np.uint64(0x9E3779B97F4A7C15)
-    slot = int(np.int64(key >> np.uint64(32))) & (len(table) - 1)
-    while table[slot] != 0:
-        other, end = spans[table[slot] - 1, 0], spans[table[slot] - 1, 1]
-        if end - other == stop - start:
-            same = 0
-            while other + same < end and text[other + same] == text[start + same]:
-                same += 1
-            if other + same == end:
-                break
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
+    while stop - start > _WORD:
+        key, start = scrambled(key ^ words[np.uint64(start)]), start + _WORD
+    return scrambled(key ^ words[np.uint64(start)] << np.uint64(64 - 8 * (stop - start)))
