@@ -215,7 +215,7 @@ class Scope:
         settings, self._recommender = self._settings, None
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
-        self.alerts.counts.slide(entering, change.expiring)
+        self.alerts.follow(entering, change.expiring, self.window.closed)
         wanted = settings.threshold(self.engine.table.baskets)
         finder = self.selector if "rules" in settings.outputs else None
         self.model = fit(self.engine, finder, wanted, self.state.raised, settings.budget)

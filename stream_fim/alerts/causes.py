@@ -53,20 +53,21 @@ class Causes:
         products = [shift for shift in shifts if shift.pattern.is_product]
         lifts = [shift for shift in shifts if not shift.pattern.is_product]
         kept = []
-        for shift in products + sorted(lifts, key=lambda lift: len(lift.pattern.items)):
+        for shift in products + sorted(lifts, key=self._breadth):
             items = shift.pattern.items
             if self.cover(items) or (shift.moved and shift.moved in [c.moved for c in self._lifts]):
                 continue
-            if shift.pattern.is_product:
-                near = self._moving_with(items[0], shift.sign, lifts)
-            else:
-                near = [lift.pattern.items for lift in self._lifts]
-                near = [other for other in near if not set(items).isdisjoint(other)]
-            rests = [tuple(item for item in other if item not in items) for other in near]
+            near = self._near(shift, lifts)
+            rests = [rest for other in near if (rest := tuple(i for i in other if i not in items))]
             if not rests or not _gone_without(rests, shift, history):
                 self._add(shift)
                 kept.append(shift)
         return kept
+
+    def _breadth(self, lift: Shift) -> tuple[int, bool]:
+        """Short lifts come before long ones, and those of products before those of categories."""
+        numbers = list(map(self._number, lift.pattern.items))
+        return len(numbers), not self._catalogue.products[numbers].all()
 
     def _number(self, item: str) -> int:
         """An item that has been forgotten gets a number that no other has."""
@@ -81,25 +82,31 @@ class Causes:
         else:
             self._lifts.append(cause)
 
-    def _moving_with(self, item: str, sign: int, new_lifts: list[Shift]) -> list[Items]:
-        """The causes that move the product's way and whose items it often sells with.
+    def _near(self, shift: Shift, new_lifts: list[Shift]) -> list[Items]:
+        """The causes that share an item with the shift, or that often sell with each of its items.
 
-        Its own new lifts count too: what it gains beside one partner only is that pair's news.
+        A product's own new lifts count too: what it gains beside one partner is that pair's news.
+        It can only be dragged the way that its cause moves.
         """
-        lifts = self._lifts + [lift for lift in new_lifts if item in lift.pattern.items]
-        moving = [lift.pattern.items for lift in lifts if lift.sign == sign]
-        products = [other for other, way in self._products.items() if way == sign]
-        partners = {item, *self._partners(item, list(chain(products, *moving)))}
-        near = [(other,) for other in products if other in partners]
-        return near + list(filter(partners.issuperset, moving))
+        held, products, lifts = set(shift.pattern.items), list(self._products), self._lifts
+        if shift.pattern.is_product:
+            products = [other for other in products if self._products[other] == shift.sign]
+            lifts = lifts + [lift for lift in new_lifts if held.issubset(lift.pattern.items)]
+            lifts = [lift for lift in lifts if lift.sign == shift.sign]
+        itemsets = [lift.pattern.items for lift in lifts]
+        partners = list(chain(products, *itemsets))
+        for item in held:
+            partners = self._partners(item, partners)
+        sold_with = set(partners)
+        near = [other for other in itemsets if held.intersection(other) or sold_with >= set(other)]
+        return near + [(other,) for other in products if other in sold_with]
 
-    def _partners(self, item: str, others: list[str]) -> Iterable[str]:
+    def _partners(self, item: str, others: list[str]) -> list[str]:
         pairs = np.full((len(others), 2), self._number(item), np.int32)
         pairs[:, 1] = list(map(self._number, others))
         rows = self._table.find(Ragged(2 * np.arange(len(others) + 1), pairs.ravel()))
-        return compress(
-            others, ((rows > 0) & (self._table.counts[rows] >= self._threshold)).tolist()
-        )
+        frequent = (rows > 0) & (self._table.counts[rows] >= self._threshold)
+        return list(compress(others, frequent.tolist()))
 
 
 def _gone_without(causes: list[Items], shift: Shift, history: History) -> bool:

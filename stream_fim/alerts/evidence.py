@@ -144,7 +144,8 @@ def ratio_interval(now: Period, before: Period, dispersion: float) -> tuple[floa
     count = now[0] + before[0]
     if count == 0 or exposure(now) == 0 or exposure(before) == 0:
         return 0.0, math.inf
-    spread = _Z_95**2 * variance_factor(now, before) * dispersion
+    factor = variance_factor(now, now) * before[0] + variance_factor(before, before) * now[0]
+    spread = _Z_95**2 * dispersion * factor / count
     reach = spread / 2 + math.sqrt(spread * now[0] * before[0] / count + spread**2 / 4)
     scale = exposure(before) / exposure(now)
     low = max(now[0] + spread - reach, 0) / (before[0] + reach) if now[0] else 0.0

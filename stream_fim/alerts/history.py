@@ -45,7 +45,7 @@ class History:
         return _compared(series, self._strata, self.sizes, self.recent, pool)
 
     def dispersion(self, series: Ints, pool: Flags) -> float:
-        """How many times chance the pattern varies by, when earlier stretches take the same test."""
+        """The pattern's variance over chance's, from giving earlier stretches the same test."""
         return _dispersion(series, self._strata, self._ages, pool)
 
     def onset(self, series: Ints, pool: Flags, sign: int) -> int:

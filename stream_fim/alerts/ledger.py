@@ -64,12 +64,14 @@ class Ledger:
                 self._journal.delete(f"episode/{name}")
 
     def normal_blocks(self, history: History, items: Items) -> Flags:
-        """The baseline without the episodes of those items."""
+        """The baseline without the episodes of those items, unless they are most of it."""
         pool = history.baseline
         for item in items:
             for _, first, last in self._by_item.get(item, ()):
                 pool = pool & ((history.blocks < first) | (history.blocks > last))
-        return pool
+        # Otherwise a product that always swings would lose the very blocks that show it.
+        restless = pool is not history.baseline and 2 * pool.sum() < history.baseline.sum()
+        return history.baseline if restless else pool
 
     def restore(self, stored: Stored) -> None:
         keys = [key for key in stored if key.startswith("alert/")]

@@ -42,19 +42,17 @@ class Screen:
         self._table = _Table(table.counts, table.recent, table.keys, table.index, table.itemsets)
         self._products = products
         self._rate = rate
-        self._watched = int(table.counts.take(frequent).sum())
 
     @property
     def shares(self) -> Floats:
         """Each suspect's part of the error rate, which is its part of all the frequent counts."""
-        return self._table.counts[self.rows] / self._watched
+        return self._table.counts[self.rows] / max(self._table.counts.take(self._frequent).sum(), 1)
 
-    def narrow(self, bars: Bars, passed_over: Flags) -> bool:
-        """Keep the suspects that clear their bar and hold no flagged item. False if none do."""
+    def narrow(self, bars: Bars, passed_over: Flags) -> None:
+        """Keep the suspects that clear their bar and hold no flagged item."""
         self.rows, p_values = _suspects(self._table, self.rows, self._products, passed_over, bars)
         if len(self.rows):
             self.rows = self.rows[discoveries(p_values / self.shares, self._rate)]
-        return len(self.rows) > 0
 
     def bars(self, least_ratio: float, has_precedent: bool) -> Bars:
         """What is news, given how all products and all pairs have moved.

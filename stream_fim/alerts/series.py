@@ -44,6 +44,14 @@ class BlockCounts:
         self._idle = 0
         self._forget_rows()
 
+    def _forget_rows(self) -> None:
+        self.counts: Ints = np.zeros((0, len(self.blocks)), np.int32)
+        self._rows: dict[Items, int] = {}
+        self._itemsets = Ragged.of([])
+        self._names: Objects = np.zeros(0, object)
+        self._has_unknown = False
+        self._asked = 0
+
     def slide(self, entering: Mapping[int, Ragged], expiring: Sequence[int]) -> None:
         """Add baskets to blocks, new or not, and drop the oldest blocks."""
         self._idle += 1
@@ -94,19 +102,11 @@ class BlockCounts:
 
     def _count(self, itemsets: Ragged, blocks: list[list[_Words]]) -> Ints:
         counts = np.zeros((len(blocks), itemsets.size), np.int32)
-        holders = np.empty(len(self._catalogue.names), np.uint64)
+        holders, (offsets, wanted) = np.empty(len(self._catalogue.names), np.uint64), itemsets
         for parts, block_counts in zip(blocks, counts, strict=True):
-            for words in parts:
-                _add_counts(*itemsets, *words, holders, block_counts)
+            for size, starts, items, bits in parts:
+                _add_counts(offsets, wanted, size, starts, items, bits, holders, block_counts)
         return np.ascontiguousarray(counts.T)
-
-    def _forget_rows(self) -> None:
-        self.counts: Ints = np.zeros((0, len(self.blocks)), np.int32)
-        self._rows: dict[Items, int] = {}
-        self._itemsets = Ragged.of([])
-        self._names: Objects = np.zeros(0, object)
-        self._has_unknown = False
-        self._asked = 0
 
 
 def _in_words(baskets: Ragged) -> _Words:

@@ -2,11 +2,14 @@
 
 ::
 
-    frequent itemsets -> screen -> confirmed -> without_echoes -> discoveries -> shifted
-                         counts    by block     by basket
-    open alerts       -> ended                                                -> settled
+    frequent itemsets - Screen -+
+                                +- confirmed - without_echoes - discoveries - shifted
+    recent stretch ---- Risers -+
+
+    open alerts - ended - settled
 """
 
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -17,12 +20,14 @@ from stream_fim.alerts.history import History
 from stream_fim.alerts.ledger import Episode, Ledger
 from stream_fim.alerts.reports import Reporter, Shifted
 from stream_fim.alerts.rhythm import strata_of
+from stream_fim.alerts.risers import NO_RISERS, Risers
 from stream_fim.alerts.screen import Screen, discoveries
 from stream_fim.alerts.series import BlockCounts
 from stream_fim.alerts.shifts import confirmed, ended
+from stream_fim.arrays import Ragged
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.stamp import Stamp
-from stream_fim.events.types import Event
+from stream_fim.events.types import Event, Items
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
 from stream_fim.rules.budget import Model
@@ -33,6 +38,8 @@ _MOST_LOOKS = 24
 """Looks more frequent than this in one stretch overlap so much that they add little risk."""
 _COUNT_WINDOW_LOOKS = 4
 """A count window has no clock to keep up with, so it looks about this often in a stretch."""
+_RISERS_SHARE = 0.05
+"""Their part of the error rate. The frequent itemsets have the rest."""
 
 
 class Watch:
@@ -53,8 +60,8 @@ class Watch:
         self._every = 1 if shape.timed else max(shape.recent // _COUNT_WINDOW_LOOKS, 1)
         self._rate = settings.false_discoveries / min(shape.recent / self._every, _MOST_LOOKS)
         self._ledger = Ledger(journal)
-        self.counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
-        """Must be given every change that the engine is."""
+        self._counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
+        self._risers = Risers(engine, settings.length_cap, settings.budget)
         self._reporter = Reporter(shape, calendar, catalogue.descriptions)
 
     def first_recent(self, newest: int | None) -> int | None:
@@ -62,6 +69,14 @@ class Watch:
         if newest is None or "alerts" not in self._settings.outputs:
             return None
         return newest - self._shape.recent + 1
+
+    def follow(
+        self, entering: Mapping[int, Ragged], expiring: Sequence[int], newest: int | None
+    ) -> None:
+        """Must be given every change that the engine is."""
+        if (first_recent := self.first_recent(newest)) is not None:
+            self._counts.slide(entering, expiring)
+            self._risers.slide(entering, first_recent)
 
     def open_alerts(self) -> list[Shifted]:
         """The shifted events that have not settled, oldest first."""
@@ -83,9 +98,9 @@ class Watch:
         return events
 
     def _history(self, newest: int) -> History:
-        self.counts.rows([])
-        strata = strata_of(self.counts.blocks, self._shape, self._calendar, self._settings.zone)
-        return History(self.counts, strata, range(newest - self._shape.recent + 1, newest + 1))
+        self._counts.rows([])
+        strata = strata_of(self._counts.blocks, self._shape, self._calendar, self._settings.zone)
+        return History(self._counts, strata, range(newest - self._shape.recent + 1, newest + 1))
 
     def _settle(self, history: History, stamp: Stamp) -> list[Event]:
         # A shift that fills half the window, besides the recent stretch, has become the baseline.
@@ -107,17 +122,21 @@ class Watch:
         causes = Causes(self._ledger.open.values(), table, model.threshold, catalogue)
         screen = Screen(table, model.itemsets, catalogue.products, self._rate)
         passed_over = causes.products
-        if not screen.narrow((Bar(1.0, least), Bar(1.0, least)), passed_over):
+        screen.narrow((Bar(1.0, least), Bar(1.0, least)), passed_over)
+        risers = self._risers.find(model.threshold) if self._shape.timed else NO_RISERS
+        if not len(screen.rows) and not risers.size:
             return []
         history = history or self._history(newest)
         bars = screen.bars(least, history.has_precedent)
-        if not screen.narrow(bars, passed_over):
-            return []
-        names = (
-            tuple(sorted(catalogue.names[row])) for row in table.itemsets.take(screen.rows).tolist()
-        )
-        shares = zip(names, screen.shares.tolist(), strict=True)
-        suspects = {items: share for items, share in shares if not causes.cover(items)}
+        screen.narrow(bars, passed_over)
+        shares = (screen.shares * (1 - _RISERS_SHARE)).tolist()
+        shares += [_RISERS_SHARE / self._risers.possible] * risers.size if risers.size else []
+        itemsets = Ragged.concat([table.itemsets.take(screen.rows), risers])
+        suspects = {
+            items: share
+            for items, share in zip(self._named(itemsets), shares, strict=True)
+            if items and not causes.cover(items)
+        }
         shifts = confirmed(history, self._ledger, suspects, bars, self._rate)
         shifts = causes.without_echoes(shifts, history)
         # Again, so that rhythm and echoes do not lower the bar by counting as discoveries.
@@ -128,3 +147,11 @@ class Watch:
             events.append(event := self._reporter.shifted(shift, began, history, stamp))
             self._ledger.raised(event, began)
         return events
+
+    def _named(self, itemsets: Ragged) -> list[Items]:
+        """Sorted, and empty for a category or an attribute on its own, which is no product."""
+        names, products = self._catalogue.names, self._catalogue.products
+        return [
+            tuple(sorted([names[item] for item in row])) if len(row) > 1 or products[row[0]] else ()
+            for row in itemsets.tolist()
+        ]
