@@ -17,7 +17,15 @@ from stream_fim.rules.recommend import Recommendation
 from stream_fim.scope import Scope, Step
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
-from stream_fim.state import FORMAT, STATE_KEY, MinerState, fixed_settings, load_state, scope_prefix
+from stream_fim.state import (
+    FORMAT,
+    SETTINGS_KEY,
+    STATE_KEY,
+    MinerState,
+    fixed_settings,
+    load_state,
+    scope_prefix,
+)
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
 
@@ -45,6 +53,7 @@ class Miner:
         self.account = Account()
         """What became of every record given to this object."""
         self._journal = Journal(kept=False)
+        self._settings_saved = False
         self._clock: Clock | None = None
         self._open_block: int | None = None
         if self.settings.timed is not None:
@@ -189,7 +198,7 @@ class Miner:
             if miner._clock is not None:
                 miner._clock.time_ms = state.time_ms
                 miner._clock.held = Batch.unpack(state.held) if state.held else None
-            for name in list(scopes):
+            for name in filter(None, list(scopes)):
                 miner._scope(name).restore(scopes.pop(name))
         return miner
 
@@ -210,10 +219,11 @@ class Miner:
             held = pseudonymous(waiting, self.settings).pack() if waiting else None
             fixed = fixed_settings(self.settings, self.shape)
             window, timed = self.shape.window
-            state = MinerState(
-                FORMAT, timed, window, fixed, self.settings.given, self.time_ms, held
-            )
+            state = MinerState(FORMAT, timed, window, fixed, self.time_ms, held)
             self._journal.put(STATE_KEY, state)
+            if not self._settings_saved:
+                self._journal.put(SETTINGS_KEY, self.settings.given)
+                self._settings_saved = True
         return self._journal.drain()
 
     def _set_shape(self, has_times: bool) -> None:

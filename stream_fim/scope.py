@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec import UNSET
 
 from stream_fim.alerts.watch import Watch
 from stream_fim.baskets.account import Account
@@ -25,6 +26,7 @@ from stream_fim.rules.splits import NO_RULES
 from stream_fim.sequences.tracker import Sequences
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.learning import BinLearner
 from stream_fim.windows.window import Change, Window
 
 _log = logging.getLogger(__name__)
@@ -60,9 +62,9 @@ class Scope:
     ) -> None:
         self.name = name
         self.state = ScopeState()
-        self.catalogue = Catalogue.of(settings)
+        self.catalogue = Catalogue(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
-        self.engine = Engine(settings.length_cap)
+        self.engine = Engine(settings.length_cap, self.catalogue.dimensions)
         self.model = Model(settings.threshold(0), self.engine.table.frequent(1), NO_RULES)
         """The exact result of the last slide."""
         self.itemsets, self._shown = self.model.itemsets, NONE_SHOWN
@@ -72,6 +74,8 @@ class Scope:
         self._shape = shape
         self._calendar = calendar
         self._journal = journal
+        self._learner = BinLearner(self.catalogue)
+        self._unpublished: Shown | None = None
         self._recommender: Recommender | None = None
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
         self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
@@ -119,18 +123,26 @@ class Scope:
         return self._slide(block, last)
 
     def finish(self, block: int | None) -> list[Event]:
-        """The input has ended. If no block is open, sequences that are behind get a slide."""
+        """The input has ended. If no block is open, what is still behind gets a slide."""
+        self._learner.hurried = True
         events = self.flush(block, last=True)
-        if self.sequences.is_stale and self.window.closed is not None:
+        behind = self.sequences.is_stale or self._learner.has_numbers
+        if behind and self.window.closed is not None:
             events += self._slide(self.window.closed, last=True)
+        self._learner.hurried = False
         return events
 
     def rules(self) -> Shown:
         """The rules of the last slide, found now if they are not published."""
         if "rules" in self._settings.outputs:
             return self._shown
-        found = self.selector.find(self.engine.table, self.model.threshold, self._settings.budget)
-        return self.selector.rules(self.engine.table, *found, self.engine.counts_of)
+        if self._unpublished is None:
+            engine = self.engine
+            found = self.selector.find(engine.table, self.model.threshold, self._settings.budget)
+            self._unpublished = self.selector.rules(
+                engine.table, *found, engine.counts_of, engine.rows_of
+            )
+        return self._unpublished
 
     def snapshot(self) -> list[Event]:
         """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
@@ -178,6 +190,8 @@ class Scope:
             events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
             | stamp.sent,
             sequences=self.sequences.summary,
+            prefixes=self._settings.prefixes or UNSET,
+            bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
         )
 
     def restore(self, stored: Stored) -> None:
@@ -212,7 +226,8 @@ class Scope:
         return events
 
     def _mine(self, change: Change) -> None:
-        settings, self._recommender = self._settings, None
+        settings, self._recommender, self._unpublished = self._settings, None, None
+        change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
         self.alerts.follow(entering, change.expiring, self.window.closed)
@@ -222,7 +237,9 @@ class Scope:
         table, (threshold, itemsets, rules) = self.engine.table, self.model
         self.itemsets = self.selector.itemsets(table, itemsets)
         if finder is not None:
-            self._shown = finder.rules(table, threshold, rules, self.engine.counts_of)
+            self._shown = finder.rules(
+                table, threshold, rules, self.engine.counts_of, self.engine.rows_of
+            )
         raised = self.model.threshold if self.model.threshold > wanted else 0
         if raised and not self.state.raised:
             _log.warning(

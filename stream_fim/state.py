@@ -3,6 +3,7 @@
 Every value is MessagePack, and arrays in it are little-endian::
 
     m/state                         MinerState
+    m/settings                      those that are not at their defaults, with any taxonomy
     m/SCOPE \\0 scope                ScopeState: the slide's number and the threshold
     m/SCOPE \\0 window               which block is open
     m/SCOPE \\0 items/PAGE           the names of a range of item numbers
@@ -15,18 +16,18 @@ Every value is MessagePack, and arrays in it are little-endian::
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 
 from stream_fim.errors import UsageError
 from stream_fim.journal import PREFIX, Stored
+from stream_fim.settings.dimensions import HOUR, WEEKDAY
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.settings.values import Span
 from stream_fim.windows.calendar import Calendar
 
 FORMAT = 1
-STATE_KEY = "state"
+STATE_KEY, SETTINGS_KEY = "state", "settings"
 
 
 class _Versioned(msgspec.Struct):
@@ -38,7 +39,6 @@ class MinerState(_Versioned):
     window: int
     fixed: dict[str, str]
     """The settings that decided what was stored, and so cannot change."""
-    settings: dict[str, Any]
     time_ms: int | None
     held: bytes | None
     """The packed records that wait for a jump in time to be confirmed."""
@@ -57,18 +57,20 @@ class MinerState(_Versioned):
 
 
 def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
+    basis = Calendar(shape.slide.size, settings.zone).basis if shape.timed else "UTC"
     return {
         "slide": str(shape.slide),
         "scope": settings.scope or "none",
         "case_sensitive": "on" if settings.case_sensitive else "off",
-        "timezone": Calendar(shape.slide.size, settings.zone).basis if shape.timed else "UTC",
+        "attributes": ",".join(sorted(settings.binnings)) or "none",
+        "timezone": settings.zone.key if {HOUR, WEEKDAY} & settings.binnings.keys() else basis,
     }
 
 
 def stored_settings(entries: Iterable[tuple[bytes, bytes]]) -> StreamSettings | None:
     """The settings of the miner that wrote the entries, or None if none has."""
-    state, _ = load_state(entries)
-    return None if state is None else StreamSettings(**state.settings)
+    state, scopes = load_state(entries)
+    return None if state is None else StreamSettings(**scopes[""].take(SETTINGS_KEY))
 
 
 def scope_prefix(name: str) -> bytes:
@@ -78,7 +80,7 @@ def scope_prefix(name: str) -> bytes:
 def load_state(
     entries: Iterable[tuple[bytes, bytes]],
 ) -> tuple[MinerState | None, dict[str, Stored]]:
-    """The miner's own entry, and each scope's. Keys of other owners are passed over."""
+    """The miner's state, and each scope's entries; the miner's others are under "". Keys of other owners are passed over."""
     state = None
     scopes: dict[str, Stored] = defaultdict(Stored)
     for key, value in entries:

@@ -1,17 +1,16 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
-import unicodedata
-from collections.abc import Iterable
-from typing import Self
-
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.arrays import Flags, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import Batch, in_order_of_use
+from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.spellings import Spellings
+from stream_fim.errors import UsageError
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
+from stream_fim.settings.values import fold
 
 MAX_ITEM_LENGTH = 1000
 MAX_ITEMS = 5_000_000
@@ -20,53 +19,51 @@ BLANK, TOO_LONG, NO_ROOM = -1, -2, -3
 _PAGE = 256
 
 
-def fold(name: str, case_sensitive: bool = False) -> str:
-    """The form in which two spellings of one item are equal.
-
-    >>> fold(" Cafe\\u0301 ") == fold("CAFÉ")
-    True
-    """
-    if name.isascii():
-        return name.strip() if case_sensitive else name.strip().lower()
-    name = unicodedata.normalize("NFKC", name).strip()
-    return name if case_sensitive else unicodedata.normalize("NFKC", name.casefold())
-
-
 class Catalogue:
     """The items of one scope. The number of a forgotten item is given out again."""
 
-    def __init__(self, case_sensitive: bool = False, excluded: Iterable[str] = ()) -> None:
+    def __init__(self, settings: PatternSettings) -> None:
         self.names: Objects = np.zeros(0, object)
         """By number: the first spelling seen."""
         self.keys: Words = np.zeros(0, np.uint64)
         """By number: a hash of the item, the same in every catalogue."""
         self.descriptions: dict[str, str] = {}
         """From a name that is a code to its product's name."""
-        self._case_sensitive = case_sensitive
-        self._excluded = {fold(name, case_sensitive) for name in excluded}
-        self._ignored: Flags = np.zeros(0, np.bool_)
+        self.products: Flags = np.zeros(0, np.bool_)
+        """By number: whether the item is something sold, and not a category or an attribute."""
+        self.settings = settings
+        self.dimensions = Dimensions(settings, self)
+        self._prefixes = tuple(map(self.fold, settings.prefixes))
         self._numbers: dict[str, int] = {}
         self._spellings = Spellings()
         self._free: list[int] = []
         self._changed_pages: set[int] = set()
-
-    @classmethod
-    def of(cls, settings: PatternSettings) -> Self:
-        return cls(settings.case_sensitive, settings.excluded)
-
-    @property
-    def products(self) -> Flags:
-        """By number: whether the item is something that is sold."""
-        return np.ones(len(self.names), np.bool_)
 
     @property
     def size(self) -> int:
         """Every number is below this."""
         return len(self._numbers) + len(self._free)
 
+    def fold(self, name: str) -> str:
+        return fold(name, self.settings.case_sensitive)
+
+    def unquoted(self, name: str) -> str:
+        """A product's name without the quotes that keep it apart from a category or attribute."""
+        return name[1:-1] if self._needs_quotes(self.fold(name)) else name
+
+    def derived(self, name: str, limited: bool = True) -> int:
+        """The number of a category or an attribute, or a negative one past a limit."""
+        number = self._numbers.get(folded := self.fold(name))
+        if number is None:
+            if limited and (len(name) > MAX_ITEM_LENGTH or len(self._numbers) >= MAX_ITEMS):
+                return NO_ROOM
+            number = self._free.pop() if self._free else len(self._numbers)
+            self._enter(number, name, folded, is_product=False)
+        return number
+
     def find(self, spelling: str) -> int:
         """The item's number, or a negative one if it is unknown."""
-        return self._numbers.get(fold(spelling, self._case_sensitive), BLANK)
+        return self._numbers.get(self.fold(spelling), BLANK)
 
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
@@ -82,8 +79,7 @@ class Catalogue:
         return Ragged(batch.offsets, numbers if places is None else numbers.take(places))
 
     def mined(self, baskets: Ragged) -> Ragged:
-        """The baskets as they are counted: without the excluded items."""
-        return baskets.where(~self._ignored[baskets.values]) if self._excluded else baskets
+        return self.dimensions.mined(baskets)
 
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
@@ -91,7 +87,7 @@ class Catalogue:
         if not gone:
             return
         for number in gone:
-            del self._numbers[fold(self.names[number], self._case_sensitive)]
+            del self._numbers[self.fold(self.names[number])]
             self.descriptions.pop(self.names[number], None)
             self.names[number] = None
             self._changed_pages.add(number // _PAGE)
@@ -100,49 +96,63 @@ class Catalogue:
 
     def save(self, journal: Journal) -> None:
         for page in self._changed_pages:
-            names = self.names[page * _PAGE : min((page + 1) * _PAGE, self.size)].tolist()
-            journal.put(f"items/{page}", [names, list(map(self.descriptions.get, names))])
+            span = slice(page * _PAGE, min((page + 1) * _PAGE, self.size))
+            names = self.names[span].tolist()
+            columns = names, list(map(self.descriptions.get, names)), self.products[span].tolist()
+            journal.put(f"items/{page}", columns)
         self._changed_pages.clear()
+        self.dimensions.save(journal)
 
     def restore(self, stored: Stored) -> None:
         for page in stored.numbered("items"):
-            for name, description in zip(*stored.take(f"items/{page}"), strict=True):
+            for name, description, is_product in zip(*stored.take(f"items/{page}"), strict=True):
                 if name is None:
                     self._make_room(self.size)
                     self._free.append(self.size)
                     continue
-                self._enter(self.size, name, fold(name, self._case_sensitive))
+                self._enter(self.size, name, folded := self.fold(name), is_product)
+                if is_product and folded.startswith(self._prefixes):
+                    raise UsageError(
+                        f"the stored product {name!r} would be taken for a category; "
+                        "give that level of the taxonomy another name"
+                    )
                 if description is not None:
                     self.descriptions[name] = description
         self._free.reverse()
         self._changed_pages.clear()
+        self.dimensions.restore(stored)
 
     def _number(self, spelling: str) -> int:
         if len(spelling) > MAX_ITEM_LENGTH:
             return TOO_LONG
-        folded = fold(spelling, self._case_sensitive)
+        folded = self.fold(spelling)
         if not folded:
             return BLANK
+        if self._prefixes and self._needs_quotes(folded):
+            spelling, folded = f'"{spelling.strip()}"', f'"{folded}"'
         number = self._numbers.get(folded)
         if number is None:
             if len(self._numbers) >= MAX_ITEMS:
                 return NO_ROOM
             number = self._free.pop() if self._free else len(self._numbers)
-            self._enter(number, spelling.strip(), folded)
+            self._enter(number, spelling.strip(), folded, is_product=True)
         return number
 
-    def _enter(self, number: int, name: str, folded: str) -> None:
+    def _needs_quotes(self, folded: str) -> bool:
+        return folded.lstrip('"').startswith(self._prefixes)
+
+    def _enter(self, number: int, name: str, folded: str, is_product: bool) -> None:
         if number >= len(self.names):
             self._make_room(number)
         self.names[number], self.keys[number] = name, xxh3_64_intdigest(folded.encode())
-        self._ignored[number] = folded in self._excluded
+        self.products[number] = is_product
         self._numbers[folded] = number
         self._changed_pages.add(number // _PAGE)
 
     def _make_room(self, number: int) -> None:
         self.names = grown(self.names, number + 1, fill=None)
         self.keys = grown(self.keys, number + 1)
-        self._ignored = grown(self._ignored, number + 1)
+        self.products = grown(self.products, number + 1)
 
     def _describe(self, number: int, description: str) -> None:
         if number >= 0 and self.names[number] not in self.descriptions:

@@ -7,6 +7,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words, grown
 from stream_fim.baskets.account import Account
+from stream_fim.baskets.attributes import attribute_items
 from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.baskets.catalogue import BLANK, MAX_ITEM_LENGTH, MAX_ITEMS, TOO_LONG, Catalogue
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
@@ -86,7 +87,7 @@ class Intake:
             items,
             self._catalogue.keys,
             np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts,
-            np.full(size, blocks, np.int64),
+            blocks := np.full(size, blocks, np.int64),
             oldest,
             at_most or size,
             self._memory,
@@ -95,7 +96,15 @@ class Intake:
         self._receipts += int(np.count_nonzero(fingerprints))
         self._account.counted += len(rows)
         faults = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
-        return Accepted(Ragged(offsets, values), fingerprints, rows, taken, faults)
+        baskets = Ragged(offsets, values)
+        if self._catalogue.settings.binnings and len(rows):
+            attributes = attribute_items(batch, rows, baskets.lengths, self._catalogue)
+            self._make_room(0, oldest)
+            np.maximum.at(
+                self._memory.last_block, attributes.values, blocks[rows].repeat(attributes.lengths)
+            )
+            baskets = baskets.joined(attributes)
+        return Accepted(baskets, fingerprints, rows, taken, faults)
 
     def recall(self, block: int, baskets: Ragged, fingerprints: Words) -> None:
         """Remember baskets that were accepted before a restart."""
@@ -106,7 +115,7 @@ class Intake:
     def forget_items(self, oldest: int) -> None:
         """Reclaim the numbers of the items that are in no block from `oldest` on."""
         self._make_room(0, oldest)
-        self._catalogue.keep(self._memory.last_block >= oldest)
+        self._catalogue.dimensions.keep(self._memory.last_block >= oldest)
 
     def _make_room(self, receipts: int, oldest: int) -> None:
         table, last_block, in_basket = self._memory

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream_fim.arrays import Floats, offsets_of
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.catalogue import fold
+from stream_fim.settings.values import fold
 
 # Weights such as 0.1 + 0.2 - 0.3 leave a trace in floating point.
 _NOTHING = 1e-9

@@ -12,8 +12,8 @@ import numpy as np
 from stream_fim.arrays import Objects
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects, receipt_key
 from stream_fim.baskets.netting import netted
-from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 from stream_fim.baskets.times import times_ms
+from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
 
 class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):

@@ -10,8 +10,8 @@ import msgspec
 
 from stream_fim.baskets.batch import Fault
 from stream_fim.baskets.receipts import Basket, Line, Receipt, text_of
-from stream_fim.baskets.roles import EVERY_FIELD, named, recognise
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import EVERY_FIELD, named, recognise
 
 Path = tuple[str, ...]
 

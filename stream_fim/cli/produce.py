@@ -30,10 +30,10 @@ def produce(
         The partitions of the input topic, if it has to be created.
     """
     from stream_fim.baskets.messages import encode_messages
-    from stream_fim.baskets.roles import EVERY_FIELD
     from stream_fim.cli.output import tell
     from stream_fim.files.reader import read_files
     from stream_fim.kafka.send import Sender
+    from stream_fim.settings.roles import EVERY_FIELD
 
     if not files:
         raise UsageError("name the files to send, or - for standard input")

@@ -45,13 +45,16 @@ class Publisher:
 
     def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """Make these the published patterns. The itemsets' rows must ascend."""
-        if self._restored or self.labels.table is not self._engine.table:
+        regrown = self.labels.table is not self._engine.table
+        if self._restored or regrown:
             for place, published in enumerate((self._itemsets, *self._rules)):
                 if self._restored:
                     published.adopt(self._restored[place], self._engine.rows_of)
                 elif len(published.keys):
                     published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
             self.labels, self._restored = Labels(self._engine.table, self.labels.catalogue), []
+        elif self.labels.catalogue.settings.axes:  # Merged ranges are counted only on request.
+            self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._engine.rows_of)
         events = self._publish_itemsets(itemsets, stamp)
         for rules in (shown.positive, shown.negative):
             if len(rules.antecedents) or len(self._rules[rules.negated].keys):

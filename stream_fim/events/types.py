@@ -217,6 +217,10 @@ class WindowClosed(Event, tag=_type_of):
     events: dict[str, int]
     """How many events this slide sent to each topic, before this one."""
     sequences: SequenceSummary | UnsetType = UNSET
+    prefixes: tuple[str, ...] | UnsetType = UNSET
+    """What the names of categories and attributes start with, if there are any."""
+    bins: dict[str, list[float]] | UnsetType = UNSET
+    """The edges in force for each numeric attribute."""
 
 
 class BasketRejected(Event, tag=_type_of):

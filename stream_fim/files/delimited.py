@@ -60,7 +60,9 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     comment = _TABLE_COMMENT if suffix in (".csv", ".tsv") else _COMMENT
     comments = len(list(takewhile(comment.match, lines)))
     lines[:comments] = [""] * comments
-    separators = [reading.separator] if reading.separator else _separators(lines[comments:], suffix)
+    separators = (
+        [reading.separator] if reading.separator else separators_in(lines[comments:], suffix)
+    )
     samples = {separator: list(split_rows(lines, separator)) for separator in separators}
     for separator, rows in samples.items():
         if found := find_header(list(map(_trimmed, rows)), reading):
@@ -74,7 +76,7 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     return Dialect(separators[0], BARE_ITEMS, max(comments, rows[title].line))
 
 
-def _separators(lines: list[str], suffix: str) -> list[str]:
+def separators_in(lines: list[str], suffix: str) -> list[str]:
     """The likeliest first. A space stands for any white space."""
     bare = [re.sub(r'"[^"]*"', "", line).strip() for line in lines]
     shares = {mark: sum(mark in line for line in bare) for mark in "\t;|,"}

@@ -14,7 +14,6 @@ from stream_fim.baskets import scanner
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder, parse
 from stream_fim.baskets.receipts import text_of
-from stream_fim.baskets.roles import recognise
 from stream_fim.baskets.shapes import Unreadable
 from stream_fim.errors import UsageError
 from stream_fim.files.headers import plan_for
@@ -22,6 +21,7 @@ from stream_fim.files.plans import SAMPLE_ROWS, Plan, not_understood
 from stream_fim.files.tables import BROKEN, RAW
 from stream_fim.files.wanted import Wanted
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import recognise
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 _RECORDS_AT_ONCE = 500

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.receipts import all_text, text_of
-from stream_fim.baskets.roles import plain, recognise
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text
 from stream_fim.files.headers import plan_for
@@ -18,6 +17,7 @@ from stream_fim.files.layouts import bare_title_rows, find_header
 from stream_fim.files.plans import SAMPLE_ROWS, Plan, header_of, not_understood
 from stream_fim.files.sources import PARQUET, Source, decompressed
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import plain, recognise
 
 _CELLS_A_SLICE, _FEWEST_ROWS = 4_000_000, 5000
 _ITEMS_A_LIST = 20
@@ -43,7 +43,7 @@ class Sheet(NamedTuple):
 
 def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
     if source.frame is not None:
-        return _named_columns(_polars(source.frame).lazy(), reading)
+        return _named_columns(as_polars(source.frame).lazy(), reading)
     if source.path and source.path.suffix.lower() in PARQUET and not source.is_pipe:
         return _named_columns(pl.scan_parquet(source.path, glob=False), reading)
     with source.stored() as stored, decompressed(stored) as stream:
@@ -118,7 +118,7 @@ def _texts(cells: pl.DataFrame) -> list[list[str]]:
     return list(map(list, zip(*columns, strict=True)))
 
 
-def _polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
+def as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame
     if any(frame.index.names):

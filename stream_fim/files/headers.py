@@ -6,13 +6,13 @@ from itertools import islice, zip_longest
 
 import polars as pl
 
-from stream_fim.baskets.roles import plain, recognise
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import has_decimal_comma
 from stream_fim.files.dates import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
 from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, listed, taken_by
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import plain, recognise
 
 _NUMBERED_ITEM = re.compile(r"(item|product|sku|article)(no|id|name)?\d+")
 

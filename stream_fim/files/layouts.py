@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from stream_fim.baskets.roles import recognise
 from stream_fim.files.dates import is_moment
 from stream_fim.files.headers import plan_for
 from stream_fim.files.plans import Plan, Sample, header_of, not_understood, taken_by
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import recognise
 
 BARE_ITEMS = Plan("baskets", (), {})
 _MAX_TITLE_ROWS = 30

@@ -9,11 +9,11 @@ import polars as pl
 from stream_fim.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.baskets.batch import Batch, Fault, objects
 from stream_fim.baskets.netting import netted
-from stream_fim.baskets.roles import BASKET_VALUE, EVERY_FIELD
 from stream_fim.files.cells import as_text, numbers
 from stream_fim.files.runs import LINE, Runs
 from stream_fim.files.spool import Keyed, Spool
 from stream_fim.files.tables import Records, Table, marked, originals_of
+from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD
 from stream_fim.settings.values import HOUR_MS
 
 REUSE_GAP_MS = 3 * HOUR_MS

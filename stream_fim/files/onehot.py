@@ -12,9 +12,9 @@ import polars as pl
 
 from stream_fim.arrays import Flags, Ints, offsets_of
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.roles import plain
 from stream_fim.files.cells import as_text, coded, number
 from stream_fim.files.plans import Columns, Roles, taken_by
+from stream_fim.settings.roles import plain
 
 _YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "", "?", "-", "na", "n/a", "nan", "null"}

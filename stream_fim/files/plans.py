@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stream_fim.baskets.roles import named, recognise
 from stream_fim.errors import UsageError
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import named, recognise
 
 SAMPLE_ROWS = 200
 Sample = Sequence[Sequence[str]]

@@ -14,7 +14,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.jit import kernel, popcount, prefetch, step, with_length
-from stream_fim.mining.lattice import NO_CELLS, Lattice, mark, number_partners
+from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
 
 _u32, _u64 = np.uint32, np.uint64
 _BATCH = 1024
@@ -240,5 +240,5 @@ def _count_unions(
             parent.signs,
             union.visit,
         )
-        size += _u64(cell < 0)
+        size += _u64((cell < 0) & (cell != BARRED))
     return np.int64(size)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, grown
+from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
 from stream_fim.mining.counting import Changes, push
 from stream_fim.mining.growth import Limits, grow
 from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
@@ -31,11 +32,12 @@ class Engine:
     ([[1]], [2])
     """
 
-    def __init__(self, max_length: int = 0) -> None:
+    def __init__(self, max_length: int = 0, dimensions: Dimensions | None = None) -> None:
         self.table = ItemsetTable()
         self.regrowths = 0
         """How many slides have mined the tree instead of updating the counts."""
         self._max_length = max_length or _NO_CAP
+        self._dimensions = dimensions
         self._ranking = Ranking()
         self._tree = FpTree()
         self._lattice = empty_lattice()
@@ -92,7 +94,9 @@ class Engine:
             if floor < self._floor or not marked:
                 mark_all(self._lattice, floor)
             self._floor = floor
-            limits = Limits(floor, self._max_length, size + max(limit // 2, _SPARE_NODES))
+            kinship = self._dimensions.kinship if self._dimensions else UNRELATED
+            max_nodes = size + max(limit // 2, _SPARE_NODES)
+            limits = Limits(floor, self._max_length, max_nodes, kinship, self._ranking.items)
             finished = grow(self._tree.arrays, self._lattice, limits)
             if not finished:
                 self._make_room(_SPARE_NODES)
@@ -115,7 +119,7 @@ class Engine:
             self._tabulate(itemsets.take(distinct))
             rows = self.table.find(itemsets)
             loose = rows[missing]
-            counts = self._count(itemsets.take(missing))
+            counts = self._count_patterns(itemsets.take(missing))
             self._lattice.counts[loose], self._lattice.recent[loose] = counts
             self._loose.append(loose)
         return rows
@@ -203,6 +207,15 @@ class Engine:
     def _share_counts(self) -> None:
         self.table.counts = self._lattice.counts[: self.table.size]
         self.table.recent = self._lattice.recent[: self.table.size]
+
+    def _count_patterns(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        """A merged range counts as its bins, and what may not be a pattern counts as 0."""
+        if self._dimensions is None:
+            return self._count(itemsets)
+        parts, offsets = self._dimensions.unmerged(itemsets)
+        sums = np.add.reduceat(self._count(parts), offsets[:-1], axis=1)
+        counts, recent = sums * allowed(self._dimensions.kinship, itemsets)
+        return counts, recent
 
     def _count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
         """By searching the tree or, if that would walk more, by reading the window once."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
+from stream_fim.baskets.dimensions import Kinship, barred
 from stream_fim.jit import kernel, popcount, step
 from stream_fim.mining.buckets import (
     Tally,
@@ -20,7 +21,7 @@ from stream_fim.mining.buckets import (
     refill,
     tally_prefixes,
 )
-from stream_fim.mining.lattice import UNMARKED, Lattice, add_node, has_room, number_partners
+from stream_fim.mining.lattice import BARRED, UNMARKED, Lattice, add_node, has_room, number_partners
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
 from stream_fim.mining.tree import Tree, signature_of
@@ -35,6 +36,9 @@ class Limits(NamedTuple):
     floor: int
     max_length: int
     max_nodes: int
+    kinship: Kinship
+    items: Ints
+    """By rank: the number by which `kinship` knows the item."""
 
 
 class _Base(NamedTuple):
@@ -268,9 +272,15 @@ def _take_up(
 
 
 @step
+def _barred(limits: Limits, one: int, other: int) -> bool:
+    kinship = limits.kinship
+    return len(kinship.levels) > 0 and barred(kinship, limits.items[one], limits.items[other])
+
+
+@step
 def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Limits) -> bool:
     """Make a node of each task on the stack, count its cells, and go on into the full ones."""
-    used = lattice.used[0]
+    used, related = lattice.used[0], len(limits.kinship.levels) > 0
     while top > 0:
         top -= 1
         parent, item, cell = stack[top].parent, stack[top].item, stack[top].cell
@@ -287,11 +297,18 @@ def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Li
             baskets[word] = prefix[word] & bits[word]
         lattice.counts[node] = _common(baskets, baskets)
         lattice.recent[node] = _common(baskets, base.recent)
-        if new.length < limits.max_length:
+        if new.length == 2 and _barred(limits, item, lattice.nodes[parent].item):
+            lattice.counts[node] += BARRED
+        elif new.length < limits.max_length:
             new.cells = used.cells
             used.cells += siblings
             for slot in range(siblings):
-                bits = base.bits[base.columns[_sibling_item(lattice, node, slot)]]
-                lattice.cells[new.cells + slot] = _common(baskets, bits)
+                sibling = lattice.children[lattice.nodes[parent].first_child + slot]
+                count = _common(baskets, base.bits[base.columns[sibling.item]])
+                if _barred(limits, item, sibling.item) or (
+                    related and lattice.counts[sibling.node] < 0
+                ):
+                    count = BARRED
+                lattice.cells[new.cells + slot] = count
             top = _queue_full_cells(lattice, node, limits.floor, stack, top)
     return True

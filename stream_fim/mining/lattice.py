@@ -31,6 +31,9 @@ from stream_fim.jit import kernel, step
 
 UNMARKED = -1
 NO_CELLS = -1
+BARRED = -(1 << 31)
+"""In the cell of two items that may not share a pattern. The node of such a pair, which is there
+to keep it out of the buckets, starts its count here, and so is never frequent."""
 NODE = np.dtype(
     [("cells", np.int64)]
     + [(name, np.int32) for name in ("slot", "item", "parent", "length")]

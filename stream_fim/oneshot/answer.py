@@ -6,8 +6,11 @@ from functools import cached_property, partial
 from time import perf_counter
 from typing import NamedTuple
 
-from stream_fim.arrays import Ints
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.dimensions import UNRELATED
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.apriori import apriori
 from stream_fim.oneshot.closed import closed
@@ -55,9 +58,12 @@ class Answer:
     ) -> None:
         self.database, self.catalogue, self.settings = database, catalogue, settings
         self.threshold = min(settings.threshold(database.baskets), database.baskets + 1)
+        self._kinship = catalogue.dimensions.kinship
         self.algorithm = settings.method
         if self.algorithm == "auto":
             self.algorithm = "eclat" if database.fits else "partition"
+            if database.fits and self._kinship is not UNRELATED:
+                self.algorithm = "fp-growth"  # The only one that never counts a barred itemset.
         self.efforts: list[Effort] = []
         self._progress = progress
         self._selector = Selector(settings, catalogue)
@@ -66,16 +72,20 @@ class Answer:
     @cached_property
     def table(self) -> ItemsetTable:
         """All the frequent itemsets."""
-        return self._run(self.algorithm, ALGORITHMS[self.algorithm])
+        table = self._run(self.algorithm, ALGORITHMS[self.algorithm])
+        self._mined_rows = table.size
+        return table
 
     @cached_property
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
         """Those to show, as rows of a table that may hold no others."""
         is_direct = self.settings.view != "all" and self.algorithm == "eclat"
+        is_direct &= self._kinship is UNRELATED
         # Under a cap every itemset of that length is closed, so there is little to skip.
         if self.settings.length_cap or not is_direct:
             try:
                 rows = self.table.frequent(self.threshold)
+                rows = rows[rows < self._mined_rows]
                 return self.table, self._selector.itemsets(self.table, rows)
             except OverBudget:
                 if not is_direct:
@@ -88,10 +98,20 @@ class Answer:
         fitting, found = self._selector.find(self.table, self.threshold, self.settings.budget)
         if fitting > self.threshold:
             raise OverBudget
-        return self._selector.rules(self.table, self.threshold, found, self._count_pairs)
+        return self._selector.rules(
+            self.table, self.threshold, found, self._count_pairs, self._rows_of
+        )
 
     def substitutes(self) -> NegativeRules:
         return self._selector.substitutes(self.table, self.threshold, self._count_pairs)
+
+    def _rows_of(self, itemsets: Ragged) -> Ints:
+        """Add itemsets with merged ranges to the table, all of whose bins it holds."""
+        table, (parts, offsets) = self.table, self.catalogue.dimensions.unmerged(itemsets)
+        counts = np.add.reduceat(table.counts[table.find(parts)], offsets[:-1])
+        table.extend(itemsets)
+        table.counts = np.concatenate([table.counts, counts], dtype=np.int32)
+        return table.find(itemsets)
 
     def _found_directly(self) -> tuple[ItemsetTable, Ints]:
         kind = self.settings.view
@@ -104,7 +124,12 @@ class Answer:
     def _run(self, name: str, algorithm: Algorithm) -> ItemsetTable:
         started, settings = perf_counter(), self.settings
         job = Job(
-            self.database, self.threshold, settings.length_cap, settings.budget, self._progress
+            self.database,
+            self.threshold,
+            settings.length_cap,
+            settings.budget,
+            self._progress,
+            self.catalogue.dimensions,
         )
         found = algorithm(job)
         table = job.table(found)

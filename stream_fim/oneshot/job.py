@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
+from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
 from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
@@ -48,22 +49,24 @@ class Job:
         max_length: int,
         budget: int,
         progress: Progress | None = None,
+        dimensions: Dimensions | None = None,
     ) -> None:
         self.database = database
         self.threshold = min(threshold, database.baskets + 1)
         self.max_length = min(max_length or NO_CAP, NO_CAP)
         self.budget = min(budget, NO_CAP)
+        self.dimensions = dimensions
         self.passes = 0.0
         """How often the baskets have been gone through since they were read."""
         self._progress = progress or Progress()
         frequent = np.flatnonzero(database.item_counts >= self.threshold)
         order = np.argsort(database.item_counts[frequent], kind="stable")
-        self._items = frequent[order].astype(np.int32)
-        self.ranks = len(self._items)
-        self.item_counts = database.item_counts[self._items]
+        self.items = frequent[order].astype(np.int32)
+        self.ranks = len(self.items)
+        self.item_counts = database.item_counts[self.items]
         """By rank."""
         self._ranks = np.full(len(database.item_counts), -1, np.int32)
-        self._ranks[self._items] = np.arange(self.ranks)
+        self._ranks[self.items] = np.arange(self.ranks)
 
     def ranked(self, baskets: Ragged) -> Ragged:
         offsets, values = np.zeros_like(baskets.offsets), np.empty_like(baskets.values)
@@ -86,7 +89,10 @@ class Job:
 
     def table(self, found: Found) -> ItemsetTable:
         """The result in item numbers."""
-        _renumber(found.itemsets.values, self._items)
+        _renumber(found.itemsets.values, self.items)
+        if self.dimensions and (kinship := self.dimensions.kinship) is not UNRELATED:
+            rows = np.flatnonzero(allowed(kinship, found.itemsets))
+            found = found._replace(itemsets=found.itemsets.take(rows), counts=found.counts[rows])
         return _LazyTable(found, self.database.baskets)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Words
+from stream_fim.arrays import Ragged, Words
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -20,6 +20,7 @@ from stream_fim.oneshot.database import Database
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
 
+_BIN_SAMPLE = 100_000
 _NONE = np.zeros(0, np.uint64)
 
 
@@ -54,21 +55,31 @@ def batches_of(data: Any, reading: ReadSettings, settings: MineSettings) -> Iter
 
 class Loader:
     def __init__(self, settings: MineSettings) -> None:
-        self.catalogue = Catalogue.of(settings)
+        self.catalogue = Catalogue(settings)
         self.database = Database(settings.items_in_memory)
         self.account = Account()
 
     def load(self, batches: Iterable[Batch], on_rejected: Callable[[list[Event]], None]) -> None:
-        intake, fingerprints = Intake(self.catalogue, self.account), []
+        intake, fingerprints, waiting = Intake(self.catalogue, self.account), [], []
         for number, batch in enumerate(batches):
             # Blocks this far apart make the intake forget the receipts of earlier batches.
             read, accepted = self.account.read, intake.accept(batch, 2 * number, 2 * number)
-            self.database.add(self.catalogue.mined(accepted.baskets))
+            waiting.append(accepted.baskets)
+            self._add(waiting, _BIN_SAMPLE)
             fingerprints.append(_NONE if batch.receipts is None else accepted.fingerprints.copy())
             if accepted.faults:
                 on_rejected(rejected_events(batch, accepted.faults, ALL, first_position=read))
+        self._add(waiting, 0)
         if sum(map(np.any, fingerprints)) > 1 and len(repeated := _repeated(fingerprints)):
             self._drop_redeliveries(fingerprints, repeated)
+
+    def _add(self, waiting: list[Ragged], fewest: int) -> None:
+        """While there are bins to learn, baskets wait until there are that many."""
+        dimensions = self.catalogue.dimensions
+        if dimensions.unlearned and sum(baskets.size for baskets in waiting) >= fewest:
+            dimensions.learn(Ragged.concat(waiting), fewest=1)
+        while waiting and not (dimensions.unlearned and fewest):
+            self.database.add(dimensions.mined(waiting.pop(0)))
 
     def _drop_redeliveries(self, fingerprints: list[Words], repeated: Words) -> None:
         kept, is_seen = Database(self.database.items_in_memory), np.zeros(len(repeated), np.bool_)

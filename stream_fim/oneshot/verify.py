@@ -72,7 +72,7 @@ def _recount(miner: Miner, scope: Scope, stored: Stored) -> Answer:
     """From the baskets as they are stored, not as the engine's tree has them."""
     settings, shape = miner.settings, miner.shape
     assert shape is not None
-    catalogue, calendar = Catalogue.of(settings), Calendar(shape.slide.size, settings.zone)
+    catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.zone)
     window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
     database = Database(items_in_memory=1 << 62)
     database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))

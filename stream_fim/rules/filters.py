@@ -86,7 +86,7 @@ def significant(error_rate: float, rules: AnyRules, mined: Mined) -> Flags:
 
 @lru_cache(maxsize=1)  # All the scopes ask for the same.
 def _muted_keys(muted: tuple[NamedRule, ...], case_sensitive: bool) -> dict[bool, Words]:
-    catalogue = Catalogue(case_sensitive)
+    catalogue = Catalogue(PatternSettings(case_sensitive=case_sensitive))
     muted = tuple(r for r in muted if max(map(len, r.antecedent + r.consequent)) <= MAX_ITEM_LENGTH)
     sides = catalogue.encode(Batch.of([side for rule in muted for side in rule[:2]]))
     rows = np.arange(0, sides.size, 2)

@@ -1,9 +1,11 @@
 """From a table of counts to the itemsets and rules that the settings ask to see.
 
-The stream and one-shot mining both go through `Selector`. Rules pass three stages::
+The stream and one-shot mining both go through `Selector`. Rules pass these stages::
 
     find     thresholds and constraints, while splitting itemsets; the budget counts these
+    levels   with a taxonomy: the support of each level, and what a wider rule predicts
     filters  conditions, muting, redundancy, significance
+    regions  with a grid: neighbouring ranges merged
     top      the best by a measure
 """
 
@@ -11,14 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints
+from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.dimensions import ATTRIBUTE
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules import negative
 from stream_fim.rules.constraints import Constraints
 from stream_fim.rules.filters import Mined, filters_of
+from stream_fim.rules.levels import reach_their_level, surprising
 from stream_fim.rules.negative import NO_NEGATIVE_RULES, Counter, NegativeRules
 from stream_fim.rules.order import SomeRules, places_by_name, top
+from stream_fim.rules.regions import RowsOf, merged
 from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
 from stream_fim.rules.views import in_view
 from stream_fim.settings.patterns import PatternSettings
@@ -50,6 +55,8 @@ class Selector:
 
     def itemsets(self, table: ItemsetTable, frequent: Ints) -> Ints:
         """Those to show among the rows of all the frequent itemsets."""
+        if self._settings.level_supports:
+            frequent = frequent[self._reach_their_level(table, frequent)]
         return self._constraints.itemsets(table, in_view(self._settings.view, table, frequent))
 
     def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
@@ -58,23 +65,37 @@ class Selector:
             threshold = negative.fitting_threshold(table, threshold, limit // 2)
         return self._finder.find(table, threshold, limit, self._constraints.roles(table))
 
-    def rules(self, table: ItemsetTable, threshold: int, found: Rules, count: Counter) -> Shown:
-        """Those to show, given what `find` returned. `count` is asked only for negative rules."""
+    def rules(
+        self, table: ItemsetTable, threshold: int, found: Rules, count: Counter, rows_of: RowsOf
+    ) -> Shown:
+        """Those to show, given what `find` returned.
+
+        `count` is asked only for negative rules, and `rows_of` only for merged ranges.
+        """
         mined, negatives = Mined(table, threshold, self._catalogue), NO_NEGATIVE_RULES
+        settings, dimensions = self._settings, self._catalogue.dimensions
         if self._negating:
-            negatives = self._chosen(self._negative_rules(table, threshold, count), mined)
-        return Shown(self._chosen(found, mined), negatives)
+            negatives = self._filtered(self._negative_rules(table, threshold, count), mined)
+        if settings.level_supports:
+            found = found.take(np.flatnonzero(self._reach_their_level(table, found.itemsets)))
+        if settings.categories and settings.margin:
+            news = surprising(table, found, dimensions.kinship, settings.margin)
+            found = found.take(np.flatnonzero(news))
+        found = self._filtered(found, mined)
+        if settings.axes:
+            found = merged(table, found, settings.axes, dimensions, rows_of)
+        return Shown(self._top(table, found), self._top(table, negatives))
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         """Each likely pair once, whatever the settings of rules."""
         threshold = negative.fitting_threshold(table, threshold, self._settings.budget // 2)
-        pairs = negative.expected_pairs(table, threshold, count)
+        pairs = self._expected_pairs(table, threshold, count)
         rules = pairs.take(negative.substituting(table, pairs)).with_mirror_images()
         return rules.take(self._one_of_each_pair(table, rules))
 
     def _negative_rules(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         settings, (offsets, items) = self._settings, table.itemsets
-        pairs = negative.expected_pairs(table, threshold, count)
+        pairs = self._expected_pairs(table, threshold, count)
         rules = pairs.with_mirror_images()
         allowed = self._constraints.allow_pairs(*(items[offsets[rows]] for rows in rules[1:]))
         rules, kept = rules.take(allowed), np.zeros(len(allowed), np.bool_)
@@ -87,6 +108,18 @@ class Selector:
             kept[likely[self._one_of_each_pair(table, rules.take(likely))]] = True
         return rules.take(kept)
 
+    def _reach_their_level(self, table: ItemsetTable, rows: Ints) -> Flags:
+        return reach_their_level(table, rows, self._catalogue.dimensions.levels, self._settings)
+
+    def _expected_pairs(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
+        """Two values of one attribute never meet, so only products and categories of a level do."""
+        pairs = negative.expected_pairs(table, threshold, count)
+        if not self._settings.prefixes:
+            return pairs
+        (offsets, items), levels = table.itemsets, self._catalogue.dimensions.levels
+        left, right = (levels[items[offsets[rows]]] for rows in pairs[1:])
+        return pairs.take((left == right) & (left != ATTRIBUTE))
+
     def _one_of_each_pair(self, table: ItemsetTable, rules: NegativeRules) -> Ints:
         """Of a rule and its mirror image, the one whose antecedent comes first by name."""
         places = places_by_name(table, np.concatenate(rules[1:]), self._catalogue).reshape(2, -1)
@@ -94,10 +127,13 @@ class Selector:
         pairs = places.min(axis=0) << 32 | places.max(axis=0)
         return order[np.unique(pairs[order], return_index=True)[1]]
 
-    def _chosen(self, rules: SomeRules, mined: Mined) -> SomeRules:
+    def _filtered(self, rules: SomeRules, mined: Mined) -> SomeRules:
         for keeps in self._filters:
             if len(rules.antecedents):
                 rules = rules.take(np.flatnonzero(keeps(rules, mined)))
-        if (size := self._settings.most_rules) is None:
+        return rules
+
+    def _top(self, table: ItemsetTable, rules: SomeRules) -> SomeRules:
+        if (size := self._settings.most_rules) is None or not len(rules.antecedents):
             return rules
-        return top(mined.table, rules, self._settings.ranking, size, self._catalogue)
+        return top(table, rules, self._settings.ranking, size, self._catalogue)

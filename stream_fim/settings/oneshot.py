@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
-from zoneinfo import ZoneInfo
 
 from stream_fim.settings import values
 from stream_fim.settings.patterns import PatternSettings
@@ -17,8 +16,6 @@ class MineSettings(PatternSettings):
     """They all give the same result. auto is eclat, or partition past partition-size."""
     partition_size: int = 12_000_000
     """How many items, summed over baskets, to hold in memory. The rest wait in a temporary file."""
-    timezone: str | None = None
-    """Places times that have no offset. The default is UTC."""
 
     @cached_property
     def method(self) -> str:
@@ -28,12 +25,3 @@ class MineSettings(PatternSettings):
     @cached_property
     def items_in_memory(self) -> int:
         return values.whole("partition_size", self.partition_size, 1)
-
-    @cached_property
-    def fields(self) -> tuple[str, ...]:
-        """What readers must put in `Batch.fields`."""
-        return ()
-
-    @cached_property
-    def zone(self) -> ZoneInfo:
-        return values.zone(self.timezone or "UTC")

@@ -5,9 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from math import ceil
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
+from stream_fim.settings.dimensions import DimensionSettings
 from stream_fim.settings.rules import RuleSettings, item_names
 
 
@@ -31,8 +33,8 @@ class ItemsetSettings:
     """An item that every itemset and rule shown must hold, on either side. Can repeat."""
     exclude: tuple[str, ...] = ()
     """An item to ignore, such as a bag or postage. Can repeat."""
-    case_sensitive: bool = False
-    """Treat items that differ only in letter case as different."""
+    timezone: str | None = None
+    """Places times that have no offset, and the edges of days. Files default to UTC."""
 
     def __post_init__(self) -> None:
         """Refuse a bad value now, not at the first slide."""
@@ -88,6 +90,10 @@ class ItemsetSettings:
     def excluded(self) -> tuple[str, ...]:
         return item_names(self.exclude)
 
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        return values.zone(self.timezone or "UTC")
+
     def threshold(self, baskets: int) -> int:
         """The count that makes an itemset frequent among that many baskets.
 
@@ -98,5 +104,5 @@ class ItemsetSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PatternSettings(RuleSettings, ItemsetSettings):
+class PatternSettings(DimensionSettings, RuleSettings, ItemsetSettings):
     """In this order, the help lists the settings of itemsets first."""

@@ -1,9 +1,8 @@
 """The settings of a `Miner`: its window, and what it publishes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -54,8 +53,6 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     """A field, such as store, each of whose values gets a window of its own."""
     max_scopes: int = 20_000
     """The most values of the scope field."""
-    timezone: str | None = None
-    """Places times that have no offset, and the edges of days. Files default to UTC."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,12 +78,15 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     @cached_property
     def fields(self) -> tuple[str, ...]:
         """What readers must put in `Batch.fields`."""
-        return ((self.scope,) if self.scope else ()) + (CUSTOMER,) * self.has_sequences
+        own = ((self.scope,) if self.scope else ()) + (CUSTOMER,) * self.has_sequences
+        return tuple(dict.fromkeys(own + super().fields))
 
     @cached_property
     def given(self) -> dict[str, Any]:
         """The settings that are not at their defaults, as plain values that can be stored."""
-        plain = asdict(self) | {name: str(span) for name, span in self._spans.items()}
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        plain |= {name: str(span) for name, span in self._spans.items()}
+        plain["taxonomy"] = self.categories and self.categories.rows
         changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
         return dict(msgspec.to_builtins(changed, enc_hook=str, order="sorted"))
 
@@ -98,10 +98,6 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     @cached_property
     def drift(self) -> float:
         return float(values.exact("tolerance", self.tolerance))
-
-    @cached_property
-    def zone(self) -> ZoneInfo:
-        return values.zone(self.timezone or "UTC")
 
     @cached_property
     def _spans(self) -> dict[str, Span]:

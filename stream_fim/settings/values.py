@@ -1,6 +1,7 @@
 """Reading the values of settings as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import timedelta
 from decimal import Decimal
@@ -27,6 +28,18 @@ class Span(NamedTuple):
             return str(self.size)
         unit = next((u for u in "dhm" if self.size % _UNITS_MS[u] == 0), "s")
         return f"{self.size // _UNITS_MS[unit]}{unit}"
+
+
+def fold(name: str, case_sensitive: bool = False) -> str:
+    """The form in which two spellings of one item are equal.
+
+    >>> fold(" Cafe\\u0301 ") == fold("CAFÉ")
+    True
+    """
+    if name.isascii():
+        return name.strip() if case_sensitive else name.strip().lower()
+    name = unicodedata.normalize("NFKC", name).strip()
+    return name if case_sensitive else unicodedata.normalize("NFKC", name.casefold())
 
 
 def span(name: str, value: int | str | timedelta) -> Span:

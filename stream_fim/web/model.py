@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints
-from stream_fim.baskets.catalogue import fold
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.types import (
     Event,
@@ -25,6 +24,7 @@ from stream_fim.events.types import (
 )
 from stream_fim.rules.measures import Counts
 from stream_fim.rules.recommend import Recommender
+from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import History
 from stream_fim.web.table import Table

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints
-from stream_fim.baskets.catalogue import fold
+from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alert
 from stream_fim.web.model import ScopeModel, Vocabulary
 from stream_fim.web.queries import AlertQuery

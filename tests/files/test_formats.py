@@ -10,11 +10,11 @@ import pytest
 import xlsxwriter
 
 from stream_fim.baskets.messages import MessageDecoder, encode_messages
-from stream_fim.baskets.roles import EVERY_FIELD
 from stream_fim.errors import UsageError
 from stream_fim.files import text
 from stream_fim.files.reader import read, read_files
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import EVERY_FIELD
 from tests.files.helpers import baskets_in, baskets_of, batch_in
 
 SOLD = [["42", "crème"], ["jam"]]

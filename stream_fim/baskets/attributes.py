@@ -1,0 +1,59 @@
+"""Attributes of baskets as items, such as ``channel=web`` and ``age=34``."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
+
+_QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.
+_EPOCH = datetime(1970, 1, 1, tzinfo=ZoneInfo("UTC"))
+_WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split()
+
+
+def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> Ragged:
+    """For each of those rows, whose baskets have those sizes, an item for each value it has.
+
+    Numbers are kept as they are, so that other bins can be applied to a stored window.
+    """
+    settings, columns = catalogue.settings, []
+    for name in settings.binnings:
+        values = _values(name, batch, rows, sizes, settings.zone)
+        numbers = {
+            value: -1 if (text := _text(value)) == "" else catalogue.derived(f"{name}={text}")
+            for value in dict.fromkeys(values)
+        }
+        columns.append(np.fromiter(map(numbers.__getitem__, values), np.int32, len(rows)))
+    items = np.column_stack(columns).ravel()
+    return Ragged(np.arange(len(rows) + 1) * len(columns), items).where(items >= 0)
+
+
+def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) -> Any:
+    if name == BASKET_SIZE:
+        return sizes.tolist()
+    if name in (HOUR, WEEKDAY) and batch.times is not None:
+        step_ms = _QUARTER_HOUR // timedelta(milliseconds=1)
+        quarters, which = np.unique(batch.times[rows] // step_ms, return_inverse=True)
+        labels = [
+            None if quarter == NO_TIME // step_ms else _clock_face(name, quarter, zone)
+            for quarter in quarters.tolist()
+        ]
+        return np.array(labels, object)[which].tolist()
+    return batch.fields[name][rows].tolist() if name in batch.fields else [None] * len(rows)
+
+
+def _clock_face(name: str, quarter: int, zone: ZoneInfo) -> str:
+    local = (_EPOCH + quarter * _QUARTER_HOUR).astimezone(zone)
+    return f"{local.hour:02}" if name == HOUR else _WEEKDAYS[local.weekday()]
+
+
+def _text(value: Any) -> str:
+    """A float is a sum of prices, and its last digits are noise."""
+    return (
+        "" if value is None else str(round(value, 4) if isinstance(value, float) else value).strip()
+    )

@@ -1,0 +1,243 @@
+"""From baskets as they are stored to baskets as they are mined.
+
+A stored basket holds products and the values of attributes. To mine it, excluded items go, each
+product brings its categories, and each number gives way to its range::
+
+    tea  bag  age=34      ->      tea  aisle:drinks  age=[30,40)
+
+So a stored window can be mined again with other exclusions, another taxonomy or other bins.
+"""
+
+import logging
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Ragged, grown, offsets_of
+from stream_fim.baskets.ranges import Ranges, learned_edges, number_in
+from stream_fim.jit import kernel, step
+from stream_fim.journal import Journal, Stored
+from stream_fim.settings.dimensions import Binning
+from stream_fim.settings.patterns import PatternSettings
+
+if TYPE_CHECKING:
+    from stream_fim.baskets.catalogue import Catalogue
+
+PRODUCT, ATTRIBUTE = 0, -1
+_NONE = -1
+_log = logging.getLogger(__name__)
+
+
+class Kinship(NamedTuple):
+    """Which items may not share a pattern. Empty arrays bar nothing."""
+
+    levels: Ints
+    """By item: `PRODUCT`, `ATTRIBUTE`, or a category's level."""
+    above: Ints
+    """By item: its categories, narrowest first, and then -1."""
+    one_level: bool
+    one_product: bool
+
+
+UNRELATED = Kinship(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), False, False)
+
+
+@step
+def barred(kinship: Kinship, one: int, other: int) -> bool:
+    level, other_level = kinship.levels[one], kinship.levels[other]
+    if level == ATTRIBUTE or other_level == ATTRIBUTE:
+        return False
+    related = kinship.one_product or (kinship.one_level and level != other_level)
+    for place in range(kinship.above.shape[1]):
+        related |= (kinship.above[one, place] == other) | (kinship.above[other, place] == one)
+    return related
+
+
+class Dimensions:
+    def __init__(self, settings: PatternSettings, catalogue: "Catalogue") -> None:
+        self.ranges = {
+            name: Ranges(name, how.edges)
+            for name, how in settings.binnings.items()
+            if how and how.edges
+        }
+        self.unlearned = {
+            name: how for name, how in settings.binnings.items() if how and how.method
+        }
+        """Attributes whose bins are yet to be learned. Their numbers are left out until then."""
+        self._settings, self._catalogue = settings, catalogue
+        self._taxonomy = settings.categories
+        self._excluded = {catalogue.fold(name) for name in settings.excluded}
+        lists = (
+            [*self._taxonomy.above.values(), *self._taxonomy.wider.values()]
+            if self._taxonomy
+            else []
+        )
+        self._above = np.zeros((0, max([1, *map(len, lists)])), np.int32)
+        self._levels: Ints = np.zeros(0, np.int32)
+        self._mined_as: Ints = np.zeros(0, np.int32)
+        self._known: Flags = np.zeros(0, np.bool_)
+        self._made: dict[str, int] = {}
+        self._numbers_seen: set[str] = set()
+        self._merged: dict[int, list[int]] = {}
+
+    @property
+    def kinship(self) -> Kinship:
+        settings = self._settings
+        if self._taxonomy is None and not settings.one_product:
+            return UNRELATED
+        return Kinship(self.levels, self._above, settings.within_levels, settings.one_product)
+
+    @property
+    def levels(self) -> Ints:
+        self._make_room()
+        return self._levels
+
+    def mined(self, baskets: Ragged) -> Ragged:
+        if not (self._excluded or self._settings.prefixes):
+            return baskets
+        self._make_room()
+        for item in np.unique(baskets.values[~self._known[baskets.values]]).tolist():
+            self._place(item)
+        return Ragged(*_expanded(baskets, self._mined_as, self._above))
+
+    def keep(self, present: Flags) -> None:
+        """Forget the stored items that are not flagged. Categories and ranges stay."""
+        self._make_room()
+        kept = np.zeros(len(self._known), np.bool_)
+        kept[: len(present)] = present[: len(kept)]
+        kept[list(self._made.values())] = True
+        self._known &= kept
+        self._above[~kept], self._levels[~kept] = _NONE, PRODUCT
+        self._catalogue.keep(kept)
+
+    def can_learn(self) -> bool:
+        """Whether `mined` has met a number that waits for its bins."""
+        return not self._numbers_seen.isdisjoint(self.unlearned)
+
+    def learn(self, baskets: Ragged, fewest: int) -> bool:
+        """Fix the bins of each attribute with at least that many numbers. Returns if any was."""
+        items, counts = np.unique(
+            baskets.values[~self._catalogue.products[baskets.values]], return_counts=True
+        )
+        found = [self._number_of(item) for item in items.tolist()]
+        waiting = len(self.unlearned)
+        for name, how in list(self.unlearned.items()):
+            own = [
+                place for place, (owner, n) in enumerate(found) if owner == name and n is not None
+            ]
+            if own and counts[own].sum() >= fewest:
+                sample = np.array([found[place][1] for place in own]).repeat(counts[own])
+                self.ranges[name] = Ranges(name, learned_edges(how, sample))
+                _log.info("The bins of %s now have the edges %s.", name, self.ranges[name].edges)
+                del self.unlearned[name]
+                self._known[:] = False
+        return len(self.unlearned) < waiting
+
+    def span(self, name: str, first: int, last: int) -> int:
+        """The item for those bins of an attribute, merged."""
+        item = self._derived(self.ranges[name].label(first, last), ATTRIBUTE)
+        if last > first and item not in self._merged:
+            self._merged[item] = [self.span(name, bin_, bin_) for bin_ in range(first, last + 1)]
+        return item
+
+    def unmerged(self, itemsets: Ragged) -> tuple[Ragged, Ints]:
+        """Each itemset as those of single bins whose counts add up to its own, and their offsets."""
+        if not self._merged:
+            return itemsets, np.arange(itemsets.size + 1)
+        choices = [[self._merged.get(item, [item]) for item in row] for row in itemsets.tolist()]
+        parts = [list(map(list, product(*row))) for row in choices]
+        offsets = offsets_of(np.array(list(map(len, parts)), np.int64))
+        return Ragged.of([part for row in parts for part in row]), offsets
+
+    def save(self, journal: Journal) -> None:
+        how = self._settings.binnings
+        if learned := {n: (how[n], r.edges) for n, r in self.ranges.items() if how[n].method}:  # type: ignore[union-attr]
+            journal.put("bins", learned)
+
+    def restore(self, stored: Stored) -> None:
+        form = dict[str, tuple[Binning, list[float]]]
+        for name, (how, edges) in (stored.take("bins", form) if "bins" in stored else {}).items():
+            if self.unlearned.get(name) == how:
+                self.ranges[name] = Ranges(name, edges)
+                del self.unlearned[name]
+        for name in self.ranges.keys() & self._settings.axes:  # They may have been published.
+            for last in range(self.ranges[name].size):
+                for first in range(last):
+                    self.span(name, first, last)
+
+    def _place(self, item: int) -> None:
+        """Work out what a stored item is mined as."""
+        name, mined_as, above = self._catalogue.names[item], item, []
+        if self._catalogue.products[item]:
+            key = self._catalogue.fold(self._catalogue.unquoted(name))
+            labels = self._taxonomy.above.get(key, []) if self._taxonomy else []
+            above = [] if key in self._excluded else self._categories(labels)
+        else:
+            attribute, number = self._number_of(item)
+            if number is not None and attribute in self.ranges:
+                bin_ = self.ranges[attribute].bin_of(number)
+                mined_as = self.span(attribute, bin_, bin_)
+            elif number is not None and attribute in self.unlearned:
+                mined_as = _NONE
+                self._numbers_seen.add(attribute)
+            key = self._catalogue.fold(self._catalogue.names[mined_as] if mined_as >= 0 else name)
+            self._levels[item] = ATTRIBUTE
+        self._mined_as[item], self._known[item] = _NONE if key in self._excluded else mined_as, True
+        self._above[item, : len(above)] = above
+
+    def _categories(self, labels: list[str]) -> list[int]:
+        assert self._taxonomy is not None or not labels
+        kept = [label for label in labels if self._catalogue.fold(label) not in self._excluded]
+        for label in kept:
+            if label not in self._made and self._taxonomy is not None:
+                item = self._derived(label, self._taxonomy.level[label])
+                wider = self._categories(self._taxonomy.wider[label])
+                self._above[item, : len(wider)] = wider
+        return [self._made[label] for label in kept]
+
+    def _derived(self, label: str, level: int) -> int:
+        if label not in self._made:
+            self._made[label] = self._catalogue.derived(label, limited=False)
+            self._make_room()
+            self._levels[self._made[label]] = level
+        return self._made[label]
+
+    def _number_of(self, item: int) -> tuple[str, float | None]:
+        attribute, _, text = self._catalogue.names[item].partition("=")
+        return attribute, number_in(text)
+
+    def _make_room(self) -> None:
+        size = self._catalogue.size
+        self._above, self._levels = grown(self._above, size, _NONE), grown(self._levels, size)
+        self._mined_as, self._known = grown(self._mined_as, size), grown(self._known, size)
+
+
+@kernel
+def _expanded(baskets: Ragged, mined_as: Ints, above: Ints) -> tuple[Ints, Ints]:
+    offsets = np.zeros_like(baskets.offsets)
+    values = np.empty(len(baskets.values) * (1 + above.shape[1]), np.int32)
+    last_basket, size = np.zeros(len(mined_as), np.int32), 0
+    for basket in range(1, len(offsets)):
+        for item in baskets.values[baskets.offsets[basket - 1] : baskets.offsets[basket]]:
+            values[size] = mined_as[item]
+            size += mined_as[item] != _NONE
+            for place in range(above.shape[1]):
+                category = above[item, place]
+                if category != _NONE:
+                    values[size] = category
+                    size += last_basket[category] != basket
+                    last_basket[category] = basket
+        offsets[basket] = size
+    return offsets, values[:size]
+
+
+@kernel
+def allowed(kinship: Kinship, itemsets: Ragged) -> Flags:
+    """Which itemsets hold no two items that are `barred`."""
+    kept = np.ones(len(itemsets.offsets) - 1, np.bool_)
+    for row in range(len(kept) if len(kinship.levels) else 0):
+        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+            for earlier in range(itemsets.offsets[row], place):
+                kept[row] &= not barred(kinship, itemsets.values[place], itemsets.values[earlier])
+    return kept
