@@ -65,7 +65,11 @@ GENERATED = [
 ]
 
 
-def peer_calls(window: Baskets, min_count: int, max_length: int = 0) -> dict[str, Callable[[], int]]:
+def peer_calls(
+    window: Baskets,
+    min_count: int,
+    max_length: int = 0,
+) -> dict[str, Callable[[], int]]:
     """Each peer's mining call, which returns how many itemsets it found.
 
     rusket's one-hot matrix is built beforehand, off its clock.

@@ -28,6 +28,10 @@ def step(function: _Function) -> _Function:
     return cast(_Function, compile_(function))
 
 
+signed = cast(Callable[[Any], int], np.int64)
+"""For kernels, where a mix of signed and unsigned 64-bit integers would become a float."""
+
+
 def _popcount(_context: Any, word: Any) -> Any:
     return types.int64(word), lambda _c, builder, _s, args: builder.ctpop(args[0])
 

@@ -29,7 +29,7 @@ class Journal:
         self._changes[self._prefix + key.encode()] = msgspec.msgpack.encode(value)
 
     def create(self, key: str, value: Any) -> None:
-        """`put` for a key never used before. Deleted before the next checkpoint, it leaves no trace."""
+        """`put` for a new key. If it is deleted before the next checkpoint, it leaves no trace."""
         self.put(key, value)
         self._unwritten.add(self._prefix + key.encode())
 

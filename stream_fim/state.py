@@ -80,7 +80,10 @@ def scope_prefix(name: str) -> bytes:
 def load_state(
     entries: Iterable[tuple[bytes, bytes]],
 ) -> tuple[MinerState | None, dict[str, Stored]]:
-    """The miner's state, and each scope's entries; the miner's others are under "". Keys of other owners are passed over."""
+    """The miner's state, and each scope's entries. Keys of other owners are passed over.
+
+    The miner's further entries are under the name "".
+    """
     state = None
     scopes: dict[str, Stored] = defaultdict(Stored)
     for key, value in entries:

@@ -13,7 +13,7 @@ from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
 
 _QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.
 _EPOCH = datetime(1970, 1, 1, tzinfo=ZoneInfo("UTC"))
-_WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split()
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> Ragged:

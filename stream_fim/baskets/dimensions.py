@@ -142,7 +142,7 @@ class Dimensions:
         return item
 
     def unmerged(self, itemsets: Ragged) -> tuple[Ragged, Ints]:
-        """Each itemset as those of single bins whose counts add up to its own, and their offsets."""
+        """Each itemset as those of single bins whose counts add up to its own, with offsets."""
         if not self._merged:
             return itemsets, np.arange(itemsets.size + 1)
         choices = [[self._merged.get(item, [item]) for item in row] for row in itemsets.tolist()]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints
-from stream_fim.jit import step
+from stream_fim.jit import signed, step
 from stream_fim.mining.lattice import Lattice
 from stream_fim.mining.search import Prefixes
 from stream_fim.mining.tree import SIGNATURE_BITS
@@ -32,7 +32,7 @@ def tally_prefixes(found: Prefixes, tally: Tally) -> int:
         tally.items[size] = item
         size = np.uint32(size + (tally.counts[item] == 0))
         tally.counts[item] += found.paths[found.stops[place].path].count
-    return np.int64(size)
+    return signed(size)
 
 
 @step
@@ -78,7 +78,7 @@ def list_suspects(
     entry, suspects = lattice.items[item], 0
     for other in tally.items[:size]:
         full = lattice.cells[entry.buckets + (other & (entry.width - 1))] >= floor
-        keys[suspects] = (-np.int64(tally.counts[other]) << 32) | other
+        keys[suspects] = (-signed(tally.counts[other]) << 32) | other
         suspects += full & (columns[other] == 0)
     return suspects
 

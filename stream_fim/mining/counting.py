@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.jit import kernel, popcount, prefetch, step, with_length
+from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
 
 _u32, _u64 = np.uint32, np.uint64
@@ -64,7 +64,7 @@ def push(lattice: Lattice, changes: Changes, floor: int) -> None:
 
 @kernel
 def _by_item(lattice: Lattice, paths: Ragged) -> tuple[Ints, Ints, Records]:
-    """The tracked items that occur, and the prefixes above their occurrences, by a counting sort."""
+    """The tracked items that occur, and the prefixes above them, by a counting sort."""
     places = np.zeros(len(lattice.items), _u32)
     for item in paths.values:
         places[item] += 1
@@ -214,8 +214,8 @@ def _list_unions(lattice: Lattice, visits: Records, start: int, unions: Records)
             union.baskets, union.cell, union.visit = both, cells + visits[sibling].slot, place
             size += _u64(both != 0)
         if size >= _BATCH:
-            return place + 1, np.int64(size)
-    return len(visits), np.int64(size)
+            return place + 1, signed(size)
+    return len(visits), signed(size)
 
 
 @step
@@ -241,4 +241,4 @@ def _count_unions(
             union.visit,
         )
         size += _u64((cell < 0) & (cell != BARRED))
-    return np.int64(size)
+    return signed(size)

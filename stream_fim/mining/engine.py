@@ -48,6 +48,11 @@ class Engine:
         self._entered_since_check = 0
         self._loose: list[Ints] = []
 
+    @property
+    def size_bytes(self) -> int:
+        """Of the tree and the lattice."""
+        return sum(array.nbytes for array in (*self._tree.arrays, *self._lattice))
+
     def slide(
         self,
         entering: Mapping[int, Ragged],

@@ -12,7 +12,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.dimensions import Kinship, barred
-from stream_fim.jit import kernel, popcount, step
+from stream_fim.jit import kernel, popcount, signed, step
 from stream_fim.mining.buckets import (
     Tally,
     drain,
@@ -210,14 +210,14 @@ def _set_bits(words: Words, start: int, count: int) -> None:
 def _fill_base(found: Prefixes, base: _Base) -> None:
     for number in range(found.path_count):
         path = found.paths[number]
-        _set_bits(base.recent, np.int64(path.first), np.int64(path.recent))
+        _set_bits(base.recent, signed(path.first), signed(path.recent))
     for place in range(found.stop_count):
         path = found.paths[found.stops[place].path]
         column = np.uint32(base.columns[found.stops[place].item])
         if path.count == 1:
             base.bits[column, path.first >> 6] |= np.uint64(1) << np.uint64(path.first & 63)
         else:
-            _set_bits(base.bits[column], np.int64(path.first), np.int64(path.count))
+            _set_bits(base.bits[column], signed(path.first), signed(path.count))
 
 
 @step

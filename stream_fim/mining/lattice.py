@@ -138,12 +138,12 @@ def mark_all(lattice: Lattice, floor: int) -> None:
     for node in range(1, lattice.used[0].nodes):
         here = nodes[node]
         here.next_marked = UNMARKED
-        if here.length > 1 and here.cells != NO_CELLS:
-            if _largest(cells[here.cells : here.cells + here.slot]) >= floor:
-                top = node
-                while nodes[top].length > 1:
-                    top = nodes[top].parent
-                mark(lattice, nodes[top].item, node)
+        has_cells = here.length > 1 and here.cells != NO_CELLS
+        if has_cells and _largest(cells[here.cells : here.cells + here.slot]) >= floor:
+            top = node
+            while nodes[top].length > 1:
+                top = nodes[top].parent
+            mark(lattice, nodes[top].item, node)
 
 
 @step

@@ -55,7 +55,7 @@ def sorted_rows(rows: Ragged) -> Ragged:
 
 @step
 def sort_distinct(values: Ints, ordered: Ints) -> None:
-    """A value's place is the number of smaller ones: quadratic, but with no branch to mispredict."""
+    """A value's place is the number of smaller ones: quadratic, but with no branch to miss."""
     for value in values:
         place = 0
         for other in range(len(values)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.jit import kernel, prefetch, step, with_length
+from stream_fim.jit import kernel, prefetch, signed, step, with_length
 from stream_fim.mining.tree import LONGEST_CHUNK, Tree, signature_of
 
 _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
@@ -34,7 +34,7 @@ def empty_prefixes() -> Prefixes:
 @step
 def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
     """List the item's nodes whose signatures cover one of those wanted, if they are live."""
-    size, chunk, end = 0, np.int64(tree.header[item].chunk), np.int64(tree.header[item].end)
+    size, chunk, end = 0, signed(tree.header[item].chunk), signed(tree.header[item].end)
     while end != 0:
         prefetch(tree.links, tree.links[chunk].signature)
         start = size
@@ -49,7 +49,7 @@ def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
         for place in range(start, stop):
             found[size] = found[place]
             size += tree.nodes[found[place]].count > 0
-        chunk, end = np.int64(tree.links[chunk].signature), np.int64(tree.links[chunk].node)
+        chunk, end = signed(tree.links[chunk].signature), signed(tree.links[chunk].node)
     return size
 
 
@@ -68,7 +68,7 @@ def _step_up(tree: Tree, front: Records, stops: Records) -> int:
         stops[place].item, stops[place].path = node.item, path
         front[left].item, front[left].path = node.parent, path
         left += np.uint64(node.parent != 0)
-    return np.int64(left)
+    return signed(left)
 
 
 @kernel
@@ -104,7 +104,7 @@ def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
         for place in range(first, last):
             wanted[0] |= signature_of(itemsets.values[place])
         for node in _live_nodes(tree, itemsets.values[last], wanted):
-            place, above = last, np.int64(node)
+            place, above = last, signed(node)
             while above != 0 and place >= first:
                 place -= tree.nodes[above].item == itemsets.values[place]
                 above = tree.nodes[above].parent

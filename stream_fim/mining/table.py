@@ -64,7 +64,7 @@ class ItemsetTable:
         return _find(self.index, self.keys[left] + self.keys[right])
 
     def extend(self, itemsets: Ragged) -> None:
-        """Add rows, whose counts the owner then sets. They hide any earlier row of the same items."""
+        """Add rows, whose counts the owner then sets. They hide earlier rows of those items."""
         start, end = self.size, self._offsets[self.size]
         self.size += itemsets.size
         self._offsets = grown(self._offsets, self.size + 1)

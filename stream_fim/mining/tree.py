@@ -23,7 +23,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
-from stream_fim.jit import kernel, prefetch, step
+from stream_fim.jit import kernel, prefetch, signed, step
 
 SIGNATURE_BITS = 64
 _NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "recent")], align=True)
@@ -85,7 +85,7 @@ class FpTree:
         return leaves
 
     def paths(self, leaves: Ints, removed: bool = False, aged: bool = False) -> Ragged:
-        """The baskets at those leaves. On the way, take them out of the window or the recent part."""
+        """The baskets at those leaves, which can leave the window or its recent part."""
         return Ragged(*_climb(self.arrays, leaves, int(removed), int(aged)))
 
     def compact(self) -> Ints:
@@ -122,7 +122,7 @@ def signature_of(item: int) -> Any:
 
 @step
 def _branch_key(parent: int, item: int) -> Any:
-    return scrambled((np.int64(parent) << 32) | item)
+    return scrambled((signed(parent) << 32) | item)
 
 
 @step
@@ -148,7 +148,7 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
     nodes[0].count += len(leaves)
     nodes[0].recent += recent * len(leaves)
     for path in range(len(leaves)):
-        parent, shared = np.int64(0), True
+        parent, shared = signed(0), True
         for place in range(paths.offsets[path], paths.offsets[path + 1]):
             item = paths.values[place]
             node = _child(tree, parent, item) if shared else 0

@@ -31,7 +31,7 @@ def reach_their_level(
 def surprising(table: ItemsetTable, rules: Rules, kinship: Kinship, margin: float) -> Flags:
     """Which rules are not predicted by another of them, that has parents in place of some items.
 
-    If a brand has a quarter of laptop sales, ``laptop -> printer`` predicts for ``brand -> printer``
+    If a brand has a quarter of laptop sales, ``laptop -> printer`` predicts for the brand's rule
     a quarter of its support and the same confidence.
     """
     known = np.sort(rules.antecedents.astype(np.int64) << 32 | rules.consequents)
@@ -72,7 +72,7 @@ def _surprising(table: TableArrays, rules: Rules, known: Ints, above: Ints, marg
             if wide_left == 0 or wide_right == 0:
                 continue
             key = np.int64(wide_left) << 32 | wide_right
-            if known[min(np.searchsorted(known, key), len(known) - 1)] != key:
+            if known[min(int(np.searchsorted(known, key)), len(known) - 1)] != key:
                 continue
             both = counts[_row(table, table.keys[wide_left] + table.keys[wide_right])]
             support_ratio = count / (both * left_share * right_share)

@@ -119,7 +119,7 @@ class DimensionSettings:
 
     @cached_property
     def prefixes(self) -> tuple[str, ...]:
-        """What every category and attribute starts with. A product that does too is put in quotes."""
+        """What categories and attributes start with. A product that does too is put in quotes."""
         levels = self.categories.levels if self.categories else []
         return (*(f"{level}:" for level in levels), *(f"{name}=" for name in self.binnings))
 

@@ -38,7 +38,7 @@ class Shape(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     window: int | str | None = None
-    """A number of baskets, or a duration such as 28d. The default is 28d, or 20000 without times."""
+    """A number of baskets, or a duration such as 7d. The default is 28d, or 20000 without times."""
     slide: int | str | None = None
     """The size of a block, in the window's unit. The default is 1h or 500,
     or something that divides the window given."""
