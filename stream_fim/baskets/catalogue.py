@@ -1,16 +1,19 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
+from itertools import compress, repeat
+from typing import Any
+
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Flags, Objects, Ragged, Words, grown
-from stream_fim.baskets.batch import Batch, in_order_of_use
+from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.baskets.batch import Batch, in_order_of_use, objects
 from stream_fim.baskets.dimensions import Dimensions
-from stream_fim.baskets.spellings import Spellings
+from stream_fim.baskets.spellings import UNKNOWN, Spellings
 from stream_fim.errors import UsageError
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
-from stream_fim.settings.values import fold
+from stream_fim.settings.values import fold, fold_all
 
 MAX_ITEM_LENGTH = 1000
 MAX_ITEMS = 5_000_000
@@ -36,6 +39,8 @@ class Catalogue:
         self._prefixes = tuple(map(self.fold, settings.prefixes))
         self._numbers: dict[str, int] = {}
         self._spellings = Spellings()
+        self._coded_names: list[str] | None = None
+        self._by_code: Ints = np.zeros(0, np.int32)
         self._free: list[int] = []
         self._changed_pages: set[int] = set()
 
@@ -53,13 +58,11 @@ class Catalogue:
 
     def derived(self, name: str, limited: bool = True) -> int:
         """The number of a category or an attribute, or a negative one past a limit."""
-        number = self._numbers.get(folded := self.fold(name))
-        if number is None:
+        if (folded := self.fold(name)) not in self._numbers:
             if limited and (len(name) > MAX_ITEM_LENGTH or len(self._numbers) >= MAX_ITEMS):
                 return NO_ROOM
-            number = self._free.pop() if self._free else len(self._numbers)
-            self._enter(number, name, folded, is_product=False)
-        return number
+            self._enter([name], [folded], are_products=False)
+        return self._numbers[folded]
 
     def find(self, spelling: str) -> int:
         """The item's number, or a negative one if it is unknown."""
@@ -67,16 +70,19 @@ class Catalogue:
 
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
-        spellings, places = batch.names, None
-        if batch.codes is not None:
-            used, places = in_order_of_use(batch.codes, len(spellings))
-            spellings = [spellings[code] for code in used.tolist()]
-        numbers = self._spellings.numbers(spellings, self._number)
-        if batch.descriptions:
-            for spelling, number in zip(spellings, numbers.tolist(), strict=True):
-                if spelling in batch.descriptions:
-                    self._describe(number, batch.descriptions[spelling])
-        return Ragged(batch.offsets, numbers if places is None else numbers.take(places))
+        if batch.codes is None:
+            return Ragged(batch.offsets, self._numbers_of(batch.names, batch.descriptions))
+        # The slices of a batch share its names, so each is looked up once for them all.
+        if batch.names is not self._coded_names or len(batch.names) != len(self._by_code):
+            self._coded_names = batch.names
+            self._by_code = np.full(len(batch.names), UNKNOWN, np.int32)
+        numbers = self._by_code.take(batch.codes)
+        if numbers.min(initial=0) == UNKNOWN:
+            new, _ = in_order_of_use(batch.codes[numbers == UNKNOWN], len(batch.names))
+            spellings = [batch.names[code] for code in new.tolist()]
+            self._by_code[new] = self._numbers_of(spellings, batch.descriptions)
+            numbers = self._by_code.take(batch.codes)
+        return Ragged(batch.offsets, numbers)
 
     def mined(self, baskets: Ragged) -> Ragged:
         return self.dimensions.mined(baskets)
@@ -92,6 +98,7 @@ class Catalogue:
             self.names[number] = None
             self._changed_pages.add(number // _PAGE)
         self._spellings.keep(present)
+        self._coded_names = None
         self._free = sorted([*self._free, *gone], reverse=True)
 
     def save(self, journal: Journal) -> None:
@@ -104,50 +111,80 @@ class Catalogue:
         self.dimensions.save(journal)
 
     def restore(self, stored: Stored) -> None:
-        for page in stored.numbered("items"):
-            for name, description, is_product in zip(*stored.take(f"items/{page}"), strict=True):
-                if name is None:
-                    self._make_room(self.size)
-                    self._free.append(self.size)
-                    continue
-                self._enter(self.size, name, folded := self.fold(name), is_product)
-                if is_product and folded.startswith(self._prefixes):
-                    raise UsageError(
-                        f"the stored product {name!r} would be taken for a category; "
-                        "give that level of the taxonomy another name"
-                    )
-                if description is not None:
-                    self.descriptions[name] = description
-        self._free.reverse()
-        self._changed_pages.clear()
+        pages = [stored.take(f"items/{page}") for page in stored.numbered("items")]
+        names, descriptions, products = ([v for page in pages for v in page[n]] for n in range(3))
+        self._make_room(len(names))
+        self._free = [number for number, name in enumerate(names) if name is None][::-1]
+        self.descriptions.update(
+            (n, text) for n, text in zip(names, descriptions, strict=True) if text
+        )
+        numbers, products = (
+            list(compress(column, names)) for column in (range(len(names)), products)
+        )
+        names = list(filter(None, names))
+        folded = fold_all(names, self.settings.case_sensitive)
+        self._set(numbers, names, folded, products)
+        for key in compress(folded, products) if self._prefixes else ():
+            if key.startswith(self._prefixes):
+                raise UsageError(
+                    f"the stored product {key!r} would be taken for a category; "
+                    "give that level of the taxonomy another name"
+                )
         self.dimensions.restore(stored)
 
-    def _number(self, spelling: str) -> int:
-        if len(spelling) > MAX_ITEM_LENGTH:
-            return TOO_LONG
-        folded = self.fold(spelling)
-        if not folded:
-            return BLANK
-        if self._prefixes and self._needs_quotes(folded):
-            spelling, folded = f'"{spelling.strip()}"', f'"{folded}"'
-        number = self._numbers.get(folded)
-        if number is None:
-            if len(self._numbers) >= MAX_ITEMS:
-                return NO_ROOM
-            number = self._free.pop() if self._free else len(self._numbers)
-            self._enter(number, spelling.strip(), folded, is_product=True)
-        return number
+    def _numbers_of(self, spellings: list[str], descriptions: dict[str, str]) -> Ints:
+        numbers = self._spellings.numbers(spellings, self._look_up)
+        for spelling, number in (
+            zip(spellings, numbers.tolist(), strict=True) if descriptions else ()
+        ):
+            if spelling in descriptions:
+                self._describe(number, descriptions[spelling])
+        return numbers
+
+    def _look_up(self, spellings: list[str]) -> list[int]:
+        """The numbers of products, in bulk, since a first batch brings a whole catalogue."""
+        names = list(map(str.strip, spellings))
+        folded = fold_all(names, self.settings.case_sensitive)
+        if self._prefixes:
+            for place in compress(range(len(names)), list(map(self._needs_quotes, folded))):
+                names[place], folded[place] = f'"{names[place]}"', f'"{folded[place]}"'
+        fit = [
+            0 < len(name) <= MAX_ITEM_LENGTH and key not in self._numbers
+            for name, key in zip(names, folded, strict=True)
+        ]
+        new = list(dict.fromkeys(compress(folded, fit)))[: max(0, MAX_ITEMS - len(self._numbers))]
+        first_spellings = dict(zip(reversed(folded), reversed(names), strict=True))
+        self._enter(list(map(first_spellings.__getitem__, new)), new, are_products=True)
+        numbers = list(map(self._numbers.get, folded, repeat(NO_ROOM)))
+        if min(numbers) < 0:
+            for place, name in enumerate(names):
+                if not 0 < len(name) <= MAX_ITEM_LENGTH:
+                    numbers[place] = TOO_LONG if name else BLANK
+        return numbers
 
     def _needs_quotes(self, folded: str) -> bool:
         return folded.lstrip('"').startswith(self._prefixes)
 
-    def _enter(self, number: int, name: str, folded: str, is_product: bool) -> None:
-        if number >= len(self.names):
-            self._make_room(number)
-        self.names[number], self.keys[number] = name, xxh3_64_intdigest(folded.encode())
-        self.products[number] = is_product
-        self._numbers[folded] = number
-        self._changed_pages.add(number // _PAGE)
+    def _enter(self, names: list[str], folded: list[str], are_products: bool) -> None:
+        """Give each a free number."""
+        reused = self._free[: -len(names) - 1 : -1]
+        numbers = [*reused, *range(self.size, self.size + len(names) - len(reused))]
+        del self._free[len(self._free) - len(reused) :]
+        self._changed_pages.update(
+            np.unique(self._set(numbers, names, folded, are_products) // _PAGE).tolist()
+        )
+
+    def _set(
+        self, numbers: list[int], names: list[str], folded: list[str], are_products: Any
+    ) -> Ints:
+        rows = np.array(numbers, np.int64)
+        self._make_room(max(numbers, default=0))
+        self.names[rows], self.products[rows] = objects(names), are_products
+        self.keys[rows] = np.fromiter(
+            map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64, len(rows)
+        )
+        self._numbers.update(zip(folded, numbers, strict=True))
+        return rows
 
     def _make_room(self, number: int) -> None:
         self.names = grown(self.names, number + 1, fill=None)

@@ -12,7 +12,7 @@ from stream_fim.arrays import Flags, Ints, Records, Words
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled, with_room
 from stream_fim.jit import kernel, prefetch
 
-_UNKNOWN = np.iinfo(np.int32).min
+UNKNOWN = np.iinfo(np.int32).min
 
 
 class Spellings:
@@ -20,14 +20,14 @@ class Spellings:
         self._table = empty_table()
         self._size = 0
 
-    def numbers(self, spellings: list[str], number: Callable[[str], int]) -> Ints:
-        """Each spelling's number. `number` is asked for the new ones, in order of first use."""
+    def numbers(self, spellings: list[str], look_up: Callable[[list[str]], list[int]]) -> Ints:
+        """Each spelling's number. `look_up` is asked for the new ones, in order of first use."""
         text = np.frombuffer("\0".join(spellings).encode(), np.uint8)
         keys, numbers, new = _look_up(self._table, text, len(spellings))
         if len(keys) != len(spellings):  # One of them holds the separator.
-            return np.fromiter(map(number, spellings), np.int32, len(spellings))
+            return np.array(look_up(spellings), np.int32)
         if len(new):
-            numbers[new] = [number(spellings[place]) for place in new.tolist()]
+            numbers[new] = look_up([spellings[place] for place in new.tolist()])
             self._size += len(new)
             self._table = with_room(self._table, self._size)
             _learn(self._table, keys, numbers, new)
@@ -68,7 +68,7 @@ def _look_up(table: Records, text: Ints, size: int) -> tuple[Words, Ints, Ints]:
     for place, key in enumerate(keys):
         prefetch(table, keys[min(place + 16, len(keys) - 1)] & np.uint64(len(table) - 1))
         entry = table[place_of(table, key)]
-        numbers[place], new[count] = entry.value if entry.key else _UNKNOWN, place
+        numbers[place], new[count] = entry.value if entry.key else UNKNOWN, place
         count += entry.key == 0
     slots = 4
     while slots < 2 * count:
@@ -87,5 +87,5 @@ def _learn(table: Records, keys: Words, numbers: Ints, new: Ints) -> None:
     for place in new:
         put(table, keys[place], numbers[place])
     for place in range(len(numbers)):
-        if numbers[place] == _UNKNOWN:
+        if numbers[place] == UNKNOWN:
             numbers[place] = table[place_of(table, keys[place])].value

@@ -1,5 +1,7 @@
 """The `stream-fim` command: its subcommands, where settings come from, and exit statuses."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -87,6 +89,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 def main() -> int:
     configure_logging()
+    atexit.register(gc.freeze)  # The last collection would spend a quarter second on Numba.
     try:
         app.meta(exit_on_error=False)
         sys.stdout.flush()

@@ -138,17 +138,6 @@ class Engine:
         for block in sorted(self._leaves):
             yield block, self._ranking.baskets(self._tree.paths(self._leaves[block]))
 
-    def block_counts(
-        self, itemsets: Ragged, only: Iterable[int] | None = None
-    ) -> tuple[Ints, Ints]:
-        """The blocks that have baskets, or `only` those, ascending, and ``counts[itemset, block]``.
-
-        It reads each block once, however many itemsets there are.
-        """
-        blocks = sorted(self._leaves if only is None else only)
-        ranks, groups = self._ranked(itemsets), [[self._leaves[block]] for block in blocks]
-        return np.array(blocks, np.int64), count_by_group(self._tree.arrays, groups, ranks)
-
     def item_counts(self) -> tuple[Ints, Ints]:
         """The items in the window, and their counts."""
         ranks = np.flatnonzero(self._tree.item_counts)

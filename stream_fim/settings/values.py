@@ -42,6 +42,13 @@ def fold(name: str, case_sensitive: bool = False) -> str:
     return name if case_sensitive else unicodedata.normalize("NFKC", name.casefold())
 
 
+def fold_all(names: list[str], case_sensitive: bool) -> list[str]:
+    """`fold` for names that are already stripped, with no Python call for each plain one."""
+    if not all(map(str.isascii, names)):
+        return [fold(name, case_sensitive) for name in names]
+    return names.copy() if case_sensitive else list(map(str.lower, names))
+
+
 def span(name: str, value: int | str | timedelta) -> Span:
     """
     >>> span("window", "1h 30min"), span("window", "20,000")

@@ -2,7 +2,6 @@
 
 import random
 
-import numpy as np
 import pytest
 
 from stream_fim.arrays import Ragged
@@ -66,11 +65,3 @@ def test_an_ordinary_slide_does_not_mine_again_and_memory_stays_flat():
             settled = engine.regrowths
     assert engine.regrowths - settled <= 3
     assert max(sizes) < 1.3 * max(sizes[:200])
-
-
-def test_block_counts():
-    engine = Engine()
-    engine.slide({4: Ragged.of([[1, 2]] * 70 + [[1]]), 7: Ragged.of([[2], [2, 1, 3]])})
-    blocks, counts = engine.block_counts(Ragged.of([[], [1], [2, 1], [9]]))
-    assert blocks.tolist() == [4, 7]
-    assert np.array_equal(counts, [[71, 2], [71, 1], [70, 1], [0, 0]])
