@@ -28,9 +28,8 @@ def figures(model, antecedent, consequent):
 
 def test_the_apriori_paper():
     found = mined(["A C D", "B C E", "A B C E", "B E"], min_count=2).itemsets
-    assert {"".join(items): count for items, count in found.items()} == dict(
-        A=2, B=3, C=3, E=3, AC=2, BC=2, BE=3, CE=2, BCE=2
-    )
+    counts = {"A": 2, "B": 3, "C": 3, "E": 3, "AC": 2, "BC": 2, "BE": 3, "CE": 2, "BCE": 2}
+    assert {"".join(items): count for items, count in found.items()} == counts
 
 
 def test_spellings_are_one_item_and_the_first_is_shown():

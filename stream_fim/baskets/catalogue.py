@@ -73,9 +73,9 @@ class Catalogue:
         if batch.codes is None:
             return Ragged(batch.offsets, self._numbers_of(batch.names, batch.descriptions))
         # The slices of a batch share its names, so each is looked up once for them all.
-        if batch.names is not self._coded_names or len(batch.names) != len(self._by_code):
-            self._coded_names = batch.names
-            self._by_code = np.full(len(batch.names), UNKNOWN, np.int32)
+        if batch.names is not self._coded_names:
+            self._coded_names, self._by_code = batch.names, np.zeros(0, np.int32)
+        self._by_code = grown(self._by_code, len(batch.names), UNKNOWN)
         numbers = self._by_code.take(batch.codes)
         if numbers.min(initial=0) == UNKNOWN:
             new, _ = in_order_of_use(batch.codes[numbers == UNKNOWN], len(batch.names))

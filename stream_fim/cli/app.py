@@ -91,7 +91,7 @@ def main() -> int:
     configure_logging()
     atexit.register(gc.freeze)  # The last collection would spend a quarter second on Numba.
     try:
-        app.meta(exit_on_error=False)
+        app.meta(sys.argv[1:], exit_on_error=False)
         sys.stdout.flush()
     except CycloptsError:  # Cyclopts has printed it.
         return 2

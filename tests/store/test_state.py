@@ -66,7 +66,7 @@ def test_a_setting_that_the_state_cannot_serve_is_refused_and_the_state_stays(tm
 def test_a_newer_format_is_refused(tmp_path):
     with Store(tmp_path) as store:
         store.write({b"m/state": msgspec.msgpack.encode({"format": 99})})
-    with pytest.raises(UsageError, match="format 99.*upgrade"):
+    with pytest.raises(UsageError, match=r"format 99.*upgrade"):
         session(tmp_path, [])
 
 
