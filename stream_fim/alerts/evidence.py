@@ -19,6 +19,7 @@ Period = Any
 
 _LEAST_VARIANCE = 0.5
 _LEAST_SCORE = 3.0
+_WIDEST_RATIO = 200
 _Z_95 = 1.959964
 
 
@@ -130,6 +131,21 @@ def shift_score(now: Period, before: Period, bar: Bar) -> float:
     sign = 1 if ratio > 1 else -1
     forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
     return found if max(sign * forward, sign * backward) >= _LEAST_SCORE else 0.0
+
+
+def beside_swings(found: float, ratio: float, dispersion: float, stretches: int) -> float:
+    """The score of a pattern whose variance was that many times chance's in earlier stretches.
+
+    >>> beside_swings(9, 2, 1, 6), round(beside_swings(9, 2, 4, 6), 1)
+    (9, 3.1)
+    """
+    if dispersion == 1:
+        return found
+    # Swings are proportional to the level. The cube root gives about a negative binomial's score.
+    excess = (dispersion - 1) * min(max(ratio, 1 / _WIDEST_RATIO), _WIDEST_RATIO) ** (1 / 3)
+    # The excess is an estimate, so this is Student's t, with Satterthwaite's degrees of freedom.
+    freedom = stretches * (1 + 1 / excess) ** 2
+    return math.copysign(math.sqrt(freedom * math.log1p(found**2 / (1 + excess) / freedom)), found)
 
 
 def mover(now: Period, before: Period) -> int:

@@ -44,8 +44,8 @@ class History:
         """The recent stretch, and what matches it in that part of the baseline."""
         return _compared(series, self._strata, self.sizes, self.recent, pool)
 
-    def dispersion(self, series: Ints, pool: Flags) -> float:
-        """The pattern's variance over chance's, from giving earlier stretches the same test."""
+    def dispersion(self, series: Ints, pool: Flags) -> tuple[float, int]:
+        """Its variance over chance's when earlier stretches take the same test, and how many do."""
         return _dispersion(series, self._strata, self._ages, pool)
 
     def onset(self, series: Ints, pool: Flags, sign: int) -> int:
@@ -89,23 +89,28 @@ def _compared(
 
 
 @kernel
-def _dispersion(series: Ints, strata: Ints, ages: Ints, pool: Flags) -> float:
+def _dispersion(series: Ints, strata: Ints, ages: Ints, pool: Flags) -> tuple[float, int]:
     squares, largest, size = 0.0, 0.0, 0
     for age in range(1, ages[0] + 1, ages[0] // _MOST_STRETCHES + 1):
         then, others = _compared(series, strata, series[3], pool & (ages == age), pool)
         if exposure(then) > 0 and exposure(others) > 0:
             square = score(then, others, 1.0) ** 2
             squares, largest, size = squares + square, max(largest, square), size + 1
-    if size >= 4:  # One odd day is no reason to overlook the next.
+    # One odd day is no reason to overlook the next, but one is all that is excused.
+    if size >= 4 and pool.sum() == (ages > 0).sum():
         squares, size = squares - largest, size - 1
     # Less its standard error, so that chance alone seldom raises it above 1.
-    return max(1.0, squares / size - math.sqrt(2 / size)) if size >= 2 else 1.0
+    return max(1.0, squares / size - math.sqrt(2 / size)) if size >= 2 else 1.0, size
 
 
 @kernel
 def _scores_since(series: Ints, strata: Ints, starts: Ints, pool: Flags) -> Floats:
     scores, places = np.empty(len(starts)), np.arange(len(pool))
+    baskets = series[3].sum()
     for number, start in enumerate(starts):
         since, earlier = _compared(series, strata, series[3], places >= start, pool)
-        scores[number] = score(since, earlier, 1.0)
+        # A longer stretch is matched by more baskets, which must not count in its favour.
+        scale = baskets / earlier[3]
+        usual = earlier[0] * scale, earlier[1] * scale, earlier[2] * scale, earlier[3] * scale
+        scores[number] = score(since, usual, 1.0)
     return scores

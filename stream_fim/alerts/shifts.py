@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stream_fim.alerts.evidence import Bar, is_product, mover, p_value, ratio_of, score, shift_score
+from stream_fim.alerts.evidence import (
+    Bar,
+    beside_swings,
+    is_product,
+    mover,
+    p_value,
+    ratio_of,
+    score,
+    shift_score,
+)
 from stream_fim.alerts.history import History, total
 from stream_fim.alerts.ledger import Alert, Ledger
 from stream_fim.alerts.patterns import Shift, splits
@@ -47,8 +56,8 @@ def confirmed(
             ]
             if not passes(found := _weakest(scores), share):
                 return None
-            dispersion = history.dispersion(series, pool)
-            found /= math.sqrt(dispersion)
+            dispersion, stretches = history.dispersion(series, pool)
+            found = beside_swings(found, ratio_of(now, before), dispersion, stretches)
             shifts.append(Shift(pattern, series, pool, moved, found, dispersion, share))
         weakest = _weakest([shift.score for shift in shifts])
         return next(s for s in shifts if s.score == weakest) if passes(weakest, share) else None
