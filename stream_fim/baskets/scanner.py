@@ -42,9 +42,17 @@ def scan(
     if not all(messages):
         return None
     text = np.frombuffer(b"\0".join([*messages, b""]), np.uint8)
-    values = np.zeros((len(messages), len(_KEYS), 2), np.int32)
-    items, offsets = np.empty((len(text) // 2, 2), np.int32), np.zeros(len(messages) + 1, np.int64)
-    if not _scan(text, values, items, offsets):
+    return scan_joined(text, fallback_times, zone, fields)
+
+
+def scan_joined(
+    text: Ints, fallback_times: Ints, zone: tzinfo | None, fields: Sequence[str]
+) -> Batch | None:
+    """The text has a message for each fallback time, each followed by a zero byte."""
+    count = len(fallback_times)
+    values = np.zeros((count, len(_KEYS), 2), np.int32)
+    items, offsets = np.empty((len(text) // 2, 2), np.int32), np.zeros(count + 1, np.int64)
+    if len(text) >= 1 << 31 or not _scan(text, values, items, offsets):
         return None
     codes, distinct = _numbered(text, items[: offsets[-1]])
     try:
@@ -56,7 +64,7 @@ def scan(
         }
     except ValueError:
         return None
-    nothing = [None] * len(messages)
+    nothing = [None] * count
     times, faults = times_ms(columns["time"], zone) if "time" in columns else (None, {})
     if faults:
         return None
