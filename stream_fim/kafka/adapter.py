@@ -14,14 +14,15 @@ from typing import Any, Protocol
 import faust
 from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.consumer import fetcher
-from aiokafka.errors import CorruptRecordException, NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.record.memory_records import MemoryRecords
 from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from mode import CrashingSupervisor
 
 from stream_fim.kafka.readers import Reader
-from stream_fim.kafka.records import FETCH_BYTES, Records
+from stream_fim.kafka.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.topics import Partition
 
@@ -35,7 +36,7 @@ class Tasks(Protocol):
     def wanted(self) -> dict[Partition, int]:
         """The offset to fetch from, in each partition whose task has room."""
 
-    def deliver(self, partition: Partition, records: Records) -> None: ...
+    def deliver(self, partition: Partition, fetched: Fetched) -> None: ...
 
     def out_of_range(self, partition: Partition) -> None: ...
 
@@ -66,8 +67,8 @@ class App(faust.App):
         @self.agent(self.topic(*topics, schema=_Untouched(), acks=False))
         async def dispatch(stream: Any) -> None:
             async for fetches in stream:
-                for partition, records in fetches.items():
-                    tasks.deliver(partition, records)
+                for partition, fetched in fetches.items():
+                    tasks.deliver(partition, fetched)
                 self.delivered.set()
 
     def rejoin(self) -> None:
@@ -103,30 +104,40 @@ class _Untouched(faust.Schema):  # type: ignore[type-arg]
         return message.value
 
 
-class _BareRecords(fetcher.PartitionRecords):  # type: ignore[misc]
-    """Gives the parser's own records. Wrapping each in a `ConsumerRecord` costs five times more."""
+class _Buffer:
+    """Stands in for aiokafka's `MemoryRecords`, which does not give its bytes back."""
+
+    def __init__(self, data: bytes) -> None:
+        self.view = memoryview(data)
+        self._records = MemoryRecords(data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._records, name)
+
+
+class _RawBatches(fetcher.PartitionRecords):  # type: ignore[misc]
+    """For a consumer whose value deserializer is `memoryview`: its committed batches, unread."""
 
     next_fetch_offset: int
 
     def __iter__(self) -> Iterator[Any]:
-        records: list[Any] = []
-        wanted = self.next_fetch_offset
+        return self._batches() if self._value_deserializer is memoryview else self
+
+    def _batches(self) -> Iterator[memoryview]:
+        rest = self._records.view
         while self._records.has_next():
             batch = self._records.next_batch()
-            if not batch.validate_crc():
-                raise CorruptRecordException(f"a batch in {self._tp} fails its checksum")
+            size = 12 + int.from_bytes(rest[8:12])  # after an offset and this length
             self._consume_aborted_up_to(batch.base_offset)
             if batch.is_control_batch:
                 if self._contains_abort_marker(batch):
                     self._aborted_producers.discard(batch.producer_id)
             elif not (batch.is_transactional and batch.producer_id in self._aborted_producers):
-                is_whole = batch.base_offset >= wanted
-                records += batch if is_whole else [r for r in batch if r.offset >= wanted]
-            self.next_fetch_offset = batch.next_offset
-        return iter(records)
+                yield rest[:size]
+            self.next_fetch_offset, rest = batch.next_offset, rest[size:]
 
 
-fetcher.PartitionRecords = _BareRecords
+fetcher.MemoryRecords, fetcher.PartitionRecords = _Buffer, _RawBatches
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
@@ -141,6 +152,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             # Partitions are dealt in order of this id, so a restarted worker gets its own back.
             client_id=f"{kafka.name}-{socket.gethostname()}",
             auto_offset_reset="none",
+            value_deserializer=memoryview,
             session_timeout_ms=session_ms,
             rebalance_timeout_ms=session_ms,
             request_timeout_ms=session_ms + 20_000,
@@ -152,7 +164,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             fetch_max_wait_ms=_FETCH_WAIT_MS,
         )
 
-    async def fetch(self, wanted: Mapping[Partition, int]) -> dict[Partition, Records]:
+    async def fetch(self, wanted: Mapping[Partition, int]) -> dict[Partition, Fetched]:
         """Runs in the consumer's thread."""
         consumer = self._ensure_consumer()
         subscriptions = consumer._subscription
@@ -169,14 +181,14 @@ class _Thread(driver.AIOKafkaConsumerThread):
             if not state.has_valid_position or state.position != start:
                 consumer.seek(partition, start)
         try:
-            records = await consumer.getmany(*starts, timeout_ms=_FETCH_WAIT_MS)
+            batches = await consumer.getmany(*starts, timeout_ms=_FETCH_WAIT_MS)
         except (NoOffsetForPartitionError, OffsetOutOfRangeError):
             if assignment.active:
                 raise
         if not assignment.active:  # The new one started from other offsets.
             return {}
         return {
-            partition: Records.of(start, end, records.get(partition, []))
+            partition: Fetched(start, end, batches.get(partition, []))
             for partition, start in starts.items()
             if (end := states[partition].position) > start
         }

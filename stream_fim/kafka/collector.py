@@ -7,7 +7,7 @@ from collections import deque
 from stream_fim.baskets.batch import Batch
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka import parcels
-from stream_fim.kafka.records import Records
+from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.source import Source
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.timekeeper import Outlook
@@ -31,8 +31,7 @@ class Collector(Task):
         self._time = context.positions.time
         self._ahead: deque[tuple[int, int]] = deque()
         """The time and size of each batch sent that another partition has yet to reach."""
-        self._batches: list[Batch] = []
-        """Decoded and not yet sent."""
+        self._on_trial: list[Fetched] = []
 
     @property
     def has_room(self) -> bool:
@@ -65,28 +64,27 @@ class Collector(Task):
             raise StreamFimError(f"{loss}; the window is intact. To carry on, pass --accept-losses")
         log.warning("Carrying on, though %s", loss)
 
-    async def process(self, records: Records) -> None:
-        end = records.end
-        if records.values:
-            self._batches.append(await self.compute(self._source.decode, records))
-        if self._is_on_trial():
-            return
+    async def process(self, fetched: Fetched) -> None:
+        fetched, self._on_trial = Fetched.concat([*self._on_trial, fetched], fetched.end), []
         outlook = self._time.outlook(self.number)
         # Any task could tell the shards that time has moved on without a basket. One does.
         ticks = self.number == 0 and outlook.time_ms >= self._source.next_edge_ms
-        if end > self.committed or outlook.confirms or ticks:
-            size = sum(map(len, self._batches))
-            messages = await self.compute(self._parcels, outlook)
-            await self._commit(messages, end, {self.partition: end})
-            if self.context.mining.timed is not False:
-                self._ahead.append((self._time.position(self.number).time_ms, size))
+        if not (fetched.end > self.committed or outlook.confirms or ticks):
+            return
+        batch = await self.compute(self._source.decode, fetched)
+        if self._is_on_trial(batch):
+            self._on_trial = [fetched]
+            return
+        messages = await self.compute(self._parcels, batch, outlook)
+        await self._commit(messages, fetched.end, {self.partition: fetched.end})
+        if self.context.mining.timed is not False:
+            self._ahead.append((self._time.position(self.number).time_ms, len(batch)))
 
-    def _is_on_trial(self) -> bool:
+    def _is_on_trial(self, batch: Batch) -> bool:
         """A feed that starts with nothing usable is misconfigured, so none of it is consumed."""
         context = self.context
-        if context.positions.has_baskets or context.worker.accept_losses or not self._batches:
+        if context.positions.has_baskets or context.worker.accept_losses or not len(batch):
             return False
-        self._batches = [batch := Batch.concat(self._batches)]
         count, cause = self._source.rejected_first(batch, _now_ms())
         context.rejected_first[self.number] = count
         if count and sum(context.rejected_first.values()) >= _TRIAL_RECORDS:
@@ -97,9 +95,8 @@ class Collector(Task):
             )
         return count == len(batch)
 
-    def _parcels(self, outlook: Outlook) -> dict[Partition, list[Message]]:
-        batches, self._batches = self._batches or [Batch.of([])], []
-        batch, marks = self._source.admit(Batch.concat(batches), outlook, _now_ms())
+    def _parcels(self, batch: Batch, outlook: Outlook) -> dict[Partition, list[Message]]:
+        batch, marks = self._source.admit(batch, outlook, _now_ms())
         name, topics = "{}/{}".format(*self.partition), self.context.topics
         dealt = parcels.deal(name, batch, marks, self.context.mining.scope, topics.shards)
         return {

@@ -17,7 +17,7 @@ from stream_fim.kafka import parcels
 from stream_fim.kafka.changelog import Changelog, Changes
 from stream_fim.kafka.keys import key_of
 from stream_fim.kafka.metrics import Meter
-from stream_fim.kafka.records import Records
+from stream_fim.kafka.records import Fetched, Records
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.topics import Partition
 from stream_fim.kafka.transactions import Message
@@ -81,9 +81,9 @@ class Shard(Task):
             log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
         return self.committed
 
-    async def process(self, records: Records) -> None:
-        if records.end > self._progress.offset:
-            await self._run(self._steps(records))
+    async def process(self, fetched: Fetched) -> None:
+        if fetched.end > self._progress.offset:
+            await self._run(self._steps(fetched))
         # Without events there is no hurry: mining the same parcels again gives the same state.
         is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
         if is_due and self._progress != self._stored:
@@ -118,9 +118,10 @@ class Shard(Task):
             if type(event) in _LEAVING:
                 messages.append((key, None))
 
-    def _steps(self, records: Records) -> Iterator[list[Event]]:
+    def _steps(self, fetched: Fetched) -> Iterator[list[Event]]:
         """Whenever this yields, `_progress` is what the miner has taken."""
-        for offset, parcel in zip(records.offsets.tolist(), records.values, strict=True):
+        records = Records.of(fetched)
+        for offset, parcel in zip(records.offsets.tolist(), records.values(), strict=True):
             resumed = self._progress
             for number, (scope, part) in enumerate(self._parts(parcel)):
                 if (offset, number) < resumed[:2]:
@@ -133,7 +134,7 @@ class Shard(Task):
                     for step in self.miner.hold(part.slice(skipped, len(part)), scope):
                         self._progress = Progress(offset, number, skipped + step.taken)
                         yield step.events
-        self._progress = Progress(records.end)
+        self._progress = Progress(fetched.end)
 
     def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
         field = self.context.mining.scope

@@ -12,7 +12,7 @@ from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH
 from stream_fim.baskets.intake import MAX_BASKET_ITEMS
 from stream_fim.baskets.messages import MessageDecoder
 from stream_fim.kafka.parcels import Marks
-from stream_fim.kafka.records import Records
+from stream_fim.kafka.records import Fetched, Records
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.reading import ReadSettings
@@ -27,6 +27,8 @@ _TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
 
 class Source:
     """Does no I/O, and reads no clock."""
+
+    _records: Records
 
     def __init__(self, mining: StreamSettings, reading: ReadSettings, position: Position) -> None:
         self.next_edge_ms = NO_TIME + 1
@@ -44,7 +46,6 @@ class Source:
             Batch.unpack(position.held) if position.held else None,
         )
         self._newest_ms, self._lead_ms = position.newest_ms, position.lead_ms
-        self._stamps = np.empty((2, 0), np.int64)
 
     def position(self, offset: int) -> Position:
         time_ms, held = self._clock.time_ms, self._clock.held
@@ -58,26 +59,24 @@ class Source:
             self.has_baskets,
         )
 
-    def decode(self, records: Records) -> Batch:
-        self._stamps = np.array([records.offsets, records.times_ms])
-        originals = records.values
-        if (oversized := np.flatnonzero(records.sizes > MAX_RECORD_BYTES)).size:
-            originals = [value and value[:MAX_RECORD_BYTES] for value in originals]
-        batch = None
+    def decode(self, fetched: Fetched) -> Batch:
+        """A row for each record, to be given to `admit` before any more are decoded."""
+        self._records = records = Records.of(fetched)
+        oversized, batch = np.flatnonzero(records.sizes > MAX_RECORD_BYTES), None
         if self._can_scan and not oversized.size:
-            batch = scanner.scan(originals, records.times_ms, self._zone, self._fields)
+            batch = scanner.scan_joined(records.text, records.times_ms, self._zone, self._fields)
         if batch is None:
-            batch = self._decoder.decode(originals, records.times_ms)
-        if oversized.size:
-            faults = objects([None] * len(batch)) if batch.faults is None else batch.faults
-            faults[oversized] = objects([_TOO_LARGE])
-            batch = replace(batch, faults=faults)
+            values = [
+                value if len(value) <= MAX_RECORD_BYTES else None for value in records.values()
+            ]
+            batch = self._decoder.decode(values, records.times_ms)
+            if batch.faults is not None:
+                batch.faults[oversized] = objects([_TOO_LARGE])
         return replace(
             pseudonymous(batch, self._mining),
             # The Kafka timestamp of an unreadable record says nothing about the feed's time.
             times=np.where(_is_faulty(batch), NO_TIME, _times(batch)),
             positions=records.offsets,
-            originals=objects(originals),
         )
 
     def rejected_first(self, batch: Batch, now_ms: int) -> tuple[int, str]:
@@ -91,7 +90,7 @@ class Source:
         """The records to send on, and a mark wherever they take stream time into a new block."""
         self.has_baskets = self.has_baskets or self.rejected_first(batch, now_ms)[0] < len(batch)
         if not self._shape.timed:
-            return _with_originals(batch, _is_faulty(batch)), []
+            return self._with_originals(batch, _is_faulty(batch)), []
         clock = self._clock
         if outlook.time_ms != NO_TIME:
             clock.advance(outlook.time_ms)
@@ -101,6 +100,8 @@ class Source:
             clock.advance(int(_times(held).min()))
             batch = Batch.concat([held, batch])
         batch, _ = clock.admit(batch, now_ms)
+        if clock.held:
+            clock.held = self._with_originals(clock.held, True)
         faulty = _is_faulty(batch)
         times = np.where(faulty, NO_TIME, _times(batch))
         self._note_newest(batch, times)
@@ -108,8 +109,19 @@ class Source:
         # Only a shard knows which baskets are late. These are all that can be.
         oldest_ms = np.maximum(running[1:], outlook.latest_ms)
         margin_ms = self._shape.window.size - 2 * self._shape.slide.size
-        batch = _with_originals(batch, faulty | (times + margin_ms <= oldest_ms))
+        batch = self._with_originals(batch, faulty | (times + margin_ms <= oldest_ms))
         return batch, self._marks(np.minimum(running, outlook.limit_ms))
+
+    def _with_originals(self, batch: Batch, is_doubtful: Any) -> Batch:
+        """Only the records that may be rejected get theirs. One that was held has it already."""
+        rows = np.flatnonzero(is_doubtful | _is_past_a_limit(batch))
+        if not rows.size or batch.positions is None:
+            return replace(batch, originals=None)
+        originals = np.full(len(batch), None) if batch.originals is None else batch.originals.copy()
+        rows = rows[np.isin(batch.positions[rows], self._records.offsets)]
+        places = self._records.offsets.searchsorted(batch.positions[rows])
+        originals[rows] = objects(self._records.values(places, _ORIGINAL_BYTES))
+        return replace(batch, originals=originals)
 
     def _marks(self, times: Ints) -> Marks:
         """`times[n]` is stream time after `n` records."""
@@ -125,7 +137,7 @@ class Source:
         assert batch.positions is not None
         row = times.argmax()
         self._newest_ms = int(times[row])
-        stamps = self._stamps[1, self._stamps[0] == batch.positions[row]].tolist()
+        stamps = self._records.times_ms[self._records.offsets == batch.positions[row]].tolist()
         is_live = stamps and abs(self._newest_ms - stamps[0]) <= LIVE_SKEW_MS
         self._lead_ms = self._newest_ms - stamps[0] if is_live else None
 
@@ -138,14 +150,9 @@ def _is_faulty(batch: Batch) -> Any:
     return np.zeros(len(batch), bool) if batch.faults is None else batch.faults.astype(bool)
 
 
-def _with_originals(batch: Batch, kept: Any) -> Batch:
-    """Only records that may be rejected keep them: those, and any that is past a limit."""
-    kept = kept | (batch.items.lengths > MAX_BASKET_ITEMS)
+def _is_past_a_limit(batch: Batch) -> Any:
+    past = batch.items.lengths > MAX_BASKET_ITEMS
     if max(map(len, batch.names), default=0) > MAX_ITEM_LENGTH:
         too_long = np.array([len(name) > MAX_ITEM_LENGTH for name in batch.names])
-        kept |= np.diff(offsets_of(too_long[batch.items.values])[batch.offsets]) > 0
-    if batch.originals is None or not kept.any():
-        return replace(batch, originals=None)
-    originals = np.full(len(batch), None)
-    originals[kept] = objects([text and text[:_ORIGINAL_BYTES] for text in batch.originals[kept]])
-    return replace(batch, originals=originals)
+        past |= np.diff(offsets_of(too_long[batch.items.values])[batch.offsets]) > 0
+    return past

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
-from stream_fim.kafka.records import FETCH_BYTES, Records
+from stream_fim.kafka.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.topics import Partition, Topics
 from stream_fim.kafka.transactions import Publisher
@@ -54,18 +54,20 @@ class Task(ABC):
         self.stopping = False
         self.publisher = Publisher(context.kafka, f"{self.stage}-{self.number}")
         self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
-        self._inbox: list[Records] = []
+        self._inbox: list[Fetched] = []
+        self._inbox_bytes = 0
         self._woken = asyncio.Event()
 
     @property
     def has_room(self) -> bool:
-        return sum(records.bytes for records in self._inbox) < FETCH_BYTES
+        return self._inbox_bytes < FETCH_BYTES
 
-    def deliver(self, records: Records) -> None:
+    def deliver(self, fetched: Fetched) -> None:
         """A fetch that began anywhere else, before a rebalance, is dropped and made again."""
-        if records.start == self.next_offset:
-            self.next_offset = records.end
-            self._inbox.append(records)
+        if fetched.start == self.next_offset:
+            self.next_offset = fetched.end
+            self._inbox.append(fetched)
+            self._inbox_bytes += sum(map(len, fetched.batches))
             self._woken.set()
 
     def stop(self) -> None:
@@ -94,8 +96,8 @@ class Task(ABC):
                     async with asyncio.timeout(_TICK_S):
                         await self._woken.wait()
                 self._woken.clear()
-                inbox, self._inbox = self._inbox, []
-                await self.process(Records.concat(inbox, self.next_offset))
+                inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
+                await self.process(Fetched.concat(inbox, self.next_offset))
         finally:
             self.next_offset = None
             await self.publisher.close()
@@ -105,5 +107,5 @@ class Task(ABC):
         """Load what was last committed, and return the offset to read from."""
 
     @abstractmethod
-    async def process(self, records: Records) -> None:
+    async def process(self, fetched: Fetched) -> None:
         """Also called with no records, a few times a second, since time passes too."""

@@ -1,12 +1,14 @@
 """Compiles the kernels that a worker uses: `python -m stream_fim.kafka.warmup`, for an image."""
 
+import logging
 import random
-from types import SimpleNamespace
+
+from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.events.types import encoder
 from stream_fim.kafka import parcels
-from stream_fim.kafka.records import Records
+from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.source import Source
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
@@ -16,14 +18,14 @@ from stream_fim.settings.stream import OUTPUTS, StreamSettings
 _START_MS = 1_700_000_000_000
 
 
-def _records(count: int) -> Records:
+def _records(count: int) -> Fetched:
     """A feed whose catalogue drifts, so that patterns enter and leave and memory is reclaimed."""
-    rng, records = random.Random(0), []
+    rng, batch = random.Random(0), DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, 1 << 30)
     for n in range(count):
         items = [f"{n // 2000}-{int(rng.paretovariate(0.6))}" for _ in range(5)]
         message = encoder.encode({"id": n, "customer": n % 300, "items": items})
-        records.append(SimpleNamespace(value=message, offset=n, timestamp=_START_MS + 1000 * n))
-    return Records.of(0, count, records)
+        batch.append(n, _START_MS + 1000 * n, None, message, [])
+    return Fetched(0, count, [memoryview(batch.build())])
 
 
 def warm_up(settings: StreamSettings) -> None:
@@ -38,5 +40,6 @@ def warm_up(settings: StreamSettings) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable()
     warm_up(StreamSettings(window="1h", slide="1m"))
     warm_up(StreamSettings(window=2000, slide=100, max_patterns=50, emit=(*OUTPUTS, "sequences")))

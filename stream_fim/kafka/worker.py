@@ -36,7 +36,7 @@ from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
 from stream_fim.kafka.probes import serving
 from stream_fim.kafka.readers import briefly
-from stream_fim.kafka.records import Records
+from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.shard import Shard
 from stream_fim.kafka.task import Context, Task
@@ -171,9 +171,9 @@ class Worker:
             if task.next_offset is not None and task.has_room
         }
 
-    def deliver(self, partition: Partition, records: Records) -> None:
+    def deliver(self, partition: Partition, fetched: Fetched) -> None:
         if task := self._tasks.get(partition):
-            task.deliver(records)
+            task.deliver(fetched)
 
     def out_of_range(self, partition: Partition) -> None:
         """The task that takes this one's place will find out what is missing."""
