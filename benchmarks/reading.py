@@ -22,12 +22,13 @@ def run() -> Iterator[Comparison]:
         ours = seconds(lambda: _read(folder), 5)
         polars = seconds(lambda: _polars_groups(folder), 5)
         yield Comparison(f"read {folder.name} (receipt lines)", ours, "Polars", polars)
-        larger = _ten_times(folder, Path(scratch, "larger"))
+        once, tenfold = (_copied(folder, Path(scratch, str(n)), n) for n in (1, 10))
+        ours, expected = (
+            seconds(lambda: _read(tenfold)),
+            seconds(lambda: [_read(once) for _ in range(10)]),
+        )
         yield Comparison(
-            f"read ten times {folder.name}",
-            seconds(lambda: _read(larger), 2),
-            "10 x once",
-            10 * ours,
+            f"read {folder.name} at ten times the size", ours, "ten reads of it", expected
         )
         baskets = _generated_baskets(100_000)
         if not (rows := public_file("retail.dat")):
@@ -104,12 +105,12 @@ def _generated_lines(folder: Path) -> Path:
     return folder
 
 
-def _ten_times(folder: Path, larger: Path) -> Path:
-    """Ten copies, each with receipt numbers of its own."""
+def _copied(folder: Path, larger: Path, copies: int) -> Path:
+    """Each copy has receipt numbers of its own."""
     larger.mkdir()
     for path in folder.glob("*.csv.gz"):
         header, lines = gzip.decompress(path.read_bytes()).split(b"\n", 1)
-        for copy in range(10):
+        for copy in range(copies):
             renumbered = (b"\n" + lines.rstrip()).replace(b"\n", b"\n%d" % copy)
             (larger / f"{copy}-{path.name}").write_bytes(gzip.compress(header + renumbered, 1))
     return larger

@@ -146,7 +146,8 @@ def _grouped(heads: pl.DataFrame, keys: Ints) -> Ragged:
         times = heads.select(filled.fill_null(0)).to_series().to_numpy()
     order = np.lexsort((arrival, times, keys))
     is_first = _differs(keys[order]) | (np.diff(times[order], prepend=0) > REUSE_GAP_MS)
-    return Ragged(np.append(np.flatnonzero(is_first), len(keys)), order)
+    groups = Ragged(np.append(np.flatnonzero(is_first), len(keys)), order)
+    return groups.take(np.argsort(order[is_first]))  # as they lie in memory, which is quicker
 
 
 def _differs(values: Ints) -> Flags:

@@ -32,6 +32,8 @@ class Runs:
         return int(self.heads.estimated_size()) + 100 * len(self) + self.lines.values.nbytes
 
     def take(self, rows: Ints) -> Self:
+        if np.array_equal(rows, np.arange(len(self))):
+            return self
         return type(self)(self.heads[rows], self.lines.take(rows))
 
     def slice(self, start: int, stop: int) -> Self:

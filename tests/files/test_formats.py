@@ -1,6 +1,3 @@
-import bz2
-import gzip
-import lzma
 import zipfile
 from datetime import datetime
 
@@ -8,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
+from xopen import xopen
 
 from stream_fim.baskets.messages import MessageDecoder, encode_messages
 from stream_fim.errors import UsageError
@@ -40,9 +38,11 @@ def test_a_damaged_byte_does_not_garble_the_other_rows(saved):
     assert baskets_in(saved("crème,thé\n".encode() + b"t\xffa\n"))[0] == ["crème", "thé"]
 
 
-@pytest.mark.parametrize(("module", "suffix"), [(gzip, "gz"), (bz2, "bz2"), (lzma, "xz")])
-def test_compressed_files_are_read_and_cut_ones_refused(saved, module, suffix):
-    data = module.compress(CSV.encode())
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_compressed_files_are_read_and_cut_ones_refused(saved, tmp_path, suffix):
+    with xopen(path := tmp_path / f"whole.{suffix}", "wb", threads=0) as file:
+        file.write(CSV.encode())
+    data = path.read_bytes()
     assert baskets_in(saved(data, f"sales.csv.{suffix}")) == SOLD
     with pytest.raises(UsageError, match="cannot read"):
         baskets_in(saved(data[:-12], f"cut.csv.{suffix}"))

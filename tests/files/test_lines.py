@@ -22,7 +22,7 @@ HEADER = "store,receipt,time,item,quantity\n"
         ("a,2,2026-03-02 09:30,tea,1|a,3,2026-03-01 09:30,jam,1", [["jam"], ["tea"]]),
         ("a,10,2026-03-01,tea,1|a,9,2026-03-01,jam,1", [["jam"], ["tea"]]),
         ("a,1,,tea,1|a,1,,jam,two|a,2,,oil,1", ["bad_quantity", ["oil"]]),
-        ("a,1,2026-03-01,tea,1|a,2,2026-02-30,oil,1", ["bad_time", ["tea"]]),
+        ("a,1,2026-03-01,tea,1|a,2,2026-02-30,oil,1", [["tea"], "bad_time"]),
         ("a,,,tea,1|a,,,jam,1|a,2,,oil,1", ["no_receipt", "no_receipt", ["oil"]]),
         (
             'a,1,,"tea,1|a,2,,jam,1|a,3,,oil,1,9|a,4,,2" nail",1',
