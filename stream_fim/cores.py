@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -48,3 +48,8 @@ def on_all_cores(
     if errors:
         raise errors[0]
     return [outcomes[number] for number in range(len(tasks))]
+
+
+def interruptibly(call: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
+    """For a long kernel that polls no flag. After Ctrl-C it runs on to its end, unheeded."""
+    return on_all_cores(lambda given, _: call(*given), [arguments])[0]

@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from nanoarrow import c_array_from_buffers, c_array_stream, large_list
 
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
@@ -78,14 +77,24 @@ def _lists(itemsets: Ragged, catalogue: Catalogue, rows: Ints | None = None) -> 
 
     def column(some: Ints, _: object = None) -> pl.Series:
         offsets, places = alphabet.spelled(some)
-        cells = next(iter(c_array_stream(names[pl.Series(places.view(np.uint32))].rechunk())))
-        # Polars has no constructor that takes offsets, but it takes Arrow's lists without a copy.
-        kind = large_list(cells.schema)
-        return pl.Series(c_array_from_buffers(kind, len(some), [None, offsets], children=[cells]))
+        return _cut(names[pl.Series(places.view(np.uint32))], np.diff(offsets))
 
     if len(rows) < _ROWS_FOR_THREADS:
         return column(rows)
     return pl.concat(on_all_cores(column, np.array_split(rows, CORES)), rechunk=False)
+
+
+def _cut(cells: pl.Series, lengths: Ints) -> pl.Series:
+    """Polars has no constructor from values and lengths, and grouping takes ten times as long as
+    this: lists of nulls, which take no memory, have their one array of values swapped."""
+
+    def swapped(nulls: pl.Series) -> pl.Series:
+        assert len(nulls) == len(cells)
+        return cells
+
+    lists = pl.repeat(None, len(lengths)).repeat_by(pl.lit(pl.Series(lengths.astype(np.uint32))))
+    filled = lists.list.eval(pl.element().map_batches(swapped, pl.String, is_elementwise=True))
+    return pl.LazyFrame().select(filled).collect(engine="in-memory").to_series()
 
 
 def with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def guess(job: Job, candidates: Candidates, baskets: Ragged, threshold: int) -> 
         try:
             found = frequent_in(baskets, job.ranks, Goal(threshold, job.max_length, limit))
         except OverBudget:
-            threshold += (threshold + 1) // 2
+            threshold += 1 + threshold // 8
         else:
             candidates.add(found.itemsets)
             return threshold

@@ -7,9 +7,11 @@ are first counted together in hash buckets. Longer candidates come from a join a
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.cores import interruptibly
 from stream_fim.errors import UsageError
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import step
+from stream_fim.mining.ranking import sorted_rows
 from stream_fim.mining.table import ItemsetTable, set_keys
 from stream_fim.oneshot.job import Found, Job, OverBudget
 
@@ -79,7 +81,7 @@ class PairBuckets:
 
     def add(self, baskets: Ragged) -> None:
         if self._pairs:
-            _hash_pairs(baskets, self._counts)
+            interruptibly(_hash_pairs, baskets, self._counts)
 
     def discount(self, table: ItemsetTable) -> None:
         """Take out the pairs that have been counted one by one."""
@@ -115,16 +117,17 @@ def join_and_prune(table: ItemsetTable, rows: Ints, limit: int) -> Ragged | None
     def last_items(rows: Ints) -> Ragged:
         return Ragged(np.arange(len(rows) + 1), itemsets.values[itemsets.offsets[rows + 1] - 1])
 
-    lasts = last_items(rows)
-    prefixes = table.keys[rows] - set_keys(lasts)
-    order = np.lexsort((lasts.values, prefixes))
+    prefixes = table.keys[rows] - set_keys(last_items(rows))
+    order = np.argsort(prefixes)
     large = np.zeros(table.size, np.bool_)
     large[rows] = True
     joins = np.empty((max(0, limit) + 1, 2), np.int32)
-    size = _join(itemsets, table.keys, table.index, large, rows[order], prefixes[order], joins)
+    size = interruptibly(
+        _join, itemsets, table.keys, table.index, large, rows[order], prefixes[order], joins
+    )
     if size > limit:
         return None
-    return itemsets.take(joins[:size, 0]).joined(last_items(joins[:size, 1]))
+    return sorted_rows(itemsets.take(joins[:size, 0]).joined(last_items(joins[:size, 1])))
 
 
 @step
@@ -145,13 +148,14 @@ def _join(
             if prefixes[second] != prefixes[first] or size == len(joins):
                 break
             union = keys[left] + keys[rows[second]] - prefixes[first]
+            if index[place_of(index, union)].key != 0:
+                continue
             for item in shared:
-                subset = index[place_of(index, union - scrambled(item))]
-                if not large[subset.value]:
+                if not large[index[place_of(index, union - scrambled(item))].value]:
                     break
             else:
                 joins[size, 0], joins[size, 1] = left, rows[second]
-                size += index[place_of(index, union)].key == 0
+                size += 1
     return size
 
 

@@ -20,10 +20,10 @@ def sampling(job: Job) -> Found:
     candidates, database = Candidates(job), job.database
     drawn = database.sample(min(max(0.1, _ENOUGH / job.threshold), 1))
     sample = Ragged.concat(list(job.scan(map(job.ranked, drawn))))
-    # How often it holds an itemset that is just frequent is binomial.
-    share = sample.size / max(1, database.baskets)
-    mean = job.threshold * share
-    lowered = max(mean - _DEVIATIONS * sqrt(mean * (1 - share)), mean / 2, 1)
-    guess(job, candidates, sample, round(lowered))
+    # The mean and spread of how often it holds an itemset that is just frequent.
+    share, support = (n / (database.baskets + 1) for n in (sample.size, job.threshold))
+    mean = support * sample.size
+    spread = sqrt(mean * (1 - support) * (1 - share))
+    guess(job, candidates, sample, round(max(mean - _DEVIATIONS * spread, mean / 2, 1)))
     complete(job, candidates)
     return candidates.found()

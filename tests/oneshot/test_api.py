@@ -44,6 +44,15 @@ def test_the_pandas_forms_are_mlxtends():
     )
 
 
+def test_a_large_frame_is_whole_and_in_order():
+    baskets = [[f"p{number:02}" for number in range(16)], [f"q{number}" for number in range(9)]] * 2
+    baskets.append(["p03", "p01"])
+    frame = mine(baskets, min_count=2).itemsets()
+    assert frame["count"].is_sorted(descending=True)
+    found = {tuple(items): count for items, count in frame.select("items", "count").rows()}
+    assert found == oracle.itemsets(baskets, 2)
+
+
 def test_a_redelivery_counts_once_however_far_behind_it_comes():
     receipts = [{"id": n, "items": ["tea", f"p{n % 3}"]} for n in range(9)]
     batches = receipts + [["oil"]] * 300_000 + receipts[:5] + [{"id": 0, "items": ["jam"]}]
