@@ -86,6 +86,8 @@ class ScopeModel:
         self.window: WindowClosed | None = None
         self.baskets = 0
         """In the newest window that any event has told of."""
+        self.prefixes: Items = ()
+        """What categories and attributes start with."""
         self._seq = 0
         self._recommender: Recommender | None = None
 
@@ -104,6 +106,7 @@ class ScopeModel:
             self.alerts.apply(event)
         elif isinstance(event, WindowClosed):
             self.window, self._seq, self.baskets = event, event.seq, event.baskets
+            self.prefixes = event.prefixes or ()
         if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
             self._seq, self.baskets = event.seq, baskets
         if names := getattr(event, "names", None):
@@ -156,7 +159,8 @@ class ScopeModel:
         return sales
 
     def products(self) -> Flags:
-        return np.ones(len(self.vocabulary.labels), np.bool_)
+        labels = self.vocabulary.labels
+        return np.array([not label.startswith(self.prefixes) for label in labels], np.bool_)
 
     def recommend(self, basket: Iterable[str], limit: int) -> bytes:
         """A JSON array of `Recommendation`."""

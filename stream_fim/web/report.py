@@ -20,17 +20,22 @@ _MEASURES = ("support", "confidence", "lift", "leverage", "assured_confidence")
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def report(events: Iterable[Event], title: str) -> str:
-    """The scope `all` after these events. Past `MAX_RULES`, it keeps the commonest rules."""
+def report(events: Iterable[Event], title: str, prefixes: Iterable[str] = ()) -> str:
+    """The scope `all` after these events. Past `MAX_RULES`, it keeps the commonest rules.
+
+    `prefixes` are those of `window.closed`, for events that include none.
+    """
     model = Model()
     model.apply(events)
     scope = model.scopes[ALL]
+    scope.prefixes += tuple(prefixes)
     positive, negative = scope.rules.columns(), scope.negative_rules.columns()
     sales, products = scope.sales(), scope.products()
     offering = offering_rules(positive.consequents, positive.counts, products)
     data = {
         "baskets": scope.baskets,
         "total": len(positive) + len(negative),
+        "prefixes": scope.prefixes,
         "labels": scope.vocabulary.labels,
         "names": scope.vocabulary.names,
         "sales": (sales * products).tolist(),

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import json
 
-from stream_fim import Miner, UsageError
+from stream_fim import Basket, Miner, UsageError
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.web.model import Model
 from tests import oracle
@@ -15,6 +15,13 @@ def mined(baskets, **settings):
     settings = {"min_count": 1, "max_length": 0} | settings
     miner = Miner(window=len(baskets), slide=len(baskets), **settings)
     return miner, miner.add(baskets)
+
+
+def both_doors(miner, events, basket, limit):
+    model = Model()
+    model.apply(events)
+    served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
+    return miner.recommend(basket, limit), served
 
 
 def wilson(hits, trials, z=1.96):
@@ -46,10 +53,7 @@ items = st.sampled_from("abcdefg")
 )
 def test_the_miner_and_the_server_both_equal_brute_force(baskets, basket, limit):
     miner, events = mined(baskets)
-    model = Model()
-    model.apply(events)
-    served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
-    for offers in miner.recommend(basket, limit), served:
+    for offers in both_doors(miner, events, basket, limit):
         assert [(o.item, o.reason) for o in offers] == brute_force(baskets, basket)[:limit]
         for offer in (offer for offer in offers if offer.rule):
             assert basket.issuperset(offer.rule.antecedent)
@@ -71,6 +75,18 @@ def test_thin_evidence_ranks_lower():
 def test_a_negative_association_supports_no_offer():
     miner, _ = mined(18 * [["tea", "coffee"]] + 6 * [["tea"]] + 15 * [["coffee"]] + [["water"]])
     assert [(o.item, o.reason) for o in miner.recommend(["tea"], 1)] == [("coffee", "best_seller")]
+
+
+def test_categories_and_attributes_can_be_asked_about_and_are_never_offered():
+    online = 4 * [Basket(["tea", "jam"], attributes={"channel": "web"})]
+    settings = {"taxonomy": [["product", "aisle"], ["jam", "spreads"]], "attributes": "channel"}
+    miner, events = mined([*online, Basket(["oil"])], ancestor_margin=0, **settings)
+    for offers in both_doors(miner, events, ["channel=web"], 10):
+        assert [(o.item, bool(o.rule)) for o in offers] == [
+            ("jam", True),
+            ("tea", True),
+            ("oil", False),
+        ]
 
 
 def test_offers_follow_the_window():

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from stream_fim.events.types import LiftSettled
@@ -84,6 +85,15 @@ def test_negative_rules_are_shown_on_request(page, show):
     show([*events.mined(SHOP), events.negative_rule("tea", "oil")])
     page.get_by_label("Show what they leave out").check()
     expect(page.locator("tbody td:nth-child(2)")).to_have_text(["not oil"])
+
+
+def test_categories_and_ranges_are_put_in_words_and_not_offered(page, show):
+    rule = events.rule(["age=[30,40)", "aisle:tea", "channel=web", "size=(-inf,3)"], ["mix 1:2"])
+    window = replace(events.window(), prefixes=("age=", "aisle:", "channel=", "size="))
+    show([rule, events.itemset(["aisle:tea"], 50), window])
+    words = "age 30 to under 40 + any tea (aisle) + channel: web + size under 3"
+    expect(page.locator("tbody td").first).to_have_text(words)
+    expect(page.locator(".offer strong")).to_have_text(["mix 1:2"])
 
 
 def test_a_basket_tried_by_keyboard_gets_the_apis_offers(page, server, show):

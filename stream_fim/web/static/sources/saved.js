@@ -7,7 +7,7 @@ export const link = () => "";
 export const watch = () => {};
 export const get = async (name, parameters) => ANSWERS[name](parameters);
 
-const { labels, sales, baskets, total, ...data } = JSON.parse(document.getElementById("data").textContent);
+const { labels, sales, baskets, total, prefixes, ...data } = JSON.parse(document.getElementById("data").textContent);
 const names = Object.assign(Object.create(null), data.names);
 const texts = new Map(labels.map((item) => [item, `${item} ${names[item] ?? ""}`.toLowerCase()]));
 const rules = [data.positive, data.negative].flatMap((columns) => columns.support.map((_, row) => {
@@ -29,7 +29,7 @@ const ANSWERS = {
   status: () => ({
     state: "ended",
     baskets,
-    window: { rules: total },
+    window: { rules: total, prefixes },
     notice: total > rules.length ? `This report holds the ${whole(rules.length)} commonest of ${whole(total)} rules.` : null,
   }),
 

@@ -5,7 +5,7 @@ import { chart, colour, tip } from "charts";
 import { say, view } from "dom";
 import { describe } from "plot";
 import { choose, state } from "state";
-import { nameOf } from "words";
+import { nameOf, productName } from "words";
 
 const PALETTE = ["#14a394", "#e8833a", "#6366f1", "#d6567f", "#3b9bd8", "#93a52b", "#a463c9", "#c99a1a"];
 const draw = chart("#graph .chart");
@@ -23,7 +23,7 @@ export const refreshGraph = view(
         name: products.get(item).name,
         itemStyle: { color: PALETTE[place % PALETTE.length] },
         tip: () => tip(products.get(item).name, ""),
-        onclick: () => choose({ q: products.get(item).name }),
+        onclick: () => choose({ q: products.get(item).q }),
       })));
       const placeOf = (item) => nodes.findIndex(({ id }) => id === item);
       const [margin, letters] = narrow ? [90, 14] : [112, 16];
@@ -64,7 +64,7 @@ function strongest(rules, size) {
     const ends = [rule.antecedent[0], rule.consequent[0]];
     const fresh = ends.filter((item) => !products.has(item));
     if (products.size + fresh.length > size || products.get(ends[0])?.partners.includes(ends[1])) continue;
-    for (const item of fresh) products.set(item, { name: nameOf(item, rule), partners: [] });
+    for (const item of fresh) products.set(item, { name: nameOf(item, rule), q: productName(item, rule), partners: [] });
     ends.forEach((item, end) => products.get(item).partners.push(ends[1 - end]));
     pairs.push(rule);
   }
