@@ -120,7 +120,7 @@ def write_report(result: Result, path: Path, title: str) -> None:
     from stream_fim.web.report import report
 
     events = (event for some in result.events(("items", "rules")) for event in some)
-    path.write_text(report(events, title), encoding="utf-8")
+    path.write_text(report(events, title, result.settings.prefixes), encoding="utf-8")
 
 
 def summary(result: Result, sizes: Mapping[str, int], seconds: float) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.dimensions import UNRELATED
 from stream_fim.errors import UsageError
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
@@ -77,7 +78,9 @@ class Advisor:
         ways = ways or ["a higher min_support"]
         if of_rules:
             ways += ["a higher min_confidence", "max_consequent 1"]
-        elif settings.view == "all" or settings.method not in ("auto", "eclat"):
+        elif self._catalogue.dimensions.kinship is not UNRELATED:
+            pass  # Closed itemsets are then chosen from all the others.
+        elif settings.view == "all" or self._needs_eclat:
             ways.append("kind closed or maximal" + " with algorithm eclat" * self._needs_eclat)
         too_many = "rules, or itemsets to find them in" if of_rules else "itemsets"
         return UsageError(

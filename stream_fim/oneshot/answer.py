@@ -58,35 +58,33 @@ class Answer:
     ) -> None:
         self.database, self.catalogue, self.settings = database, catalogue, settings
         self.threshold = min(settings.threshold(database.baskets), database.baskets + 1)
-        self._kinship = catalogue.dimensions.kinship
         self.algorithm = settings.method
         if self.algorithm == "auto":
             self.algorithm = "eclat" if database.fits else "partition"
-            if database.fits and self._kinship is not UNRELATED:
-                self.algorithm = "fp-growth"  # The only one that never counts a barred itemset.
         self.efforts: list[Effort] = []
         self._progress = progress
         self._selector = Selector(settings, catalogue)
         self._count_pairs = partial(count_pairs, database)
 
     @cached_property
-    def table(self) -> ItemsetTable:
-        """All the frequent itemsets."""
+    def frequent(self) -> tuple[ItemsetTable, Ints]:
+        """All the frequent itemsets. Rules with merged ranges later add rows beyond these."""
         table = self._run(self.algorithm, ALGORITHMS[self.algorithm])
-        self._mined_rows = table.size
-        return table
+        return table, np.arange(1, table.size)
+
+    @property
+    def table(self) -> ItemsetTable:
+        return self.frequent[0]
 
     @cached_property
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
         """Those to show, as rows of a table that may hold no others."""
         is_direct = self.settings.view != "all" and self.algorithm == "eclat"
-        is_direct &= self._kinship is UNRELATED
+        is_direct &= self.catalogue.dimensions.kinship is UNRELATED
         # Under a cap every itemset of that length is closed, so there is little to skip.
         if self.settings.length_cap or not is_direct:
             try:
-                rows = self.table.frequent(self.threshold)
-                rows = rows[rows < self._mined_rows]
-                return self.table, self._selector.itemsets(self.table, rows)
+                return self.table, self._selector.itemsets(*self.frequent)
             except OverBudget:
                 if not is_direct:
                     raise

@@ -20,7 +20,9 @@ def guess(job: Job, candidates: Candidates, baskets: Ragged, threshold: int) -> 
     limit = max(0, min(job.budget, 2 * job.budget - candidates.table.size))
     while True:
         try:
-            found = frequent_in(baskets, job.ranks, Goal(threshold, job.max_length, limit))
+            found = frequent_in(
+                baskets, job.ranks, Goal(threshold, job.max_length, limit, job.kinship)
+            )
         except OverBudget:
             threshold += 1 + threshold // 8
         else:

@@ -7,6 +7,7 @@ are first counted together in hash buckets. Longer candidates come from a join a
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.baskets.dimensions import allowed
 from stream_fim.cores import interruptibly
 from stream_fim.errors import UsageError
 from stream_fim.hashing import place_of, scrambled
@@ -50,7 +51,8 @@ class Candidates:
                 f"this algorithm would count over {MAX_CANDIDATES:,} candidates; "
                 "raise min_support, set max_length, or use algorithm eclat"
             )
-        new = itemsets.take(np.flatnonzero(self.table.find(itemsets) < 0))
+        is_new = (self.table.find(itemsets) < 0) & allowed(self._job.kinship, itemsets)
+        new = itemsets.take(np.flatnonzero(is_new))
         self.table.extend(new)
         self.table.counts = np.pad(self.table.counts, (0, new.size))
         return new.size

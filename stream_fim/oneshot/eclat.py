@@ -8,6 +8,7 @@ It shares no counting code with the engine, which is why `inspect --verify` uses
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
+from stream_fim.baskets.dimensions import barred
 from stream_fim.jit import kernel, step
 from stream_fim.oneshot.job import Found, Job
 from stream_fim.oneshot.search import Finds, Goal, record, search
@@ -27,7 +28,8 @@ _ITEMSET = np.dtype([(n, np.int32) for n in ("column", "count", "length", "botto
 
 
 def eclat(job: Job) -> Found:
-    return frequent_in(job.whole(), job.ranks, Goal(job.threshold, job.max_length, job.budget))
+    goal = Goal(job.threshold, job.max_length, job.budget, job.kinship)
+    return frequent_in(job.whole(), job.ranks, goal)
 
 
 def frequent_in(baskets: Ragged, ranks: int, goal: Goal) -> Found:
@@ -73,10 +75,11 @@ def _descend(
     """The stack holds frequent itemsets by their last item. Below each are its later siblings."""
     for word in range(under.words):
         prefixes[1, word] = ~np.uint64(0)
-    top = len(bits)
-    for place in range(top):
-        pair = stack[top - 1 - place]
+    top, has_kin, partners = 0, len(goal.kinship.levels) > 0, under.partners
+    for place in range(len(partners) - 1, -1, -1):
+        pair = stack[top]
         pair.column, pair.count, pair.length, pair.bottom = place, under.counts[place], 2, 0
+        top += not (has_kin and barred(goal.kinship, itemset[0], partners[place]))
     finds.tally[0].candidates += under.met
     while top > 0:
         top -= 1
@@ -84,7 +87,7 @@ def _descend(
         if length == LONGEST:
             finds.tally[0].rows = -1
             return False
-        itemset[length - 1] = under.partners[column]
+        itemset[length - 1] = partners[column]
         if not record(finds, itemset[:length], stack[top].count):
             return False
         if length == goal.max_length or bottom == top:
@@ -93,6 +96,8 @@ def _descend(
         intersect(prefixes[length - 1], bits[column], baskets)
         finds.tally[0].candidates += siblings - bottom
         for sibling in range(bottom, siblings):
+            if has_kin and barred(goal.kinship, partners[column], partners[stack[sibling].column]):
+                continue
             union = stack[top]
             union.column, union.length, union.bottom = stack[sibling].column, length + 1, siblings
             union.count = common(baskets, bits[union.column])

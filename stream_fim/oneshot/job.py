@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
-from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
+from stream_fim.baskets.dimensions import UNRELATED, Dimensions
 from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
@@ -67,6 +67,13 @@ class Job:
         """By rank."""
         self._ranks = np.full(len(database.item_counts), -1, np.int32)
         self._ranks[self.items] = np.arange(self.ranks)
+        self.kinship = dimensions.kinship if dimensions else UNRELATED
+        """Which ranks may not share an itemset, such as a product and its category."""
+        if self.kinship is not UNRELATED:
+            above = np.append(self._ranks, np.int32(-1))[self.kinship.above[self.items]]
+            self.kinship = self.kinship._replace(
+                levels=self.kinship.levels[self.items], above=above
+            )
 
     def ranked(self, baskets: Ragged) -> Ragged:
         offsets, values = np.zeros_like(baskets.offsets), np.empty_like(baskets.values)
@@ -90,9 +97,6 @@ class Job:
     def table(self, found: Found) -> ItemsetTable:
         """The result in item numbers."""
         _renumber(found.itemsets.values, self.items)
-        if self.dimensions and (kinship := self.dimensions.kinship) is not UNRELATED:
-            rows = np.flatnonzero(allowed(kinship, found.itemsets))
-            found = found._replace(itemsets=found.itemsets.take(rows), counts=found.counts[rows])
         return _LazyTable(found, self.database.baskets)
 
 

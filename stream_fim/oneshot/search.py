@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records
+from stream_fim.baskets.dimensions import UNRELATED, Kinship
 from stream_fim.cores import on_all_cores
 from stream_fim.jit import step
 from stream_fim.oneshot.job import Found, OverBudget
@@ -22,6 +23,7 @@ class Goal(NamedTuple):
     max_length: int
     limit: int
     """The most itemsets to find."""
+    kinship: Kinship = UNRELATED
     maximal: bool = False
 
 

@@ -49,8 +49,8 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
     except OverBudget:
         yield f"the recount at count {answer.threshold:,} is over max_patterns"
         return
-    counted = _itemsets(engine, engine.frequent(answer.threshold))
-    yield from _compare("the engine's itemsets", counted, _itemsets(table), 0, catalogue)
+    counted = _itemsets(engine, scope.model.itemsets)
+    yield from _compare("the engine's itemsets", counted, _itemsets(*answer.frequent), 0, catalogue)
     if scope.state.settings != settings.signature:
         return  # Its owner stopped between taking new settings and publishing under them.
     expected = {
@@ -83,8 +83,7 @@ def _recount(miner: Miner, scope: Scope, stored: Stored) -> Answer:
     return Answer(database, catalogue, MineSettings(**shared, algorithm="eclat"))
 
 
-def _itemsets(table: ItemsetTable, rows: Ints | None = None) -> _Patterns:
-    rows = table.frequent(1) if rows is None else rows
+def _itemsets(table: ItemsetTable, rows: Ints) -> _Patterns:
     nothing = table.itemsets.take(np.zeros_like(rows))
     counts = Counts(table.counts[rows], 0, 0, table.baskets)
     return _Patterns(nothing, table.itemsets.take(rows), counts)

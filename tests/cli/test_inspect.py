@@ -56,6 +56,21 @@ def test_a_sound_state_is_verified(inspect, settings):
     assert done.status == 0 and "Verified 1 scope" in done.err
 
 
+@pytest.mark.parametrize("settings", [{}, {"max_patterns": 150}, {"level_support": "aisle=30%"}])
+def test_a_state_with_categories_and_merged_ranges_is_verified(inspect, tmp_path, settings):
+    taxonomy = tmp_path / "aisles.csv"
+    taxonomy.write_text("product,aisle\n" + "".join(f"p{n},a{n % 3}\n" for n in range(12)))
+    records = [
+        {"items": basket, "attributes": {"age": 20 + n * 7 % 40, "income": n * 11 % 60}}
+        for n, basket in enumerate(BASKETS)
+    ]
+    given = {"taxonomy": str(taxonomy), "bins": ["age=30,40", "income=frequency:3"]}
+    disk = stored(records, **COUNTED, **given, **settings, grid="age,income")
+    taxonomy.unlink()
+    done = inspect(disk, "--verify", "--patterns")
+    assert done.status == 0 and "aisle:a1" in done.out and "age=" in done.out
+
+
 def test_every_shard_and_scope_of_a_worker_is_verified(inspect):
     entries = {}
     for shard in range(2):

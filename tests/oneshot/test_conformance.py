@@ -112,3 +112,17 @@ def test_the_public_files_give_what_pyfim_gives(public, algorithm):
 def test_the_public_files_give_pyfims_closed_and_maximal_itemsets(public, kind):
     path, count, found = public
     assert itemsets(mine(path, kind=kind, min_count=count)) == found[kind]
+
+
+@pytest.mark.parametrize("partition_size", [500, 100_000])
+def test_no_itemset_joins_a_product_with_its_category(algorithm, partition_size):
+    baskets, aisles = shop(seed=6, size=300, products=9), {f"p{n}": n % 3 for n in range(9)}
+    taxonomy = [["product", "aisle"], *([name, str(aisle)] for name, aisle in aisles.items())]
+    extended = [basket + [f"aisle:{aisles[item]}" for item in basket] for basket in baskets]
+    expected = {
+        items: count
+        for items, count in oracle.itemsets(extended, 10).items()
+        if not any(f"aisle:{aisles.get(item)}" in items for item in items)
+    }
+    given = {"algorithm": algorithm, "partition_size": partition_size, "taxonomy": taxonomy}
+    assert itemsets(mine(baskets, min_count=10, max_patterns=len(expected), **given)) == expected
