@@ -7,7 +7,8 @@ from datetime import datetime
 import numpy as np
 
 from stream_fim import Miner
-from stream_fim.baskets.batch import Batch, objects, receipt_key
+from stream_fim.baskets.batch import Batch, objects
+from stream_fim.baskets.receipts import receipt_keys
 from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
 
@@ -57,7 +58,7 @@ def batch(baskets, times=None, ids=None, stores=None):
     if times is not None:
         columns["times"] = np.array(times, np.int64)
     if ids is not None:
-        columns["receipts"] = np.array([receipt_key(None, str(n), None) for n in ids], np.uint64)
+        columns["receipts"] = receipt_keys([None] * len(ids), list(map(str, ids)), None)
     if stores is not None:
         columns["fields"] = {"store": objects(stores)}
     return Batch.of(baskets, **columns)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Ints, Objects, Ragged, Words, offsets_of
 from stream_fim.jit import kernel
@@ -50,7 +49,7 @@ class Batch:
     times: Ints | None = None
     """int64 milliseconds since the epoch, or `NO_TIME`."""
     receipts: Words | None = None
-    """The `receipt_key`, or 0 for a basket without an id."""
+    """From `receipt_keys`, or 0 for a basket without an id."""
     positions: Ints | None = None
     """int64. The line in its file, or the offset in its partition."""
     sources: Objects | None = None
@@ -179,14 +178,6 @@ class Batch:
 def objects(values: Sequence[Any]) -> Objects:
     """A column of Python objects. `np.array` would take tuples among them for rows."""
     return np.fromiter(values, object, len(values))
-
-
-def receipt_key(store: str | None, receipt_id: str, time_ms: int | None) -> int:
-    """What a redelivery shares with the first delivery, besides its items.
-
-    `time_ms` is the time in the record itself, never a Kafka timestamp: a resend gets a new one.
-    """
-    return xxh3_64_intdigest(f"{store}\0{receipt_id}\0{time_ms}".encode()) or 1
 
 
 @kernel

@@ -8,12 +8,15 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Objects
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects, receipt_key
+from stream_fim.arrays import Ints, Objects, Words
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.baskets.netting import netted
 from stream_fim.baskets.times import times_ms
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
+
+_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
@@ -84,17 +87,15 @@ def assemble(
     """A row for each receipt. Those in `faults` are stand-ins, with no items."""
     columns: dict[str, Any] = {}
     stamps = list(map(attrgetter("time"), receipts))
-    times: list[Any] = stamps
     if stamps.count(None) < len(stamps):
         columns["times"], unreadable = times_ms(stamps, zone)
         if unreadable:
             faults = faults | unreadable
             receipts = [Receipt([]) if row in faults else r for row, r in enumerate(receipts)]
-        times = columns["times"].tolist()
     ids = list(map(attrgetter("id"), receipts))
     if ids.count(None) < len(ids):
         stores = texts_of(list(map(attrgetter("store"), receipts)))
-        columns["receipts"] = receipt_keys(stores, texts_of(ids), times)
+        columns["receipts"] = receipt_keys(stores, texts_of(ids), columns.get("times"))
     if faults:
         columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
     if EVERY_FIELD in fields:
@@ -105,13 +106,25 @@ def assemble(
     return batch if all_text(batch.names) else _with_lines(batch, case_sensitive)
 
 
-def receipt_keys(stores: Sequence[Any], ids: Sequence[Any], times: Sequence[Any]) -> Any:
-    if NO_TIME in times:
-        times = [None if time == NO_TIME else time for time in times]
-    keys = np.fromiter(map(receipt_key, stores, ids, times), np.uint64, len(ids))
+def receipt_keys(stores: list[Any], ids: list[Any], times: Ints | None) -> Words:
+    """What a redelivery shares with the first delivery, besides its items. 0 is no id.
+
+    The times are those in the records themselves, never Kafka timestamps: a resend gets a new one.
+    """
+    stated = np.full(len(ids), NO_TIME) if times is None else times
+    keys = stated.astype(np.uint64)
+    for column in (stores, ids):
+        keys *= _ODD_FACTOR
+        keys += _hashes(column)
+    keys[keys == 0] = 1
     if None in ids:
         keys[[number is None for number in ids]] = 0
     return keys
+
+
+def _hashes(values: list[Any]) -> Words:
+    texts = values if all_text(values) else map(str, values)
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(values))
 
 
 def texts_of(values: list[Any]) -> list[Any]:

@@ -71,8 +71,7 @@ def scan_joined(
     texts = {key: texts_of(column) for key, column in columns.items() if key != "time"}
     receipts = None
     if "id" in texts:
-        stated = nothing if times is None else times.tolist()
-        receipts = receipt_keys(texts.get("store", nothing), texts["id"], stated)
+        receipts = receipt_keys(texts.get("store", nothing), texts["id"], times)
     return Batch(
         offsets,
         names if all_text(names) else list(map(str, names)),

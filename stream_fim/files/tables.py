@@ -101,11 +101,10 @@ class Records:
         if "time" in records:
             columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
         if "id" in records:
-            nothing = [None] * len(records)
-            parts = (
-                records[n].to_list() if n in records else nothing for n in ("store", "id", "time")
+            stores = records["store"].to_list() if "store" in records else [None] * len(records)
+            columns["receipts"] = receipt_keys(
+                stores, records["id"].to_list(), columns.get("times")
             )
-            columns["receipts"] = receipt_keys(*parts)
         if texts := records["fault"].drop_nulls().unique().to_list():
             faults = {text: Fault(*text.split(":", 1)) for text in texts}
             columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
