@@ -41,10 +41,15 @@ def test_each_store_has_its_own_window_however_the_input_is_keyed(kafka, start, 
 
 
 def test_a_worker_gives_the_events_of_replay(kafka, start, verify, tmp_path):
-    messages = feeds.receipts(1201)
+    messages = [
+        receipt | {"attributes": {"channel": "web" if n % 3 else "till", "age": 18 + n % 60}}
+        for n, receipt in enumerate(feeds.receipts(1201))
+    ]
     messages.insert(900, feeds.at(9, "tea", "late but counted"))
     messages.insert(900, feeds.at(1, "tea", "too late"))
-    flags = ("--window", "10m", "--slide", "1m", "--min-count", 5)
+    (taxonomy := tmp_path / "aisles.csv").write_text("product,aisle\ntea,drinks\ngin,drinks\n")
+    flags = ("--window", "10m", "--slide", "1m", "--min-count", 20, "--taxonomy", taxonomy)
+    flags += ("--attributes", "channel,hour,age", "--bins", "age=frequency:3")
     rig.create_input(kafka, 1)
     rig.send(kafka, messages)
     verifier = verify(start(*flags))
@@ -55,6 +60,9 @@ def test_a_worker_gives_the_events_of_replay(kafka, start, verify, tmp_path):
     published = [e for topic in rig.OUTPUTS[:4] for e in verifier.events[topic]]
     expected = [e for e in replayed if e["seq"] <= last and e["type"] != "basket.rejected"]
     assert {e["id"]: e for e in published} == {e["id"]: e for e in expected}
+    items = {item for event in verifier.events["itemsets"] for item in event["items"]}
+    assert {"aisle:drinks", "channel=web", "hour=12"} < items
+    assert sum(item.startswith("age=") for item in items) == 3
     verifier.wait(lambda: verifier.events["rejected"])
     [late] = verifier.events["rejected"]
     assert (late["reason"], late["position"]) == ("late", 900)
