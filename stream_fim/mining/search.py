@@ -10,6 +10,7 @@ from stream_fim.mining.tree import LONGEST_CHUNK, Tree, signature_of
 
 _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
 _STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)
+_NODES_AHEAD = 12
 _ABREAST = 128
 """So many paths are climbed a step at a time, so that their waits for memory overlap."""
 
@@ -46,6 +47,9 @@ def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
             found[np.uint64(size)] = tree.links[link].node
             size += matches
         stop, size = size, start
+        for place in range(start, stop):
+            for above in range(0, _NODES_AHEAD, 4):  # The path's run, four nodes to a line.
+                prefetch(tree.nodes, found[place] - above)
         for place in range(start, stop):
             found[size] = found[place]
             size += tree.nodes[found[place]].count > 0
