@@ -22,7 +22,8 @@ def grown(array: _Array, size: int, fill: Any = 0) -> _Array:
     if size <= len(array):
         return array
     larger = np.zeros((max(size, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    whole = np.dtype((np.void, array.itemsize)) if array.dtype.names else array.dtype
+    larger.view(whole)[: len(array)] = array.view(whole)  # Records would go a field at a time.
     if fill != 0:
         larger[len(array) :] = fill
     return larger  # type: ignore[return-value]

@@ -1,11 +1,8 @@
 """Rows of an itemset table as users see them: sorted tuples of names."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
-from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
 from stream_fim.jit import kernel
@@ -28,10 +25,10 @@ class Labels:
         new = _claim(self._made, rows.astype(np.int64, copy=False))
         if len(new):
             offsets, items = self.table.itemsets.take(new)
-            names = self.catalogue.names[items].tolist()
-            spans = pairwise(offsets.tolist())
-            self._tuples[new] = objects([tuple(sorted(names[start:stop])) for start, stop in spans])
-        labels: list[Items] = self._tuples[rows].tolist()
+            names, edges = self.catalogue.names.take(items).tolist(), offsets.tolist()
+            groups = map(names.__getitem__, map(slice, edges, edges[1:]))
+            self._tuples[new] = np.fromiter(map(tuple, map(sorted, groups)), object, len(new))
+        labels: list[Items] = self._tuples.take(rows).tolist()
         return labels
 
     def forget_absent(self) -> None:

@@ -23,14 +23,16 @@ def itemset_events(
     kind: type[ItemsetEvent], rows: Ints, labels: Labels, stamp: Stamp
 ) -> list[Event]:
     """One event for each row, in the order given."""
-    if not len(rows):
-        return []
-    items, counts, baskets = labels.of(rows), labels.table.counts[rows], labels.table.baskets
-    columns: list[Iterable[Any]] = [items, counts.tolist(), repeat(baskets)]
-    columns.append((counts / max(baskets, 1)).tolist())
+    return stamp.many(kind, len(rows), *itemset_columns(rows, labels))
+
+
+def itemset_columns(rows: Ints, labels: Labels) -> list[Iterator[Any]]:
+    """The fields that follow the stamp's."""
+    items, counts, baskets = labels.of(rows), labels.table.counts.take(rows), labels.table.baskets
+    columns = [items, counts.tolist(), repeat(baskets), (counts / max(baskets, 1)).tolist()]
     if labels.catalogue.descriptions:
         columns.append(names_of(items, labels.catalogue))
-    return stamp.many(kind, len(rows), *columns)
+    return list(map(iter, columns))
 
 
 def rule_events(

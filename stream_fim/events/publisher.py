@@ -1,15 +1,16 @@
 """From the exact result of each slide to the events that bring consumers up to it."""
 
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints
+from stream_fim.arrays import Ints, Words
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
-from stream_fim.events.patterns import itemset_events, rule_columns
+from stream_fim.events.patterns import itemset_columns, rule_columns
 from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
@@ -63,8 +64,7 @@ class Publisher:
 
     def snapshot(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """These patterns as if they had all just entered. What is published does not change."""
-        itemsets = itemsets[np.argsort(self.labels.order_keys(itemsets))]
-        events = itemset_events(types.ItemsetEntered, itemsets, self.labels, stamp)
+        events = self._itemset_events([itemsets], stamp)
         for rules in (shown.positive, shown.negative):
             events += self._rule_events([rules], stamp)
         return events
@@ -78,16 +78,21 @@ class Publisher:
         self.labels = Labels(self._engine.table, self.labels.catalogue)
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
-        table, events = self._engine.table, []
+        table = self._engine.table
         changed = self._itemsets.update(
             rows, Counts(table.counts.take(rows), None, None, table.baskets)
         )
         self._itemset_log.append(self._itemsets, table, changed)
-        groups = rows[changed.entered], rows[changed.updated], changed.left
-        for kind, group in zip(_ITEMSET_KINDS, groups, strict=True):
-            order = np.argsort(self.labels.order_keys(group))
-            events += itemset_events(kind, group[order], self.labels, stamp)
-        return events
+        if not any(map(len, changed)):
+            return []
+        return self._itemset_events(
+            [rows[changed.entered], rows[changed.updated], changed.left], stamp
+        )
+
+    def _itemset_events(self, groups: list[Ints], stamp: Stamp) -> list[types.Event]:
+        rows, sizes = np.concatenate(groups), list(map(len, groups))
+        order = _by_group(sizes, self.labels.order_keys(rows))
+        return _stamped(_ITEMSET_KINDS, sizes, itemset_columns(rows[order], self.labels), stamp)
 
     def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
         table, published = self._engine.table, self._rules[rules.negated]
@@ -108,13 +113,23 @@ class Publisher:
         return self._rule_events(groups, stamp)
 
     def _rule_events(self, groups: list[AnyRules], stamp: Stamp) -> list[types.Event]:
-        """For the rules that entered, were updated and left, in one pass over them all."""
         sizes = [len(group.antecedents) for group in groups]
         rules = type(groups[0])(*map(np.concatenate, zip(*groups, strict=True)))
         keys = rule_keys(self.labels.table.itemsets, self.labels.catalogue.keys, *rules[1:])
-        by_group = np.arange(len(groups), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2
-        columns = rule_columns(rules.take(by_group.argsort()), self.labels, self._measures)
-        events: list[types.Event] = []
-        for kind, size in zip(_RULE_KINDS, sizes, strict=False):
-            events += stamp.many(kind, size, *(islice(column, size) for column in columns))
-        return events
+        columns = rule_columns(rules.take(_by_group(sizes, keys)), self.labels, self._measures)
+        return _stamped(_RULE_KINDS, sizes, columns, stamp)
+
+
+def _by_group(sizes: list[int], keys: Words) -> Ints:
+    """The order that sorts each group of keys, and keeps the groups in theirs."""
+    return (np.arange(len(sizes), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2).argsort()
+
+
+def _stamped(
+    kinds: Iterable[type[types.Event]], sizes: list[int], columns: list[Iterator[Any]], stamp: Stamp
+) -> list[types.Event]:
+    """Those that entered, were updated and left take their turns at the same columns."""
+    events: list[types.Event] = []
+    for kind, size in zip(kinds, sizes, strict=False):
+        events += stamp.many(kind, size, *columns)
+    return events

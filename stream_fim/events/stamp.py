@@ -24,7 +24,7 @@ class Stamp:
         return kind(event_id, self.scope, self.seq, self.time, **fields)
 
     def many(self, kind: type[_Event], size: int, *columns: Iterable[Any]) -> list[_Event]:
-        """`size` events, from one column for each of the further fields, in their order."""
+        """`size` events, from a column for each further field. No more is read from them."""
         shared = repeat(self.scope), repeat(self.seq), repeat(self.time)
         return list(map(kind, self._ids(kind, size), *shared, *columns))
 

@@ -10,7 +10,7 @@ from stream_fim.mining.lattice import Lattice
 from stream_fim.mining.search import Prefixes
 from stream_fim.mining.tree import SIGNATURE_BITS
 
-_SLACK = 4
+_SLACK = 8
 """A new bucket is this many times below the floor on average, so few fill up by collision."""
 
 

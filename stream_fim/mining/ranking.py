@@ -6,31 +6,38 @@ from stream_fim.arrays import Ints, Ragged, grown
 from stream_fim.jit import kernel, step
 
 _TOLERATED_DISORDER = 1.15
+_UNRANKED = -1
 
 
 class Ranking:
     """Ranks never move. An item seen for the first time goes behind all the others."""
 
     def __init__(self) -> None:
-        self.items: Ints = np.zeros(0, np.int32)
-        """By rank."""
+        self._items: Ints = np.zeros(0, np.int32)
         self._ranks: Ints = np.zeros(0, np.int32)
+        self._size = 0
 
     def __len__(self) -> int:
-        return len(self.items)
+        return self._size
+
+    @property
+    def items(self) -> Ints:
+        """By rank."""
+        return self._items[: self._size]
 
     def append(self, items: Ints, counts: Ints) -> None:
-        ordered = items[np.argsort(-counts, kind="stable")].astype(np.int32)
-        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, fill=-1)
-        self._ranks[ordered] = np.arange(len(self), len(self) + len(ordered))
-        self.items = np.concatenate([self.items, ordered])
+        start, self._size = self._size, self._size + len(items)
+        self._items = grown(self._items, self._size)
+        self._items[start : self._size] = items = items[(-counts).argsort(kind="stable")]
+        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, _UNRANKED)
+        self._ranks[items] = np.arange(start, self._size)
 
     def admit(self, items: Ints) -> None:
         """Rank those of the items that are new, by how often they occur here."""
-        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, fill=-1)
-        new = items[self._ranks.take(items) < 0]
+        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, _UNRANKED)
+        new, counts = _unranked(items, self._ranks)
         if len(new):
-            self.append(*np.unique(new, return_counts=True))
+            self.append(new, counts)
 
     def paths(self, baskets: Ragged) -> Ragged:
         """The baskets as ascending ranks."""
@@ -61,6 +68,21 @@ def sort_distinct(values: Ints, ordered: Ints) -> None:
         for other in range(len(values)):
             place += values[other] < value
         ordered[place] = value
+
+
+@kernel
+def _unranked(items: Ints, ranks: Ints) -> tuple[Ints, Ints]:
+    """The distinct items without a rank, and their counts, which it leaves negated in `ranks`."""
+    new, size = np.empty(len(items), np.int32), 0
+    for item in items:
+        if ranks[item] < 0:
+            new[size] = item
+            size += ranks[item] == _UNRANKED
+            ranks[item] -= 1
+    counts = np.empty(size, np.int32)
+    for place in range(size):
+        counts[place] = _UNRANKED - ranks[new[place]]
+    return new[:size], counts
 
 
 @kernel

@@ -53,7 +53,7 @@ class ItemsetTable:
 
     def frequent(self, threshold: int) -> Ints:
         """The rows of the non-empty itemsets with at least that count, ascending."""
-        return np.flatnonzero(self.counts[1:] >= threshold) + 1
+        return _frequent(self.counts, threshold)
 
     def find(self, itemsets: Ragged) -> Ints:
         """Each itemset's row, or -1."""
@@ -83,7 +83,7 @@ def lowest_fitting(counts: Ints, threshold: int, limit: int) -> int:
     >>> lowest_fitting(np.array([9, 4, 4, 2]), threshold=1, limit=2)
     5
     """
-    if np.count_nonzero(counts >= threshold) <= limit:
+    if len(counts) <= limit or np.count_nonzero(counts >= threshold) <= limit:
         return threshold
     return int(np.partition(counts, -limit - 1)[-limit - 1]) + 1
 
@@ -95,6 +95,15 @@ def set_keys(itemsets: Ragged) -> Words:
         for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
             keys[row] += scrambled(itemsets.values[place])
     return keys
+
+
+@kernel
+def _frequent(counts: Ints, threshold: int) -> Ints:
+    rows, size = np.empty(len(counts), np.int64), np.uint64(0)
+    for row in range(1, len(counts)):
+        rows[size] = row
+        size += np.uint64(counts[row] >= threshold)
+    return rows[:size]
 
 
 @kernel

@@ -31,6 +31,7 @@ _HEADER = np.dtype([(name, np.int32) for name in ("count", "chunk", "end", "limi
 _LINK = np.dtype([("signature", np.uint64), ("node", np.int32)])
 _USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "links", "branches")], align=True)
 _SHORTEST_CHUNK, LONGEST_CHUNK = 8, 1024
+_ABREAST = 32
 _SMALL_TREE = 1 << 21
 
 
@@ -143,11 +144,37 @@ def _child(tree: Tree, parent: int, item: int) -> Any:
 
 
 @step
+def _warm(tree: Tree, paths: Ragged, first: int, reached: Ints) -> None:
+    """Follow some paths down side by side, so that inserting them finds its nodes in the cache."""
+    reached[:] = depth = 0
+    while True:
+        going = 0
+        for path in range(len(reached)):
+            place = paths.offsets[first + path] + depth
+            if reached[path] < 0 or place == paths.offsets[first + path + 1]:
+                reached[path] = -1
+                continue
+            key = _branch_key(reached[path], paths.values[place])
+            prefetch(tree.branches, key & np.uint64(len(tree.branches) - 1))
+            prefetch(tree.nodes, reached[path] + 1)
+            going += 1
+        if going < 2:
+            return
+        for path in range(len(reached)):
+            if reached[path] >= 0:
+                item = paths.values[paths.offsets[first + path] + depth]
+                reached[path] = _child(tree, reached[path], item) or -1
+        depth += 1
+
+
+@step
 def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
     nodes, used = tree.nodes, tree.used[0]
     nodes[0].count += len(leaves)
     nodes[0].recent += recent * len(leaves)
     for path in range(len(leaves)):
+        if path % _ABREAST == 0:
+            _warm(tree, paths, path, leaves[path : path + _ABREAST])
         parent, shared = signed(0), True
         for place in range(paths.offsets[path], paths.offsets[path + 1]):
             item = paths.values[place]
