@@ -26,9 +26,7 @@ def sales(tmp_path):
 
 def test_a_flag_beats_a_variable_which_beats_the_file(command, sales, tmp_path, monkeypatch):
     def min_count(*flags):
-        status, events, _ = command("replay", sales, "--config", config, *flags)
-        assert status == 0
-        return events[-1]["min_count"]
+        return command("replay", sales, "--config", config, *flags).events[-1]["min_count"]
 
     config = tmp_path / "settings.toml"
     config.write_text('min_count = 2\nbroker = "for-another-command:9092"\n')
@@ -40,7 +38,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(command, sales, tmp_path, 
 def test_a_variable_keeps_the_spaces_in_a_product_name(command, sales, monkeypatch):
     monkeypatch.setenv("STREAM_FIM_EXCLUDE", "whole milk")
     monkeypatch.setenv("STREAM_FIM_EMIT", "itemsets,rules")
-    _, events, _ = command("replay", sales, "--min-count", 2)
+    events = command("replay", sales, "--min-count", 2).events
     assert [event["items"] for event in events] == [["tea"]]
 
 
