@@ -3,13 +3,16 @@
 A sequence's projection is the stretches of purchases in which its next step may lie. With a
 longest gap its first occurrence is not enough, so every occurrence adds its followers, and
 stretches that overlap are joined. No purchase is then read twice for one sequence.
+
+With no longest gap, an item that is too rare after a sequence is too rare after all that grow
+from it. They then read a copy of the projection without such items.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Records
+from stream_fim.arrays import Ints, Records, grown
 from stream_fim.jit import kernel, step
 from stream_fim.sequences.histories import STRETCH, Histories, Purchases
 
@@ -35,6 +38,14 @@ class Counted(NamedTuple):
         return Counted(*(column[rows] for column in self))
 
 
+class _Room(NamedTuple):
+    arena: Records
+    stack: Records
+    tallies: Records
+    by_count: Ints
+    """How many sequences have been found with each count."""
+
+
 def frequent(histories: Histories, threshold: int, longest: int, limit: int) -> tuple[Counted, int]:
     """The sequences of 2 to `longest` steps, at the lowest threshold at which `limit` holds them.
 
@@ -42,11 +53,17 @@ def frequent(histories: Histories, threshold: int, longest: int, limit: int) -> 
     """
     sold = np.bincount(histories.baskets.values) >= threshold
     purchases = histories.purchases(sold)
-    # Each step's projections are no larger than the purchases, and mostly never touched.
-    arena = np.empty(len(purchases.items) * longest, STRETCH)
-    stack = np.empty(np.count_nonzero(sold) * longest + 2, _FRAME)
-    tallies, by_count = np.zeros(len(sold), _TALLY), np.zeros(histories.customers + 1, np.int64)
-    rows, threshold = _search(purchases, threshold, longest, limit, arena, stack, tallies, by_count)
+    size = len(purchases.items)
+    if not histories.has_max_gap:
+        purchases = Purchases(*(grown(column, size * longest) for column in purchases))
+    # Each step needs no more room than the purchases, and most of it is never touched.
+    room = _Room(
+        arena=np.empty(size * longest, STRETCH),
+        stack=np.empty(np.count_nonzero(sold) * longest + 2, _FRAME),
+        tallies=np.zeros(len(sold), _TALLY),
+        by_count=np.zeros(histories.customers + 1, np.int64),
+    )
+    rows, threshold = _search(purchases, size, threshold, longest, limit, room)
     rows = rows[rows[:, 0] >= threshold]
     return Counted(rows[:, 2:], rows[:, 0], rows[:, 1]), threshold
 
@@ -105,6 +122,25 @@ def _push(children: Ints, parent: Any, tallies: Records, stack: Records, top: in
 
 
 @step
+def _narrow(
+    purchases: Purchases, projection: Records, tallies: Records, free: int, moved: Ints
+) -> None:
+    """Copy the children's purchases to `free` and up, and point the projection at the copy."""
+    items, followers = purchases
+    for stretch in projection:
+        first = free
+        for place in range(stretch.start, stretch.stop):
+            moved[place - stretch.start] = free
+            items[free], followers[free].start = items[place], followers[place].start
+            free += tallies[items[place]].child != 0
+        moved[stretch.stop - stretch.start] = free
+        for follower in followers[first:free]:
+            follower.start, follower.stop = moved[follower.start - stretch.start], free
+            follower.customer = stretch.customer
+        stretch.start, stretch.stop = first, free
+
+
+@step
 def _project(
     purchases: Purchases, projection: Records, tallies: Records, stack: Records, arena: Records
 ) -> None:
@@ -141,22 +177,20 @@ def _write(row: Ints, path: Ints, item: int, count: int, prefix_count: int) -> N
 
 @kernel
 def _search(
-    purchases: Purchases,
-    threshold: int,
-    longest: int,
-    limit: int,
-    arena: Records,
-    stack: Records,
-    tallies: Records,
-    by_count: Ints,
+    purchases: Purchases, sold: int, threshold: int, longest: int, limit: int, room: _Room
 ) -> tuple[Ints, int]:
-    """Depth first, and the commonest first, so that a threshold that must rise does so early."""
-    rows, size, fitting = np.empty((0, 2 + longest), np.int32), 0, 0
-    path = np.empty(longest + 1, np.int32)
+    """Depth first, and the commonest first, so that a threshold that must rise does so early.
+
+    The first `sold` purchases are real. Any others are room for each step's copy.
+    """
+    arena, stack, tallies, by_count = room
+    rows: Ints = np.empty((0, 2 + longest), np.int32)  # count, prefix count, steps
+    size = fitting = 0
+    path, moved = np.empty(longest + 1, np.int32), np.empty(sold + 1, np.int32)
     met, children = np.empty(len(tallies) + 1, np.int32), np.empty(len(tallies), np.int32)
     root, top = stack[0], 1
     root.length, root.customers, root.start = 0, threshold, 0
-    root.stop = root.free = _whole_histories(purchases.followers, arena)
+    root.stop = root.free = _whole_histories(purchases.followers[:sold], arena)
     while top:
         top -= 1
         stack[-1] = stack[top]  # Its children will take its place.
@@ -182,6 +216,8 @@ def _search(
         if found and parent.length + 1 < longest:
             order = np.argsort(tallies["customers"][children[:found]])
             top = _push(children[order], parent, tallies, stack, top)
+            if parent.length and len(purchases.items) > sold:
+                _narrow(purchases, projection, tallies, parent.length * sold, moved)
             _project(purchases, projection, tallies, stack, arena)
         for item in items:
             tally = tallies[item]

@@ -43,7 +43,7 @@ class Histories:
         times = visits.times
         if untimed.any():  # A customer with a basket that has no time goes by order of arrival.
             times = np.where(np.isin(owners, owners[untimed]), np.arange(len(times)), times)
-        self.baskets = visits.baskets
+        self.baskets, self.has_max_gap = visits.baskets, max_gap is not None
         self._order = _grouped(owners, self.customers, np.argsort(times, kind="stable"))
         self._owners, times = owners[self._order], times[self._order]
 

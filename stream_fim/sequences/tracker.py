@@ -144,7 +144,7 @@ class Sequences:
         histories, found, threshold, over_budget = self.mine()
         if over_budget and not self.last.over_budget:
             _log.warning(
-                "Scope %r has over %d sequences (max_patterns), so each needs %d customers for now.",
+                "Scope %r is over max_patterns %d, so a sequence needs %d customers for now.",
                 *(stamp.scope, self._settings.budget, threshold),
             )
         customers, size = histories.customers, len(found.counts)

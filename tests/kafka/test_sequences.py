@@ -9,8 +9,9 @@ from tests.kafka.test_serve import serve, start  # noqa: F401
 FLAGS = "--window=4", "--slide=2", "--min-count=2", "--emit=sequences", "--session-timeout=3"
 
 
-def visits(item):
-    return [{"customer": customer, "items": [item]} for customer in ("customer-a", "customer-b")]
+def visits(day, item):
+    visit = {"time": f"2026-03-0{day}T10:00:00Z", "items": [item]}
+    return [visit | {"customer": customer} for customer in ("customer-a", "customer-b")]
 
 
 def records(kafka, suffix):
@@ -30,11 +31,11 @@ def test_sequences_reach_tail_and_serve_across_a_takeover(kafka, start, tmp_path
     rig.create_input(kafka, 1)
     request.addfinalizer((first := rig.Worker(kafka, tmp_path / "first", *FLAGS)).kill)
     _, url = serve(start, kafka)
-    rig.send(kafka, visits("tea") + visits("jam"))
+    rig.send(kafka, visits(1, "tea") + visits(2, "jam"))
     rig.until(lambda: first.check() or served() == [["tea", "jam"]], "the first sequence")
     first.stop()
     request.addfinalizer((second := rig.Worker(kafka, tmp_path / "second", *FLAGS)).kill)
-    rig.send(kafka, visits("ham"))
+    rig.send(kafka, visits(3, "ham"))
     rig.until(lambda: second.check() or served() == [["jam", "ham"]], "the next sequence")
 
     tailed = rig.run("tail", kafka, "sequences", "--no-follow").stdout.splitlines()

@@ -1,0 +1,45 @@
+from playwright.sync_api import expect
+
+from stream_fim import Miner
+from stream_fim.web.model import Gone
+from tests.web import events
+from tests.web.client import request, results
+from tests.web.test_dashboard import MARKUP, browser, page  # noqa: F401
+
+HISTORIES = 3 * [["tea", "jam"]] + 3 * [["tea"]] + 2 * [["=pen", MARKUP]]
+
+
+def mined():
+    baskets = [{"customer": n, "items": [i]} for n, items in enumerate(HISTORIES) for i in items]
+    miner = Miner(window=20, slide=20, min_count=2, emit=["sequences", "windows"])
+    return miner.add(baskets) + miner.flush()
+
+
+def test_sequences_can_be_sorted_searched_exported_and_withdrawn(server):
+    def listed(**query):
+        return [result["sequence"] for result in results(server.url, "sequences", **query)]
+
+    server.apply(mined())
+    assert listed() == [["tea", "jam"], ["=pen", MARKUP]]
+    assert listed(sort="confidence", limit=1) == listed(min_confidence=0.6) == [["=pen", MARKUP]]
+    assert listed(q="JA") == listed(item="Tea") == [["tea", "jam"]]
+    with request(server.url, "/api/sequences", format="csv") as response:
+        _, first, second = response.read().decode().splitlines()
+    assert first == '"tea, then jam",3,6,8,0.375,0.5'
+    assert second.startswith("\"'=pen, then")
+    server.apply([Gone("all", (), (), sequence=("tea", "jam"))])
+    assert listed() == [["=pen", MARKUP]]
+
+
+def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):  # noqa: F811
+    server.apply(events.mined(6 * [["jam", "tea"]]))
+    page.goto(server.url)
+    expect(page.locator("#rules tbody tr").first).to_be_visible()
+    expect(page.locator("#sequences")).to_be_hidden()
+    server.apply(mined())
+    first = page.locator("#sequences tbody tr").first.locator("td")
+    expect(first).to_have_text(["tea", "jam", "50%", "38%", "3"])
+    page.locator("#sequences").get_by_role("button", name="How often").click()
+    expect(first).to_have_text(["=pen", MARKUP, "100%", "25%", "2"])
+    page.locator("#search").fill("caviar")
+    expect(page.locator("#sequences")).to_contain_text("No sequence mentions")
