@@ -32,20 +32,21 @@ def check_targets(targets: Mapping[str, Path | None], feed: Feed) -> None:
 
 def sizes(result: Result, asked: Sequence[str], needs_rules: bool) -> dict[str, int]:
     """Mine all that is to be written, so that a refusal comes before any of it."""
-    found = {"itemsets": result.count_itemsets()} if "itemsets" in asked or not asked else {}
-    if needs_rules or "rules" in asked:
-        rules = result.count_rules()
-        return found | ({"rules": rules} if "rules" in asked or not asked else {})
-    if asked:
-        return found
-    try:
-        return found | {"rules": result.count_rules()}
-    except UsageError as error:
-        if result.settings.view == "all":
-            raise UsageError(f"{error}. --emit itemsets leaves the rules out") from None
-        # Whoever asks for closed or maximal itemsets has already said that all are too many.
-        tell(f"Rules are left out: {error}.")
-        return found
+    emitted = [name for name in ("itemsets", "rules") if name in asked or not asked]
+    needs_rules |= "rules" in asked
+    if needs_rules or "rules" in emitted:
+        try:
+            result.count_rules()  # First, so that a refusal suggests what fits both.
+        except UsageError as error:
+            if needs_rules or result.settings.view == "all":
+                hint = ". --emit itemsets leaves the rules out" * bool(result.efforts and not asked)
+                raise UsageError(f"{error}{hint}") from None
+            # Whoever asks for closed or maximal itemsets has already said that all are too many.
+            emitted.remove("rules")
+            result.count_itemsets()
+            tell(f"Rules are left out: {error}.")
+    counts = {"itemsets": result.count_itemsets, "rules": result.count_rules}
+    return {name: counts[name]() for name in emitted}
 
 
 class Destination:

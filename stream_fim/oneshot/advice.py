@@ -17,6 +17,7 @@ from stream_fim.settings.oneshot import MineSettings
 
 _SUPPORTS = [Fraction(tenths, 10) for tenths in range(9, 0, -1)]
 _SUPPORTS += [Fraction(digit, 10**places) for places in range(2, 8) for digit in (5, 2, 1)]
+_CAPS = (4, 3, 2)
 _FEWEST_IN_A_SAMPLE = 20
 
 
@@ -61,28 +62,26 @@ class Advisor:
                 return
             last, with_rules = count, rules is not None
 
-    def refusal(self, subject: str) -> UsageError:
+    def refusal(self, too_many: str, with_rules: bool) -> UsageError:
         """For too many "itemsets" or "rules". The support and length that it names were tried."""
-        settings, of_rules = self._settings, subject == "rules"
+        settings = self._settings
         count, ways = settings.threshold(self._database.baskets), []
-        for rung in self._ladder(of_rules, above=count):
-            if (size := rung.rules if of_rules else rung.itemsets) is None:
+        for rung in self._ladder(with_rules, above=count):
+            if not (sizes := self._described(rung.itemsets, rung.rules, with_rules)):
                 break
-            ways = [f"min_support {percent(rung.min_support)} ({self._about(size)} {subject})"]
-        for cap in range(
-            min(4, (settings.length_cap or 5) - 1), max(1, settings.least_length - 1), -1
-        ):
-            if (size := self._sizes(count, of_rules, max_length=cap)[of_rules]) is not None:
-                ways.append(f"max_length {cap} ({self._about(size)} {subject})")
-                break
+            ways = [f"min_support {percent(rung.min_support)} ({sizes})"]
+        for cap in _CAPS:
+            if settings.least_length <= cap < (settings.length_cap or cap + 1):
+                tried = self._sizes(count, with_rules, max_length=cap)
+                if sizes := self._described(*tried, with_rules):
+                    ways.append(f"max_length {cap} ({sizes})")
+                    break
         ways = ways or ["a higher min_support"]
-        if of_rules:
+        can_be_direct = self._catalogue.dimensions.kinship is UNRELATED
+        if too_many == "rules":
             ways += ["a higher min_confidence", "max_consequent 1"]
-        elif self._catalogue.dimensions.kinship is not UNRELATED:
-            pass  # Closed itemsets are then chosen from all the others.
-        elif settings.view == "all" or self._needs_eclat:
+        elif can_be_direct and (settings.view == "all" or self._needs_eclat):
             ways.append("kind closed or maximal" + " with algorithm eclat" * self._needs_eclat)
-        too_many = "rules, or itemsets to find them in" if of_rules else "itemsets"
         return UsageError(
             f"at a count of {count:,} there are over {settings.budget:,} {too_many}. "
             f"Try {', '.join(ways)}, or a higher max_patterns"
@@ -93,8 +92,12 @@ class Advisor:
         method = self._settings.method
         return method != "eclat" and (method != "auto" or not self._database.fits)
 
-    def _about(self, size: int) -> str:
-        return f"{size:,}" if self._database.fits else f"about {size:,}"
+    def _described(self, itemsets: int | None, rules: int | None, with_rules: bool) -> str:
+        """Empty if what is wanted does not fit."""
+        if itemsets is None or (with_rules and rules is None):
+            return ""
+        sizes = f"{itemsets:,} itemsets" + (f" and {rules:,} rules" if with_rules else "")
+        return sizes if self._database.fits else f"about {sizes}"
 
     def _sizes(self, count: int, with_rules: bool, **changes: Any) -> tuple[int | None, int | None]:
         count = -(-count * self._tried.baskets // self._database.baskets)

@@ -37,6 +37,10 @@ ALGORITHMS: dict[str, Algorithm] = {
 }
 
 
+class TooManyRules(OverBudget):
+    """The itemsets fit, but their rules do not."""
+
+
 class Effort(NamedTuple):
     algorithm: str
     passes: float
@@ -95,7 +99,7 @@ class Answer:
         """As rows of `table`."""
         fitting, found = self._selector.find(self.table, self.threshold, self.settings.budget)
         if fitting > self.threshold:
-            raise OverBudget
+            raise TooManyRules
         return self._selector.rules(
             self.table, self.threshold, found, self._count_pairs, self._rows_of
         )

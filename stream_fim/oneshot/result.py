@@ -16,7 +16,7 @@ from stream_fim.events.types import Event, ItemsetEntered, RuleEntered
 from stream_fim.frames import itemset_frame, rule_frame, substitute_frame
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.advice import Advisor
-from stream_fim.oneshot.answer import Answer, Effort
+from stream_fim.oneshot.answer import Answer, Effort, TooManyRules
 from stream_fim.oneshot.job import OverBudget
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import MEASURES
@@ -72,7 +72,7 @@ class Result:
         try:
             pairs = self._answer.substitutes()
         except OverBudget:
-            raise self._advisor().refusal("rules") from None
+            raise self._advisor().refusal("itemsets", with_rules=False) from None
         return substitute_frame(self._answer.table, pairs, self._answer.catalogue)
 
     def pandas_itemsets(self) -> "pd.DataFrame":
@@ -139,13 +139,14 @@ class Result:
         try:
             return self._answer.itemsets
         except OverBudget:
-            raise self._advisor().refusal("itemsets") from None
+            raise self._advisor().refusal("itemsets", with_rules=False) from None
 
     def _rules(self) -> Shown:
         try:
             return self._answer.rules
-        except OverBudget:
-            raise self._advisor().refusal("rules") from None
+        except OverBudget as error:
+            too_many = "rules" if isinstance(error, TooManyRules) else "itemsets"
+            raise self._advisor().refusal(too_many, with_rules=True) from None
 
     def _advisor(self) -> Advisor:
         return Advisor(self._answer.database, self._answer.catalogue, self.settings)

@@ -86,7 +86,7 @@ def test_thresholds_are_shown_instead_of_a_result(command, sales):
 def test_too_large_a_result_is_refused_before_anything_is_written(command, tmp_path):
     done = command("mine", "-", "--min-count", 2, "-o", tmp_path / "found.csv", stdin=SIXTY)
     assert (done.status, list(tmp_path.iterdir())) == (2, [])
-    assert "max_length 4 (523,685 itemsets)" in done.err
+    assert "max_length 3 (36,050 itemsets and 208,860 rules)" in done.err
     done = command("mine", "-", "--max-length", 4, stdin=SIXTY)
     assert (done.status, done.out) == (2, "") and "--emit itemsets" in done.err
 

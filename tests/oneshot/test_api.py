@@ -101,7 +101,9 @@ def test_a_refusal_suggests_settings_that_fit(subject):
 
     with pytest.raises(UsageError, match=f"there are over .* {subject}") as refusal:
         size()
-    ways = re.findall(rf"(min_support|max_length) (\S+) \((\d+) {subject}\)", str(refusal.value))
+    ways = re.findall(
+        rf"(min_support|max_length) (\S+) \([^)]*?(\d+) {subject}\)", str(refusal.value)
+    )
     assert len(ways) == 2
     for name, value, promised in ways:
         assert size(**{name: value}) == int(promised)
