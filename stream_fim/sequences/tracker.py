@@ -117,8 +117,8 @@ class Sequences:
         """
         settings, catalogue, visits = self._settings, self._catalogue, self._visits.in_window()
         baskets = catalogue.mined(visits.baskets)
-        if not (is_product := catalogue.products).all():
-            baskets = baskets.where(is_product[baskets.values])
+        if settings.prefixes:
+            baskets = baskets.where(catalogue.products[baskets.values])
         histories = Histories(visits._replace(baskets=baskets), *settings.gaps)
         wanted = settings.sequence_threshold(histories.customers)
         found, threshold = frequent(histories, wanted, settings.most_steps, settings.budget)

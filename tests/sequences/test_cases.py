@@ -55,6 +55,12 @@ def test_excluded_items_and_baskets_with_no_customer_take_no_part():
     assert found(baskets, exclude=["BAG"], min_sequence_support=1) == {"tea jam": 2}
 
 
+def test_categories_and_attributes_are_no_steps():
+    taxonomy = [["product", "aisle"], ["tea", "drinks"], ["jam", "spreads"]]
+    given = {"taxonomy": taxonomy, "attributes": ["hour"]}
+    assert found(both((1, "tea"), (2, "jam")), **given) == {"tea jam": 2}
+
+
 def test_each_store_follows_its_own_visits():
     baskets = both((1, "tea"), (2, "jam"), (3, "oil"))
     miner = Miner(scope="store", **ON)
