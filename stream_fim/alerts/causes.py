@@ -53,7 +53,7 @@ class Causes:
         products = [shift for shift in shifts if shift.pattern.is_product]
         lifts = [shift for shift in shifts if not shift.pattern.is_product]
         kept = []
-        for shift in products + sorted(lifts, key=self._breadth):
+        for shift in products + sorted(lifts, key=lambda lift: len(lift.pattern.items)):
             items = shift.pattern.items
             if self.cover(items) or (shift.moved and shift.moved in [c.moved for c in self._lifts]):
                 continue
@@ -63,11 +63,6 @@ class Causes:
                 self._add(shift)
                 kept.append(shift)
         return kept
-
-    def _breadth(self, lift: Shift) -> tuple[int, bool]:
-        """Short lifts come before long ones, and those of products before those of categories."""
-        numbers = list(map(self._number, lift.pattern.items))
-        return len(numbers), not self._catalogue.products[numbers].all()
 
     def _number(self, item: str) -> int:
         """An item that has been forgotten gets a number that no other has."""

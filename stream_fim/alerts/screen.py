@@ -33,24 +33,25 @@ class _Table(NamedTuple):
 
 
 class Screen:
-    """The frequent itemsets that differ between the recent stretch and the rest of the window."""
+    """The frequent itemsets of products that differ between the recent stretch and the rest."""
 
     def __init__(self, table: ItemsetTable, frequent: Ints, products: Flags, rate: float) -> None:
-        self.rows = frequent
-        """The suspects that are left."""
-        self._frequent = frequent
         self._table = _Table(table.counts, table.recent, table.keys, table.index, table.itemsets)
-        self._products = products
+        offsets, items = table.itemsets
+        self._watched = frequent if products.all() else _made_of(offsets, items, frequent, products)
         self._rate = rate
+        self.rows = self._watched
+        """The suspects that are left."""
 
     @property
     def shares(self) -> Floats:
-        """Each suspect's part of the error rate, which is its part of all the frequent counts."""
-        return self._table.counts[self.rows] / max(self._table.counts.take(self._frequent).sum(), 1)
+        """Each suspect's part of the error rate, which is its part of all the watched counts."""
+        counts = self._table.counts
+        return counts[self.rows] / max(int(counts.take(self._watched).sum()), 1)
 
     def narrow(self, bars: Bars, passed_over: Flags) -> None:
         """Keep the suspects that clear their bar and hold no flagged item."""
-        self.rows, p_values = _suspects(self._table, self.rows, self._products, passed_over, bars)
+        self.rows, p_values = _suspects(self._table, self.rows, passed_over, bars)
         if len(self.rows):
             self.rows = self.rows[discoveries(p_values / self.shares, self._rate)]
 
@@ -61,7 +62,7 @@ class Screen:
         """
 
         def bar(length: int) -> Bar:
-            ratios, expected = _movements(self._table, self._frequent, length)
+            ratios, expected = _movements(self._table, self._watched, length)
             common = _median(np.append(ratios, [1.0] * _STEADY_PATTERNS))
             spread = 0.0 if has_precedent else _spread(ratios, expected)
             return Bar(common, max(least_ratio, math.exp(_SPREADS * spread)))
@@ -128,13 +129,22 @@ def _weakest_split(table: _Table, row: int, bar: Bar) -> float:
 
 
 @kernel
-def _suspects(
-    table: _Table, rows: Ints, products: Flags, passed_over: Flags, bars: Bars
-) -> tuple[Ints, Floats]:
+def _made_of(offsets: Ints, items: Ints, rows: Ints, allowed: Flags) -> Ints:
+    kept, size = np.empty(len(rows), np.int64), 0
+    for row in rows:
+        kept[size], whole = row, True
+        for place in range(offsets[row], offsets[row + 1]):
+            whole &= allowed[items[place]]
+        size += whole
+    return kept[:size]
+
+
+@kernel
+def _suspects(table: _Table, rows: Ints, passed_over: Flags, bars: Bars) -> tuple[Ints, Floats]:
     suspects, p_values, size = np.empty(len(rows), np.int64), np.empty(len(rows)), 0
     for row in rows:
         start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
-        watched = stop - start > 1 or products[table.itemsets.values[start]]
+        watched = True
         for place in range(start, stop):
             watched &= not passed_over[table.itemsets.values[place]]
         found = _weakest_split(table, row, bars[int(stop - start > 1)]) if watched else 0.0

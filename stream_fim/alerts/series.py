@@ -41,6 +41,7 @@ class BlockCounts:
         self._catalogue = catalogue
         self._most_idle = most_idle
         self._baskets: dict[int, list[_Words]] | None = None
+        self._uncounted: dict[int, list[_Words]] = {}
         self._idle = 0
         self._forget_rows()
 
@@ -56,42 +57,49 @@ class BlockCounts:
         """Add baskets to blocks, new or not, and drop the oldest blocks."""
         self._idle += 1
         if self._baskets is not None and self._idle > self._most_idle:
-            self._baskets = None
+            self._baskets, self._uncounted = None, {}
             self._forget_rows()
         if self._baskets is None:
             return
-        renumbered = (self._catalogue.names[self._itemsets.values] != self._names).any()
-        cluttered = self._idle == 1 and len(self._rows) > 4 * self._asked + _SPARE_ROWS
-        if renumbered or cluttered or self._has_unknown:
-            self._forget_rows()
         for block in expiring:
             del self._baskets[block]
-        blocks, counts = self.blocks[len(expiring) :], self.counts[:, len(expiring) :]
         for block, baskets in entering.items():
-            words, place = _in_words(baskets), int(blocks.searchsorted(block))
-            if block not in self._baskets:
-                blocks = np.concatenate([blocks[:place], [block], blocks[place:]])
-                none = np.zeros((len(counts), 1), np.int32)
-                counts = np.concatenate([counts[:, :place], none, counts[:, place:]], axis=1)
+            words = _in_words(baskets)
             self._baskets.setdefault(block, []).append(words)
-            counts[:, place] += self._count(self._itemsets, [[words]])[:, 0]
-        self.blocks, self.counts, self._asked = blocks, np.ascontiguousarray(counts), 0
+            self._uncounted.setdefault(block, []).append(words)
 
     def rows(self, wanted: Sequence[Counted]) -> Ints:
         """Four rows of `counts` for each. Row 0 has the sizes of the `blocks`."""
-        self._asked, self._idle = self._asked + len(wanted), 0
-        parts = [part for counted in wanted for part in counted]
-        if missing := [part for part in dict.fromkeys([(), *parts]) if part not in self._rows]:
-            self._add_rows(missing)
-        return np.fromiter(map(self._rows.__getitem__, parts), np.int64).reshape(-1, 4)
-
-    def _add_rows(self, itemsets: list[Items]) -> None:
         if self._baskets is None:
             self._baskets = {block: [_in_words(held)] for block, held in self._engine.blocks()}
-            self.blocks = np.array(sorted(self._baskets), np.int64)
+            self._catch_up(self._baskets)
+        elif self._idle:
+            self._catch_up(self._baskets)
+        self._asked += len(wanted)
+        parts = [part for counted in wanted for part in counted]
+        if missing := [part for part in dict.fromkeys([(), *parts]) if part not in self._rows]:
+            self._add_rows(missing, [self._baskets[block] for block in self.blocks.tolist()])
+        return np.fromiter(map(self._rows.__getitem__, parts), np.int64).reshape(-1, 4)
+
+    def _catch_up(self, baskets: dict[int, list[_Words]]) -> None:
+        renumbered = (self._catalogue.names[self._itemsets.values] != self._names).any()
+        if renumbered or self._has_unknown or len(self._rows) > 4 * self._asked + _SPARE_ROWS:
+            self._forget_rows()
+        blocks = np.array(sorted(baskets), np.int64)
+        counts = np.zeros((len(self._rows), len(blocks)), np.int32)
+        if self._rows and baskets:
+            expired = self.blocks.searchsorted(blocks[0])
+            counts[:, blocks.searchsorted(self.blocks[expired:])] = self.counts[:, expired:]
+            added = {block: parts for block, parts in self._uncounted.items() if block in baskets}
+            places = blocks.searchsorted(list(added))
+            counts[:, places] += self._count(self._itemsets, list(added.values()))
+        self.blocks, self.counts, self._uncounted = blocks, counts, {}
+        self._asked = self._idle = 0
+
+    def _add_rows(self, itemsets: list[Items], blocks: list[list[_Words]]) -> None:
         numbers = [list(map(self._catalogue.find, items)) for items in itemsets]
         known = Ragged.of([[number for number in row if number >= 0] for row in numbers])
-        counts = self._count(known, [self._baskets[block] for block in self.blocks.tolist()])
+        counts = self._count(known, blocks)
         unknown = [min(row, default=0) < 0 for row in numbers]
         counts[unknown] = 0
         self._has_unknown |= any(unknown)

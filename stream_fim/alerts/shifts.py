@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def confirmed(
         return found != 0 and p_value(found) <= rate * share * len(suspects)
 
     def examined(items: Items, share: float) -> Shift | None:
-        patterns, bar = splits(items), bars[len(items) > 1]
+        patterns, bar = split[items], bars[len(items) > 1]
         pool, shifts = ledger.normal_blocks(history, items), []
         all_series = history.series([pattern.counted for pattern in patterns])
         for pattern, series in zip(patterns, all_series, strict=True):
@@ -63,10 +64,11 @@ def confirmed(
         return next(s for s in shifts if s.score == weakest) if passes(weakest, share) else None
 
     # Rhythm is what dismisses most suspects, so that comparison is made for all at once.
-    patterns = [pattern for items in suspects for pattern in splits(items)]
+    split = {items: splits(items) for items in suspects}
+    patterns = list(chain.from_iterable(split.values()))
     periods = history.periods([pattern.counted for pattern in patterns])
     matched = dict(zip(patterns, _shift_scores(*periods, bars).tolist(), strict=True))
-    left = [items for items in suspects if passes(matched[splits(items)[0]], suspects[items])]
+    left = [items for items in suspects if passes(matched[split[items][0]], suspects[items])]
     shifts = filter(None, (examined(items, suspects[items]) for items in left))
     return sorted(shifts, key=lambda shift: (-abs(shift.score), shift.pattern))
 

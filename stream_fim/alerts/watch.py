@@ -10,7 +10,7 @@
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -36,8 +36,9 @@ from stream_fim.windows.calendar import Calendar
 
 _MOST_LOOKS = 24
 """Looks more frequent than this in one stretch overlap so much that they add little risk."""
-_COUNT_WINDOW_LOOKS = 4
-"""A count window has no clock to keep up with, so it looks about this often in a stretch."""
+_LOOKS = {True: 48, False: 4}
+"""About how many looks a stretch gets if it has more blocks, by whether the window is timed.
+A count window has no clock to keep up with, and fewer looks each have a lower bar."""
 _RISERS_SHARE = 0.05
 """Their part of the error rate. The frequent itemsets have the rest."""
 
@@ -57,7 +58,9 @@ class Watch:
         self._calendar = calendar
         self._engine = engine
         self._catalogue = catalogue
-        self._every = 1 if shape.timed else max(shape.recent // _COUNT_WINDOW_LOOKS, 1)
+        self._every = max(shape.recent // _LOOKS[shape.timed], 1)
+        self._looks: tuple[int | None, int | None] = None, None
+        """Which run of `_every` blocks the last slide but one ended in, and the last."""
         self._rate = settings.false_discoveries / min(shape.recent / self._every, _MOST_LOOKS)
         self._ledger = Ledger(journal)
         self._counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
@@ -77,6 +80,7 @@ class Watch:
         if (first_recent := self.first_recent(newest)) is not None:
             self._counts.slide(entering, expiring)
             self._risers.slide(entering, first_recent)
+            self._looks = self._looks[1], (first_recent + self._shape.recent) // self._every
 
     def open_alerts(self) -> list[Shifted]:
         """The shifted events that have not settled, oldest first."""
@@ -87,12 +91,12 @@ class Watch:
 
     def slide(self, newest: int, model: Model, stamp: Stamp) -> list[Event]:
         """The alerts that end, and then those that begin, now that block `newest` has closed."""
-        if "alerts" not in self._settings.outputs or (newest + 1) % self._every:
+        table, due = self._engine.table, self._looks[0] != self._looks[1]
+        if "alerts" not in self._settings.outputs or (table.baskets and not due):
             return []
         self._ledger.forget(newest - self._shape.blocks + 1)
         history = self._history(newest) if self._ledger.open else None
         events = self._settle(history, stamp) if history else []
-        table = self._engine.table
         if 0 < 2 * int(table.recent[0]) <= table.baskets:
             events += self._raise(newest, history, model, stamp)
         return events
@@ -149,9 +153,8 @@ class Watch:
         return events
 
     def _named(self, itemsets: Ragged) -> list[Items]:
-        """Sorted, and empty for a category or an attribute on its own, which is no product."""
-        names, products = self._catalogue.names, self._catalogue.products
-        return [
-            tuple(sorted([names[item] for item in row])) if len(row) > 1 or products[row[0]] else ()
-            for row in itemsets.tolist()
-        ]
+        """Sorted, or empty where an item is a category or an attribute."""
+        names = self._catalogue.names[itemsets.values].tolist()
+        products = self._catalogue.products[itemsets.values].tolist()
+        spans = (slice(*span) for span in pairwise(itemsets.offsets.tolist()))
+        return [tuple(sorted(names[span])) if all(products[span]) else () for span in spans]

@@ -132,3 +132,17 @@ def test_a_product_that_always_swings_needs_more_than_a_swing(stock_out):
     events = shop.alerts(window=28_000, recent=1000)
     late = [event for event in events if event.seq * 500 > 28_000]
     assert shifts(late) == [("item.shifted", "oil", "down")] * stock_out
+
+
+def test_categories_do_not_repeat_what_their_products_say(tmp_path):
+    taxonomy = tmp_path / "taxonomy.csv"
+    taxonomy.write_text(
+        "product,aisle\njam,spreads\np19,spreads\noil,cooking\np18,cooking\negg,dairy\n"
+    )
+    shop = Shop()
+    shop["oil"] |= shop.during() & shop["jam"] & shop.some(0.7)
+    shop["egg"] &= ~shop.during()
+    assert sorted(shifts(shop.alerts(taxonomy=taxonomy))) == [
+        ("item.shifted", "egg", "down"),
+        ("lift.shifted", "jam oil", "up"),
+    ]

@@ -108,3 +108,15 @@ def test_alerts_that_are_not_emitted_are_not_computed():
 def test_a_bad_setting_is_refused_by_name(given):
     with pytest.raises(UsageError, match=next(iter(given))):
         Miner(**given)
+
+
+def test_with_many_blocks_to_a_stretch_restarts_change_no_look():
+    shop, disk, events = Shop(size=9000), Disk(), []
+    shop["egg"] &= ~shop.during(1500, start=5000)
+    settings, batch = SETTINGS | {"window": 8000, "slide": 50, "recent": 1000}, shop.batch()
+    for start in range(0, len(batch), 350):
+        miner = disk.miner(**settings)
+        events += miner.add(batch.slice(start, start + 350))
+        disk.save(miner)
+    assert [event.type for event in events] == ["item.shifted", "item.settled"]
+    assert events == Miner(**settings).add(batch)

@@ -78,3 +78,8 @@ def test_a_new_product_is_found_before_it_is_frequent_in_the_window_and_across_r
     assert shifts(events)[-1] == ("item.shifted", "Bun", "up")
     assert ["Bun"] not in miner.itemsets()["items"].to_list()
     assert events == Miner(**settings).add(chain.days(0, 16))
+
+
+def test_attributes_of_time_raise_nothing():
+    chain, settings = Chain(baskets_a_day=3000), {"window": "7d", "attributes": ["hour", "weekday"]}
+    assert [event for event in simulated(chain, 10, **settings) if event.seq > 7 * 24] == []

@@ -6,12 +6,13 @@ from stream_fim.alerts.series import BlockCounts
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.mining.engine import Engine
+from stream_fim.settings.patterns import PatternSettings
 from tests.streams import shop
 
 
 def test_counts_by_block_equal_brute_force_through_late_baskets_pauses_and_reused_numbers():
     rng, baskets = random.Random(0), iter(shop(0, 20_000, products=8, drift=0.002))
-    engine, catalogue, window = Engine(), Catalogue(), {}
+    engine, catalogue, window = Engine(), Catalogue(PatternSettings()), {}
     counts, checked = BlockCounts(engine, catalogue, most_idle=2), 0
     for newest in range(150):
         expiring = [block for block in sorted(window) if block <= newest - 6]
