@@ -34,9 +34,12 @@ class Joiner:
         self._categories = pl.Categories.random()
         # Categories live only as long as a column that uses them.
         self._items = pl.Series([""], dtype=pl.Categorical(self._categories))
-        self._descriptions: dict[int, str] = {}
-        self.uncoded = 0
+        self._names = pl.DataFrame(schema={"code": pl.Int32, "text": pl.String, "sales": pl.Int64})
+
+    @property
+    def uncoded(self) -> int:
         """The lines that have a description but no item."""
+        return int(self._names.filter(code=_BLANK)["sales"].sum())
 
     def add(self, table: Table) -> None:
         runs = self._runs(table)
@@ -51,7 +54,8 @@ class Joiner:
     def receipts(self) -> Iterator[tuple[Batch, Ints]]:
         """In no order, each with its rank among those of the same time."""
         names = self._categories.to_series().str.strip_chars().to_list()
-        descriptions = {names[code]: text for code, text in reversed(self._descriptions.items())}
+        usual_last = self._names.sort("sales", "text", descending=[False, True])
+        descriptions = {names[code]: text for code, text, _ in usual_last.iter_rows()}
         for keys, runs, _ in self._spool.ranges():
             yield self._joined(runs, _grouped(runs.heads, keys[:, 0]), names, descriptions)
 
@@ -87,16 +91,14 @@ class Joiner:
         return Runs(heads.with_columns(**columns), Ragged(np.append(starts, len(cells)), lines))
 
     def _describe(self, texts: pl.Series, lines: Any) -> None:
-        """Keep the name on each code's first sale. Other lines carry notes such as "damaged"."""
-        sold = np.flatnonzero((lines["quantity"] > 0) & texts.is_not_null().to_numpy())
-        self.uncoded += int(np.count_nonzero(lines["item"][sold] == _BLANK))
-        firsts = np.full(int(lines["item"].max()) + 1, len(texts))
-        np.minimum.at(firsts, lines["item"][sold], sold)
-        codes = np.flatnonzero(firsts < len(texts))
-        found = texts[firsts[codes]].str.strip_chars().to_list()
-        for code, text in zip(codes.tolist(), found, strict=True):
-            if text:
-                self._descriptions.setdefault(code, text)
+        """Count the names that each code is sold under. The rare ones are notes like "damaged"."""
+        named = pl.DataFrame({"code": np.ascontiguousarray(lines["item"]), "text": texts}).lazy()
+        sold = named.filter(pl.Series(lines["quantity"] > 0)).group_by("code", "text").len("sales")
+        trimmed = sold.with_columns(
+            pl.col("text").str.strip_chars(), pl.col("sales").cast(pl.Int64)
+        )
+        counts = pl.concat([self._names.lazy(), trimmed.filter(pl.col("text") != "")])
+        self._names = counts.group_by("code", "text").sum().collect()
 
     def _joined(
         self, runs: Runs, groups: Ragged, names: list[str], descriptions: dict[str, str]

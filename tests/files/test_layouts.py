@@ -128,8 +128,8 @@ def test_a_column_that_is_not_there_is_named(saved):
         baskets_in(saved("order,item\n1,tea\n"), item_column="plu")
 
 
-def test_the_code_is_mined_and_the_name_of_its_first_sale_is_shown(saved):
-    path = saved("Invoice,Product,SKU,Qty\n1,damaged,007,-1\n2, Green tea ,007,1\n3,Tea,007,1\n")
+def test_the_code_is_mined_and_its_usual_name_is_shown(saved):
+    path = saved("Invoice,Product,SKU,Qty\n1,Found,007,1\n2, Green tea ,007,1\n3,Green tea,007,1\n")
     feed = read_files(path)
     (batch,) = feed
     assert batch.descriptions == {"007": "Green tea"}
