@@ -14,6 +14,8 @@ from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import OUTPUTS, StreamSettings
+from stream_fim.simulation.chain import Chain
+from stream_fim.simulation.changes import story
 
 _START_MS = 1_700_000_000_000
 
@@ -39,7 +41,15 @@ def warm_up(settings: StreamSettings) -> None:
     Miner.restore(settings, [(key, value) for key, value in miner.checkpoint().items() if value])
 
 
+def warm_up_alerts() -> None:
+    """Planted changes raise alerts, and then silence empties the window."""
+    miner = Miner(window="7d", slide="6h", recent="1d")
+    miner.add(Chain(baskets_a_day=4000, rhythm=0, changes=story(day=8)).days(0, 14))
+    list(miner.advance(2 * _START_MS))
+
+
 if __name__ == "__main__":
     logging.disable()
+    warm_up_alerts()
     warm_up(StreamSettings(window="1h", slide="1m"))
     warm_up(StreamSettings(window=2000, slide=100, max_patterns=50, emit=(*OUTPUTS, "sequences")))

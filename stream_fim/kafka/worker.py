@@ -72,7 +72,7 @@ async def run_worker(
     metrics = Metrics()
     worker: Worker | None = None
     async with AsyncExitStack() as stack:
-        store = stack.enter_context(Store(folder))
+        stack.callback(_close, store := Store(folder))
         address = await stack.enter_async_context(
             serving(
                 settings.http,
@@ -98,6 +98,11 @@ async def run_worker(
         except _KAFKA_ERRORS as error:
             raise StreamFimError(f"Kafka at {kafka.broker} failed: {error}") from None
     log.info("Stopped")
+
+
+def _close(store: Store) -> None:
+    with suppress(Exception):  # Closing flushes, which fails on a full disk. All is synced already.
+        store.close()
 
 
 class Worker:

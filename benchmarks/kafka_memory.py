@@ -1,0 +1,43 @@
+"""What a large window costs to hold and to rebuild, for sizing a worker."""
+
+import tracemalloc
+from collections.abc import Iterator
+from time import process_time
+
+import numpy as np
+
+from benchmarks import workloads
+from benchmarks.harness import Comparison
+from stream_fim.baskets.batch import Batch
+from stream_fim.events.types import encoder
+from stream_fim.miner import Miner
+from stream_fim.settings.stream import StreamSettings
+
+WINDOW = 500_000
+SETTINGS = StreamSettings(window=WINDOW, slide=5000, min_support="0.1%")
+
+
+def run() -> Iterator[Comparison]:
+    # Generated, because a file's baskets repeated would share their paths in the tree.
+    baskets = workloads.generated(WINDOW)
+    json_bytes = len(encoder.encode(baskets)) / WINDOW
+    batch = Batch.of(baskets, receipts=np.arange(1, WINDOW + 1, dtype=np.uint64))
+    miner = Miner.restore(SETTINGS, [])
+    miner.add(batch.slice(0, 10_000))  # loads the kernels
+    started = process_time()
+    miner.add(batch.slice(10_000, WINDOW))
+    mining_s = (process_time() - started) / (WINDOW - 10_000)
+    entries = [(key, value) for key, value in miner.checkpoint().items() if value]
+
+    tracemalloc.start()
+    restored = Miner.restore(SETTINGS, entries)
+    held, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    started = process_time()
+    restored = Miner.restore(SETTINGS, entries)
+    restoring_s = (process_time() - started) / restored.scopes["all"].summary().baskets
+
+    stored = sum(len(value) for _, value in entries)
+    for what, size in (("Memory", held), ("Peak memory in a rebuild", peak), ("State", stored)):
+        yield Comparison(f"{what}, a basket", size / WINDOW, "its items as JSON", json_bytes, "B")
+    yield Comparison("Rebuilding, a basket", restoring_s, "mining it at first", mining_s)
