@@ -36,6 +36,15 @@ def offsets_of(lengths: Ints) -> Ints:
     return offsets
 
 
+def rows_by_value(values: Ints) -> list[Ints]:
+    """
+    >>> [rows.tolist() for rows in rows_by_value(np.array([7, 3, 7]))]
+    [[1], [0, 2]]
+    """
+    order = np.argsort(values, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
+
+
 class Ragged(NamedTuple):
     """Rows of different lengths, such as baskets or itemsets of item numbers.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Words
+from stream_fim.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.journal import Journal, Stored
 
 
@@ -50,8 +50,7 @@ class VisitLog:
         if blocks.min() == blocks.max():
             self._keep(int(blocks[0]), visits, waiting=True)
             return
-        order = np.argsort(blocks, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+        for rows in rows_by_value(blocks):
             self._keep(int(blocks[rows[0]]), visits.take(rows), waiting=True)
 
     def slide(self, newest: int, expiring: list[int]) -> bool:

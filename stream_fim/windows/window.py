@@ -15,7 +15,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Words
+from stream_fim.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -153,8 +153,7 @@ class Window:
         if blocks.min() == blocks.max():
             self._wait(int(blocks[0]), accepted.baskets, accepted.fingerprints)
             return
-        order = np.argsort(blocks, kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
+        for rows in rows_by_value(blocks):
             self._wait(
                 int(blocks[rows[0]]), accepted.baskets.take(rows), accepted.fingerprints[rows]
             )

@@ -11,7 +11,7 @@ HISTORIES = 3 * [["tea", "jam"]] + 3 * [["tea"]] + 2 * [["=pen", MARKUP]]
 
 def mined():
     baskets = [{"customer": n, "items": [i]} for n, items in enumerate(HISTORIES) for i in items]
-    miner = Miner(window=20, slide=20, min_count=2, emit=["sequences", "windows"])
+    miner = Miner(window=20, slide=20, min_count=2, emit=["sequences"])
     return miner.add(baskets) + miner.flush()
 
 
@@ -32,14 +32,15 @@ def test_sequences_can_be_sorted_searched_exported_and_withdrawn(server):
 
 
 def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):  # noqa: F811
-    server.apply(events.mined(6 * [["jam", "tea"]]))
+    server.apply(published := mined())
     page.goto(server.url)
-    expect(page.locator("#rules tbody tr").first).to_be_visible()
-    expect(page.locator("#sequences")).to_be_hidden()
-    server.apply(mined())
     first = page.locator("#sequences tbody tr").first.locator("td")
     expect(first).to_have_text(["tea", "jam", "50%", "38%", "3"])
     page.locator("#sequences").get_by_role("button", name="How often").click()
     expect(first).to_have_text(["=pen", MARKUP, "100%", "25%", "2"])
     page.locator("#search").fill("caviar")
     expect(page.locator("#sequences")).to_contain_text("No sequence mentions")
+    gone = [Gone("all", (), (), sequence=event.sequence) for event in published]
+    server.apply([*gone, *events.mined(6 * [["jam", "tea"]])])
+    expect(page.locator("#sequences")).to_be_hidden()
+    expect(page.locator("#rules")).to_be_visible()
