@@ -20,11 +20,16 @@ class Workload(NamedTuple):
 
 
 def generated(
-    size: int, products: int = 16_000, length: int = 10, turnover: float = 0, seed: int = 0
+    size: int,
+    products: int = 16_000,
+    length: int = 10,
+    turnover: float = 0,
+    seed: int = 0,
+    start: int = 0,
 ) -> Baskets:
     """Retail-like baskets: Zipf sales, skewed sizes, and products that sell together.
 
-    `turnover` is the number of products replaced for each basket.
+    `turnover` is the number of products replaced for each basket, of which `start` went before.
     """
     rng = np.random.default_rng(seed)
     ends = np.cumsum(rng.negative_binomial(2, 2 / (length + 1), size) + 1)
@@ -33,11 +38,12 @@ def generated(
     follows = np.flatnonzero(rng.random(ends[-1] - 1) < 0.15)
     ranks[follows + 1] = (ranks[follows] ^ rng.integers(1, 4, len(follows))) % products
     # Each rank is handed to a new product once a lifetime, at its own moment.
-    ages = np.arange(ends[-1]) / length * turnover / products + rng.random(products)[ranks]
+    moments = np.random.default_rng(0).random(products)[ranks]
+    ages = (start + np.arange(ends[-1]) / length) * turnover / products + moments
     codes = ranks + products * ages.astype(np.int64)
     names = np.array([f"sku{code}" for code in range(codes.max() + 1)], object)[codes].tolist()
     spans = zip([0, *ends[:-1].tolist()], ends.tolist(), strict=True)
-    return [list(dict.fromkeys(names[start:stop])) for start, stop in spans]
+    return [list(dict.fromkeys(names[first:stop])) for first, stop in spans]
 
 
 @cache

@@ -1,0 +1,104 @@
+"""Large windows and long runs: `python -m benchmarks.scale [growth] [memory] [turnover]`.
+
+It takes some minutes and 5 GB, so `make bench` passes it over. Each part runs in a process of
+its own, so that its peak memory is its own.
+"""
+
+import resource
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+from benchmarks.slides import slide_times
+from benchmarks.workloads import Baskets, Workload, generated
+from stream_fim import Miner
+from stream_fim.events.types import encoder
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.rocks import Store
+
+LARGE = StreamSettings(window=10_000_000, slide=10_000, min_support="0.1%")
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def feed(folder: Path, settings: StreamSettings, pieces: Iterator[Baskets]) -> Iterator[float]:
+    """Mine and store a slide at a time, as `replay --state` does. Yields each piece's seconds."""
+    with Store(folder) as store:
+        miner = Miner.restore(settings, ())
+        for baskets in pieces:
+            began = perf_counter()
+            for start in range(0, len(baskets), settings.slide):
+                encoder.encode_lines(miner.add(baskets[start : start + settings.slide]))
+                store.write(miner.checkpoint())
+            yield perf_counter() - began
+
+
+def growth() -> None:
+    slide_times(Workload("Warm-up", list, 2_000, 100, 5), generated(20_000, 500, turnover=0.2))
+    means = []
+    for window in (50_000, 500_000):
+        work = Workload("", list, window, 500, window // 1000)
+        means.append(fmean(slide_times(work, generated(3 * window))[0]))
+        print(f"Window {window:,}, slide 500, support 0.1%: {means[-1] * 1e3:.2f} ms a slide")
+    print(f"Ten times the window takes {means[1] / means[0]:.2f} times as long")
+
+
+def fill(folder: Path) -> tuple[float, float]:
+    """A window and a half, so that the tree has been compacted and is at its largest."""
+    times = list(feed(folder, LARGE, (generated(100_000, seed=seed) for seed in range(150))))
+    return sum(times[:100]), peak_mb()
+
+
+def restart(folder: Path) -> tuple[float, float]:
+    began = perf_counter()
+    with Store(folder) as store:
+        miner = Miner.restore(LARGE, store.entries())
+    assert miner.scopes["all"].engine.table.baskets == LARGE.window
+    return perf_counter() - began, peak_mb()
+
+
+def memory() -> None:
+    with TemporaryDirectory() as folder:
+        filling, peak = apart(fill, Path(folder))
+        restarting, restart_peak = apart(restart, Path(folder))
+    print(
+        f"10 million ten-item baskets: peak {peak:,.0f} MB, and {restart_peak:,.0f} MB on restart"
+    )
+    print(f"Replay {filling:.1f} s, restart {restarting:.1f} s: {filling / restarting:.1f} times")
+
+
+def turnover() -> None:
+    window, slide, sizes = 200_000, 2_000, []
+
+    def pieces() -> Iterator[Baskets]:
+        for number in range(200):  # The catalogue is replaced about once every two windows.
+            yield generated(window // 10, turnover=0.04, seed=number, start=number * window // 10)
+
+    with TemporaryDirectory() as folder:
+        settings = StreamSettings(window=window, slide=slide, min_support="0.1%")
+        for _ in feed(Path(folder), settings, pieces()):
+            disk = sum(path.stat().st_size for path in Path(folder).iterdir())
+            sizes.append((peak_mb(), disk / 2**20))
+    for name, column in zip(("Memory", "Disk"), zip(*sizes, strict=True), strict=True):
+        early, late = max(column[:20]), max(column)
+        print(
+            f"{name}: peak {early:.0f} MB after 2 turnovers, {late:.0f} MB after 20: {late / early:.2f}"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, memory, turnover)}
+    for name in sys.argv[1:] or parts:
+        memory() if name == "memory" else apart(parts[name])
