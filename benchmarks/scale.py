@@ -4,15 +4,16 @@ It takes some minutes and 5 GB, so `make bench` passes it over. Each part runs i
 its own, so that its peak memory is its own.
 """
 
+import os
 import resource
+import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import Any
 
 from benchmarks.slides import slide_times
 from benchmarks.workloads import Baskets, Workload, generated
@@ -21,12 +22,7 @@ from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.store.rocks import Store
 
-LARGE = StreamSettings(window=10_000_000, slide=10_000, min_support="0.1%")
-
-
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(function, *arguments).result()
+LARGE = ("--window=10000000", "--slide=10000", "--min-support=0.1%")
 
 
 def peak_mb() -> float:
@@ -55,27 +51,34 @@ def growth() -> None:
     print(f"Ten times the window takes {means[1] / means[0]:.2f} times as long")
 
 
-def fill(folder: Path) -> tuple[float, float]:
-    """A window and a half, so that the tree has been compacted and is at its largest."""
-    times = list(feed(folder, LARGE, (generated(100_000, seed=seed) for seed in range(150))))
-    return sum(times[:100]), peak_mb()
-
-
-def restart(folder: Path) -> tuple[float, float]:
+def replay(*arguments: object) -> tuple[float, float]:
+    """The seconds and the peak megabytes of the whole command."""
     began = perf_counter()
-    with Store(folder) as store:
-        miner = Miner.restore(LARGE, store.entries())
-    assert miner.scopes["all"].engine.table.baskets == LARGE.window
-    return perf_counter() - began, peak_mb()
+    command = [sys.executable, "-m", "stream_fim", "replay", *LARGE, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def write(path: Path, pieces: range) -> None:
+    with path.open("wb") as file:
+        for seed in pieces:
+            file.write(
+                encoder.encode_lines({"items": items} for items in generated(100_000, seed=seed))
+            )
 
 
 def memory() -> None:
-    with TemporaryDirectory() as folder:
-        filling, peak = apart(fill, Path(folder))
-        restarting, restart_peak = apart(restart, Path(folder))
-    print(
-        f"10 million ten-item baskets: peak {peak:,.0f} MB, and {restart_peak:,.0f} MB on restart"
-    )
+    """Another half a window follows, so that the tree is compacted and reaches its largest."""
+    with TemporaryDirectory() as name:
+        window, one, more = (Path(name, f"{part}.jsonl") for part in ("window", "one", "more"))
+        write(window, range(100))
+        write(more, range(100, 150))
+        one.write_text('["sku0"]\n')
+        runs = [replay(file, "--state", Path(name, "state")) for file in (window, one, more)]
+    (filling, _), (restarting, _), _ = runs
+    print(f"10 million ten-item baskets: peak {max(peak for _, peak in runs):,.0f} MB")
     print(f"Replay {filling:.1f} s, restart {restarting:.1f} s: {filling / restarting:.1f} times")
 
 
@@ -101,4 +104,5 @@ def turnover() -> None:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (growth, memory, turnover)}
     for name in sys.argv[1:] or parts:
-        memory() if name == "memory" else apart(parts[name])
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(parts[name]).result()

@@ -70,8 +70,9 @@ class Engine:
         changed = sum(paths.size for paths, sign, _ in changes if sign)
         reranked = self._tend_tree(sum(baskets.size for baskets in entering.values()))
         cluttered = self.table.size > 2 * self._needed_nodes + _SPARE_NODES
-        if reranked or cluttered or 2 * changed > self._tree.baskets:
-            self._lattice, self.table, self._floor = cleared(self._lattice), ItemsetTable(), 0
+        if reranked or cluttered or self.table.size == 1 or 2 * changed > self._tree.baskets:
+            self._lattice = cleared(self._lattice, int(self._tree.arrays.used[0]["nodes"]))
+            self.table, self._floor = ItemsetTable(), 0
             self.regrowths += 1
         self._lattice = self._lattice._replace(items=grown(self._lattice.items, len(self._ranking)))
         if changes and self.table.size > 1:
@@ -159,9 +160,11 @@ class Engine:
                 changes.append((self._tree.paths(self._leaves[block], aged=True), 0, -1))
             self._recent_blocks.update(block for block in entering if block >= first_recent)
         if entering:
-            self._ranking.admit(Ragged.concat(list(entering.values())).values)
+            self._ranking.admit([baskets.values for baskets in entering.values()])
         for block, baskets in entering.items():
-            changes.append((self._insert(block, baskets), 1, int(block in self._recent_blocks)))
+            paths = self._insert(block, baskets)
+            if self.table.size > 1:  # A cold start has nothing to push them through.
+                changes.append((paths, 1, int(block in self._recent_blocks)))
         return changes
 
     def _insert(self, block: int, baskets: Ragged) -> Ragged:
@@ -224,6 +227,6 @@ class Engine:
 
     def _ranked(self, itemsets: Ragged) -> Ragged:
         """As ascending ranks, also if an item is in no basket."""
-        self._ranking.admit(itemsets.values)
+        self._ranking.admit([itemsets.values])
         self._tree.insert(Ragged.of([]), len(self._ranking), recent=False)
         return self._ranking.paths(itemsets)

@@ -76,10 +76,13 @@ def empty_lattice() -> Lattice:
     )
 
 
-def cleared(lattice: Lattice) -> Lattice:
-    """An empty lattice with as much room as was in use."""
+def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
+    """An empty lattice with the room that was in use, or that a tree of this size usually needs."""
     nodes, cells, children, *_ = lattice.used[0].item()
-    return enlarged(empty_lattice(), nodes, cells, children)
+    usual = min(tree_nodes // 16, 1 << 17)
+    return enlarged(
+        empty_lattice(), max(nodes, usual), max(cells, 32 * usual), max(children, 2 * usual)
+    )
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:

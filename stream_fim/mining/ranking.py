@@ -32,12 +32,13 @@ class Ranking:
         self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, _UNRANKED)
         self._ranks[items] = np.arange(start, self._size)
 
-    def admit(self, items: Ints) -> None:
-        """Rank those of the items that are new, by how often they occur here."""
-        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, _UNRANKED)
-        new, counts = _unranked(items, self._ranks)
+    def admit(self, parts: list[Ints]) -> None:
+        """Rank those of the items that are new, by how often they occur in all the parts."""
+        largest = max(int(items.max(initial=0)) for items in parts)
+        self._ranks = grown(self._ranks, largest + 1, _UNRANKED)
+        new = np.concatenate([_tally_unranked(items, self._ranks) for items in parts])
         if len(new):
-            self.append(new, counts)
+            self.append(new, _UNRANKED - self._ranks[new])
 
     def paths(self, baskets: Ragged) -> Ragged:
         """The baskets as ascending ranks."""
@@ -71,18 +72,15 @@ def sort_distinct(values: Ints, ordered: Ints) -> None:
 
 
 @kernel
-def _unranked(items: Ints, ranks: Ints) -> tuple[Ints, Ints]:
-    """The distinct items without a rank, and their counts, which it leaves negated in `ranks`."""
+def _tally_unranked(items: Ints, ranks: Ints) -> Ints:
+    """Count the unranked items downwards in `ranks`. Returns those met for the first time."""
     new, size = np.empty(len(items), np.int32), 0
     for item in items:
         if ranks[item] < 0:
             new[size] = item
             size += ranks[item] == _UNRANKED
             ranks[item] -= 1
-    counts = np.empty(size, np.int32)
-    for place in range(size):
-        counts[place] = _UNRANKED - ranks[new[place]]
-    return new[:size], counts
+    return new[:size].copy()
 
 
 @kernel

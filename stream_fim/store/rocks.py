@@ -1,6 +1,7 @@
 """A folder of keys and values in RocksDB, changed only in atomic, synced writes."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +9,7 @@ from rocksdict import AccessType, DBCompressionType, Options, Rdict, WriteBatch,
 
 from stream_fim.errors import StreamFimError, UsageError
 
-_WRITE_BUFFER_BYTES = 8 << 20
+_WRITE_BUFFER_BYTES = 4 << 20
 
 
 class Store:
@@ -64,7 +65,8 @@ class Store:
         return sum(self._db.property_int_value(name) or 0 for name in parts)
 
     def close(self) -> None:
-        self._db.close()
+        with suppress(Exception):  # Its flush fails on a full disk, but every write is synced.
+            self._db.close()
 
     def __enter__(self) -> Self:
         return self
