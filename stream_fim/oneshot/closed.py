@@ -19,7 +19,7 @@ import numpy as np
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.jit import kernel, step
 from stream_fim.oneshot.job import Found, Job
-from stream_fim.oneshot.search import Finds, Goal, record, search
+from stream_fim.oneshot.search import Finds, Goal, end_item, record, search
 from stream_fim.oneshot.vertical import Scratch, Vertical, bit_sets, common, intersect, project
 
 _LEVEL = np.dtype([(name, np.int64) for name in ("next", "size", "length", "count")], align=True)
@@ -67,6 +67,7 @@ def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: F
         path.levels[0].size = size
         if not _descend(path, goal, finds):
             return False
+        end_item(finds)
     return True
 
 

@@ -11,7 +11,7 @@ from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.baskets.dimensions import barred
 from stream_fim.jit import kernel, step
 from stream_fim.oneshot.job import Found, Job
-from stream_fim.oneshot.search import Finds, Goal, record, search
+from stream_fim.oneshot.search import Finds, Goal, end_item, record, search
 from stream_fim.oneshot.vertical import (
     Projection,
     Scratch,
@@ -47,18 +47,17 @@ def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: F
     itemset = np.zeros(LONGEST, np.int32)
     for item in items:
         count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
-        if count < goal.threshold:
-            continue
         itemset[0] = item
-        if not record(finds, itemset[:1], count):
+        if count >= goal.threshold and not record(finds, itemset[:1], count):
             return False
-        if goal.max_length > 1:
+        if count >= goal.threshold and goal.max_length > 1:
             under = project(vertical, item, item + 1, goal.threshold, room)
             bits = bit_sets(under, under.partners, room.columns)
             prefixes = np.empty((LONGEST, under.words), np.uint64)
             stack = np.empty(len(bits) * LONGEST, _ITEMSET)
             if not _descend(under, bits, prefixes, stack, itemset, goal, finds):
                 return False
+        end_item(finds)
     return True
 
 

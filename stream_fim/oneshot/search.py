@@ -1,6 +1,7 @@
 """What the depth-first searches share: a place for their finds, and a share of items each."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,12 @@ from stream_fim.oneshot.vertical import Scratch, Vertical
 
 _SHARES = 8
 """Fixed, so that the order of a result does not depend on the number of cores."""
-_FIRST_ROOM = 1 << 20
-_TALLY = np.dtype([("rows", np.int64), ("candidates", np.int64)], align=True)
+_FIRST_ROOM, _LATER_ROOM = 1 << 12, 1 << 20
+"""Pages that are never written take no memory, but the first write to a large array is slow."""
+_TALLY = np.dtype(
+    [(name, np.int64) for name in ("rows", "candidates", "done", "done_rows", "done_candidates")],
+    align=True,
+)
 
 
 class Goal(NamedTuple):
@@ -49,22 +54,26 @@ def search(kernel: Search, vertical: Vertical, goal: Goal) -> Found:
     """Raises `OverBudget` as soon as it has found more than the limit."""
     sizes: list[int] = []
 
-    def work(items: Ints, halt: Flags) -> Found:
-        room = _FIRST_ROOM  # Pages that are never written take no memory.
+    def work(items: Ints, halt: Flags) -> list[Found]:
+        """When its room is full, it keeps the items that are done and goes on with more."""
+        parts, room, scratch = [], _FIRST_ROOM, vertical.scratch()
         while not halt[0] and (left := goal.limit - sum(sizes)) >= 0:
             finds = _empty(min(room, left), 16 * room, halt)
-            finished = kernel(vertical, items, goal, vertical.scratch(), finds)
-            rows, candidates = finds.tally[0].item()
+            finished = kernel(vertical, items, goal, scratch, finds)
+            rows, candidates, done, done_rows, done_candidates = finds.tally[0].item()
+            if not finished:
+                if rows == left or rows < 0:
+                    break
+                rows, candidates = done_rows, done_candidates
+            sizes.append(rows)
+            itemsets = Ragged(finds.offsets[: rows + 1], finds.items[: finds.offsets[rows]])
+            parts.append(Found(itemsets, finds.counts[:rows], candidates))
             if finished:
-                sizes.append(rows)
-                itemsets = Ragged(finds.offsets[: rows + 1], finds.items[: finds.offsets[rows]])
-                return Found(itemsets, finds.counts[:rows], candidates)
-            if rows == left or rows < 0:
-                break
-            room *= 4
+                return parts
+            items, room = items[done:], max(4 * room, _LATER_ROOM)
         raise OverBudget
 
-    parts = on_all_cores(work, shares(vertical.holders.size))
+    parts = list(chain.from_iterable(on_all_cores(work, shares(vertical.holders.size))))
     if sum(sizes) > goal.limit:
         raise OverBudget
     return Found(
@@ -79,6 +88,16 @@ def _empty(rows: int, items: int, halt: Flags) -> Finds:
     offsets[0] = 0
     return Finds(
         offsets, np.empty(items, np.int32), np.empty(rows, np.int32), np.zeros(1, _TALLY), halt
+    )
+
+
+@step
+def end_item(finds: Finds) -> None:
+    tally = finds.tally[0]
+    tally.done, tally.done_rows, tally.done_candidates = (
+        tally.done + 1,
+        tally.rows,
+        tally.candidates,
     )
 
 

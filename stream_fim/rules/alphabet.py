@@ -4,7 +4,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, offsets_of
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.jit import popcount, step
+from stream_fim.jit import popcount, prefetch, step
 from stream_fim.mining.ranking import sort_distinct
 
 
@@ -41,17 +41,22 @@ def _flag(items: Ints, flags: Flags) -> None:
 
 @step
 def _spell(itemsets: Ragged, rows: Ints, places: Ints, room: Ints, spelled: Ragged) -> None:
+    offsets, items = itemsets
     for number in range(len(rows)):
-        first, start = itemsets.offsets[rows[number]], spelled.offsets[number]
-        length, bits = spelled.offsets[number + 1] - start, np.uint64(0)
-        for offset in range(length):
-            room[offset] = places[np.uint32(itemsets.values[np.uint64(first + offset)])]
-            bits |= np.uint64(1) << np.uint64(room[offset] & 63)
+        prefetch(offsets, rows[min(number + 16, len(rows) - 1)])
+        prefetch(items, offsets[rows[min(number + 8, len(rows) - 1)]])
+        first, start = offsets[rows[number]], spelled.offsets[number]
+        length = spelled.offsets[number + 1] - start
         if len(room) > 64:
+            for offset in range(length):
+                room[offset] = places[np.uint32(items[np.uint64(first + offset)])]
             sort_distinct(room[:length], spelled.values[start : start + length])
             continue
-        # Long itemsets come from data with few items, and those are sorted by being bits of a word.
+        # Long itemsets come from data with few items, which are sorted by being bits of a word.
+        bits = np.uint64(0)
         for offset in range(length):
+            bits |= np.uint64(1) << np.uint64(places[np.uint32(items[np.uint64(first + offset)])])
+        while bits:
             below = bits - np.uint64(1)
-            spelled.values[np.uint64(start + offset)] = popcount(below & ~bits)
-            bits &= below
+            spelled.values[np.uint64(start)] = popcount(below & ~bits)
+            bits, start = bits & below, start + 1
