@@ -18,20 +18,19 @@ import asyncio
 import gc
 import logging
 import signal
-import time
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, closing, suppress
 from typing import Any
 
 import aiokafka.errors
-import kafka.errors
 from platformdirs import user_data_path
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.adapter import App
 from stream_fim.kafka.changelog import discard_copy
 from stream_fim.kafka.collector import Collector
+from stream_fim.kafka.housekeeping import KAFKA_ERRORS, Housekeeper
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
 from stream_fim.kafka.probes import serving
@@ -47,7 +46,6 @@ from stream_fim.store.rocks import Store
 
 log = logging.getLogger(__name__)
 
-_KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError, TimeoutError)
 _LASTING_ERRORS = (
     aiokafka.errors.GroupAuthorizationFailedError,
     aiokafka.errors.TopicAuthorizationFailedError,
@@ -55,9 +53,6 @@ _LASTING_ERRORS = (
     aiokafka.errors.MessageSizeTooLargeError,
     aiokafka.errors.InvalidTransactionTimeout,
 )
-_SURVEY_S = 0.5
-_SURVEYS_A_CHORE = 6
-_OUTAGE_S = 5
 _STOP_TIMEOUT_S = 10
 _OBJECTS_A_COLLECTION = 200_000
 """More than a fetch makes. At Python's 700, collecting cycles costs as much as decoding."""
@@ -95,7 +90,7 @@ async def run_worker(
             log.info("Started", extra={"details": {"http": address, "state": str(folder)}})
             worker = Worker(context)
             await worker.run()
-        except _KAFKA_ERRORS as error:
+        except KAFKA_ERRORS as error:
             raise StreamFimError(f"Kafka at {kafka.broker} failed: {error}") from None
     log.info("Stopped")
 
@@ -115,14 +110,19 @@ class Worker:
         self._chores: set[asyncio.Task[None]] = set()
         self._assigned: set[Partition] = set()
         self._generation: int | None = None
-        self._surveyed_at = time.monotonic()
-        self._trimmed: dict[Partition, int] = {}
+        self._housekeeper = Housekeeper(context, self._tasks)
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> None:
+        self._context.metrics.ready.set_function(lambda: self.why_unready() is None)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._end)
-        for work in (self._run_faust, self._watch_group, self._follow_positions, self._keep_house):
+        for work in (
+            self._run_faust,
+            self._watch_group,
+            self._follow_positions,
+            self._housekeeper.run,
+        ):
             self._in_background(work())
         try:
             await self._ended
@@ -138,7 +138,7 @@ class Worker:
     def why_unready(self) -> str | None:
         if self._ended.done():
             return "stopping"
-        if time.monotonic() > self._surveyed_at + _OUTAGE_S:
+        if not self._housekeeper.hears_kafka:
             return "Kafka does not answer"
         if self._generation is None or self._app.rebalancing or self._is_short_of_tasks():
             return "joining the group"
@@ -189,7 +189,7 @@ class Worker:
     async def _run_task(self, task: Task) -> None:
         try:
             await task.run()
-        except _KAFKA_ERRORS as error:
+        except KAFKA_ERRORS as error:
             if isinstance(error, _LASTING_ERRORS):
                 raise StreamFimError(f"Kafka refuses a transaction: {error}") from None
             self._give_up(task, str(error) or type(error).__name__)
@@ -229,47 +229,6 @@ class Worker:
     async def _follow_positions(self) -> None:
         while True:
             await self._context.positions.poll()
-
-    async def _keep_house(self) -> None:
-        surveys, is_reachable = 0, True
-        while True:
-            try:
-                await self._survey()
-                if surveys % _SURVEYS_A_CHORE == 0:
-                    await self._do_chores()
-            except _KAFKA_ERRORS as error:
-                if is_reachable:
-                    log.warning("Waiting for Kafka", extra={"details": {"cause": str(error)}})
-                is_reachable = False
-                with suppress(*_KAFKA_ERRORS):
-                    await self._context.topics.check()
-            else:
-                if not is_reachable:
-                    log.info("Kafka answers again")
-                is_reachable, self._surveyed_at = True, time.monotonic()
-            self._context.metrics.ready.set(self.why_unready() is None)
-            surveys += 1
-            await asyncio.sleep(_SURVEY_S)
-
-    async def _survey(self) -> None:
-        """Ask where every partition ends, for stream time and for lag."""
-        context, asked_ms = self._context, int(time.time() * 1000)
-        inputs = [(context.topics.input, n) for n in range(context.topics.input_partitions)]
-        ends = await context.topics.ends(*{*inputs, *self._tasks})
-        context.positions.time.survey({number: ends[t, number] for t, number in inputs}, asked_ms)
-        for partition, task in self._tasks.items():
-            if task.next_offset is not None and partition in ends:
-                lag = max(0, ends[partition] - task.committed)
-                context.metrics.lag.labels(task.stage, task.number).set(lag)
-
-    async def _do_chores(self) -> None:
-        context = self._context
-        await context.topics.check()
-        context.metrics.state_bytes.set(context.store.size_bytes())
-        mined = {p: task.committed for p, task in self._tasks.items() if isinstance(task, Shard)}
-        if due := {p: offset for p, offset in mined.items() if offset > self._trimmed.get(p, 0)}:
-            await context.topics.trim(due)
-            self._trimmed |= due
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         """Whatever it raises ends the worker."""

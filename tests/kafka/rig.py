@@ -19,7 +19,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from stream_fim.kafka.local import free_port
 from tests import oracle
 
-PATIENCE_S = 150  # The first worker of a fresh checkout compiles the kernels.
+PATIENCE_S = 240  # The first worker of a fresh checkout compiles the kernels.
 OUTPUTS = ("itemsets", "rules", "alerts", "windows", "rejected")
 
 
