@@ -1,7 +1,6 @@
 """From bytes as they were saved to blocks of whole lines in UTF-8."""
 
 import codecs
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -16,7 +15,8 @@ READ_BYTES = MAX_MESSAGE_BYTES
 """No more than the limit on a line, so only a line that spans reads can pass that limit."""
 MAX_ROW_LINES = 20
 """The lines that one row may take, through line breaks in quoted cells."""
-_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp932", "gbk", "cp949", "cp950"]
+# Product names are too little text to tell further code pages apart.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 class Block(NamedTuple):
@@ -30,36 +30,27 @@ def utf8(
     reads: Iterator[bytes], encoding: str | None, note: Callable[[str], None]
 ) -> Iterator[bytes]:
     """The same text in UTF-8, with no byte order mark."""
-    head = next(reads, b"")
-    if encoding is None and (marked := json.detect_encoding(head)) != "utf-8":
-        encoding = marked
-    if head.lstrip()[:1] in (b"{", b"[") and encoding is None:
-        yield from chain([head], reads)  # JSON is UTF-8, and a message that is not is rejected.
-        return
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
-    for data in chain([head], reads):
-        if decoder is None and not data.isascii():
-            encoding = _encoding_of(data)
-            if encoding != "utf-8":
-                note(f"text read as {encoding}; if names look wrong, give --encoding")
-            decoder = codecs.getincrementaldecoder(encoding)("replace")
+    decoder = None
+    for number, data in enumerate(reads):
+        if number == 0 and encoding is None and re.match(rb"\s*[{\[][^\0]", data):
+            yield from chain([data], reads)  # JSON is UTF-8, and a message that is not is rejected.
+            return
+        if decoder is None and (encoding or not data.isascii() or b"\0" in data[:2]):
+            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(data, note))("replace")
         yield data if decoder is None else decoder.decode(data).removeprefix("\ufeff").encode()
     if decoder is not None:
         yield decoder.decode(b"", final=True).encode()
 
 
-def _encoding_of(data: bytes) -> str:
-    text = codecs.utf_8_decode(data, "replace")[0]
-    damaged = text.count("\ufffd")
-    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * damaged:
-        return "utf-8"  # A damaged row must not change how the sound ones are read.
-    if not re.search(rb"[\x80-\xff]{4}", data):
-        return "cp1252"  # Accents in product names are too few to tell Latin code pages apart.
-    from charset_normalizer import from_bytes
+def _encoding_of(data: bytes, note: Callable[[str], None]) -> str:
+    from chardet import detect
 
-    telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    best = from_bytes(telling, cp_isolation=_CODE_PAGES).best()
-    return best.encoding if best else "cp1252"
+    encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
+    if encoding != "utf-8":
+        note(f"text read as {encoding}; if names look wrong, give --encoding")
+    return encoding
 
 
 def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:
