@@ -97,7 +97,7 @@ def turnover() -> None:
     for name, column in zip(("Memory", "Disk"), zip(*sizes, strict=True), strict=True):
         early, late = max(column[:20]), max(column)
         print(
-            f"{name}: peak {early:.0f} MB after 2 turnovers, {late:.0f} MB after 20: {late / early:.2f}"
+            f"{name} peaks after 2 and 20 turnovers: {early:.0f}, {late:.0f} MB; {late / early:.2f}"
         )
 
 

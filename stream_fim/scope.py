@@ -1,14 +1,13 @@
 """One scope's way from baskets to events: its window, its engine and what it has published."""
 
-import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import UNSET
 
 from stream_fim.alerts.watch import Watch
+from stream_fim.arrays import Ints
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -17,19 +16,15 @@ from stream_fim.events.publisher import Publisher
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, WindowClosed, iso_time
+from stream_fim.findings import Findings
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
-from stream_fim.rules.budget import Model, fit
-from stream_fim.rules.recommend import Recommender
-from stream_fim.rules.selection import NONE_SHOWN, Selector, Shown
-from stream_fim.rules.splits import NO_RULES
+from stream_fim.rules.selection import Shown
 from stream_fim.sequences.tracker import Sequences
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.learning import BinLearner
 from stream_fim.windows.window import Change, Window
-
-_log = logging.getLogger(__name__)
 
 
 class Step(NamedTuple):
@@ -65,18 +60,12 @@ class Scope:
         self.catalogue = Catalogue(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
         self.engine = Engine(settings.length_cap, self.catalogue.dimensions)
-        self.model = Model(settings.threshold(0), self.engine.table.frequent(1), NO_RULES)
-        """The exact result of the last slide."""
-        self.itemsets, self._shown = self.model.itemsets, NONE_SHOWN
-        """The part of it that the settings ask to see."""
-        self.selector = Selector(settings, self.catalogue)
+        self.found = Findings(name, settings, self.engine, self.catalogue)
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
         self._journal = journal
         self._learner = BinLearner(self.catalogue)
-        self._unpublished: Shown | None = None
-        self._recommender: Recommender | None = None
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
         self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
         self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
@@ -132,47 +121,14 @@ class Scope:
         self._learner.hurried = False
         return events
 
-    def rules(self) -> Shown:
-        """The rules of the last slide, found now if they are not published."""
-        if "rules" in self._settings.outputs:
-            return self._shown
-        if self._unpublished is None:
-            engine = self.engine
-            found = self.selector.find(engine.table, self.model.threshold, self._settings.budget)
-            self._unpublished = self.selector.rules(
-                engine.table, *found, engine.counts_of, engine.rows_of
-            )
-        return self._unpublished
-
     def snapshot(self) -> list[Event]:
         """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
         stamp = self._stamp()
-        itemsets = self.itemsets if "itemsets" in self._settings.outputs else self.itemsets[:0]
-        events = self._publisher.snapshot(itemsets, self._shown, stamp)
+        events = self._publisher.snapshot(*self._emitted(), stamp)
         events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
         for event in events:
             event.id += ":snapshot"
         return [*events[:-1], *self.alerts.open_alerts(), events[-1]]
-
-    @property
-    def recommender(self) -> Recommender:
-        """Built on the first request after a slide."""
-        if self._recommender is None:
-            table, rules, catalogue = self.engine.table, self.rules().positive, self.catalogue
-            items, counts = self.engine.item_counts()
-            sales = np.zeros(len(catalogue.names), np.int64)
-            sales[items] = counts * (counts >= self.model.threshold)
-            self._recommender = Recommender(
-                table.itemsets.take(rules.antecedents),
-                table.itemsets.take(rules.consequents),
-                rules.counts(table),
-                sales,
-                table.baskets,
-                catalogue.names.tolist(),
-                catalogue.descriptions,
-                catalogue.products,
-            )
-        return self._recommender
 
     def summary(self, stamp: Stamp | None = None) -> WindowClosed:
         """The figures of the last slide."""
@@ -182,11 +138,11 @@ class Scope:
             start=start,
             end=end,
             baskets=self.engine.table.baskets,
-            min_count=self.model.threshold,
+            min_count=self.found.model.threshold,
             over_budget=self.state.raised > 0,
             max_length=self._settings.length_cap,
-            itemsets=len(self.itemsets),
-            rules=self._shown.size,
+            itemsets=len(self.found.itemsets),
+            rules=self.found.emitted_rules.size,
             events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
             | stamp.sent,
             sequences=self.sequences.summary,
@@ -214,9 +170,8 @@ class Scope:
         self._mine(change := self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.carried, self._stamp()
-        itemsets = self.itemsets if "itemsets" in outputs else self.itemsets[:0]
-        events = self._publisher.publish(itemsets, self._shown, stamp)
-        events += self.alerts.slide(block, self.model, stamp)
+        events = self._publisher.publish(*self._emitted(), stamp)
+        events += self.alerts.slide(block, self.found.model, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
         if "windows" in outputs:
             events.append(self.summary(stamp))
@@ -226,29 +181,17 @@ class Scope:
         return events
 
     def _mine(self, change: Change) -> None:
-        settings, self._recommender, self._unpublished = self._settings, None, None
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
         self.alerts.follow(entering, change.expiring, self.window.closed)
-        wanted = settings.threshold(self.engine.table.baskets)
-        finder = self.selector if "rules" in settings.outputs else None
-        self.model = fit(self.engine, finder, wanted, self.state.raised, settings.budget)
-        table, (threshold, itemsets, rules) = self.engine.table, self.model
-        self.itemsets = self.selector.itemsets(table, itemsets)
-        if finder is not None:
-            self._shown = finder.rules(
-                table, threshold, rules, self.engine.counts_of, self.engine.rows_of
-            )
-        raised = self.model.threshold if self.model.threshold > wanted else 0
-        if raised and not self.state.raised:
-            _log.warning(
-                "Scope %r is over max_patterns %d, so its min_count is %d instead of %d for now.",
-                *(self.name, settings.budget, raised, wanted),
-            )
-        elif self.state.raised and not raised:
-            _log.info("Scope %r is within max_patterns again.", self.name)
-        self.state.raised = raised
+        self.state.raised = self.found.update(self.state.raised)
+
+    def _emitted(self) -> tuple[Ints, Shown]:
+        itemsets = self.found.itemsets
+        return itemsets if "itemsets" in self._settings.outputs else itemsets[
+            :0
+        ], self.found.emitted_rules
 
     def _stamp(self) -> Stamp:
         return Stamp(self.name, self.state.seq, self._span()[1])

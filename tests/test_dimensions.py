@@ -202,6 +202,13 @@ def test_only_products_are_recommended():
     assert [offer.item for offer in miner.recommend(["p0"])] == ["p1", "p2"]
 
 
+def test_a_basket_gets_the_recommendations_of_its_categories():
+    miner = Miner(window=6, slide=6, min_count=3, taxonomy=TABLE)
+    miner.add([[product, "cup"] for product in ("p0", "p5", "p10")] + [["egg"]] * 3)
+    (offer,) = miner.recommend(["p5"], limit=1)
+    assert (offer.item, offer.reason) == ("cup", "rule")
+
+
 def test_hour_and_weekday_are_local():
     basket = Basket(["tea"], time="2026-07-04T23:30:00Z")
     given = {"attributes": ["hour", "weekday"], "timezone": "Europe/London"}

@@ -25,7 +25,8 @@ def split_by_scope(batch: Batch, field: str) -> dict[str, Batch]:
         return {}
     values = batch.fields[field]
     if batch.faults is not None:
-        values = np.where(batch.faults.astype(bool), None, values)
+        values = values.copy()
+        values[batch.faults.astype(bool)] = None
     rows: dict[str, list[int]] = defaultdict(list)
     for row, value in enumerate(values.tolist()):
         if value is not None:

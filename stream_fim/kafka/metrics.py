@@ -103,10 +103,10 @@ class Meter:
                 scope.state.raised > 0 or scope.sequences.last.over_budget for scope in scopes
             ),
             "window_baskets": sum(scope.engine.table.baskets for scope in scopes),
-            "itemsets": sum(len(scope.model.itemsets) for scope in scopes),
-            "rules": sum(len(scope.model.rules.itemsets) for scope in scopes),
+            "itemsets": sum(len(scope.found.model.itemsets) for scope in scopes),
+            "rules": sum(len(scope.found.model.rules.itemsets) for scope in scopes),
             "sequences": sum(scope.sequences.last.size for scope in scopes),
-            "threshold_baskets": max((scope.model.threshold for scope in scopes), default=0),
+            "threshold_baskets": max((scope.found.model.threshold for scope in scopes), default=0),
         }
         if miner.shape is not None and miner.time_ms is not None:
             calendar = Calendar(miner.shape.slide.size, miner.settings.zone)

@@ -70,10 +70,9 @@ class Lattice(NamedTuple):
 def empty_lattice() -> Lattice:
     used = np.zeros(1, _USED)
     used["nodes"] = 1
-    counts = [np.zeros(1, np.int32) for _ in range(3)]
-    return Lattice(
-        np.zeros(1, NODE), *counts[:2], np.zeros(0, _ITEM), counts[2], np.zeros(0, _CHILD), used
-    )
+    counts, recent, cells = (np.zeros(1, np.int32) for _ in range(3))
+    items, children = np.zeros(0, _ITEM), np.zeros(0, _CHILD)
+    return Lattice(np.zeros(1, NODE), counts, recent, items, cells, children, used)
 
 
 def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:

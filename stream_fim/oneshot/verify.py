@@ -49,7 +49,7 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
     except OverBudget:
         yield f"the recount at count {answer.threshold:,} is over max_patterns"
         return
-    counted = _itemsets(engine, scope.model.itemsets)
+    counted = _itemsets(engine, scope.found.model.itemsets)
     yield from _compare("the engine's itemsets", counted, _itemsets(*answer.frequent), 0, catalogue)
     if scope.state.settings != settings.signature:
         return  # Its owner stopped between taking new settings and publishing under them.
