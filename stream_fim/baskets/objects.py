@@ -6,6 +6,7 @@ from datetime import UTC, tzinfo
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.receipts import Basket, Receipt, all_text, assemble
@@ -13,6 +14,8 @@ from stream_fim.baskets.shapes import Shapes, Unreadable
 from stream_fim.errors import UsageError
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
+
+_EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
 
 
 class _Given(Receipt, gc=False):
@@ -30,6 +33,20 @@ def batch_of(baskets: Iterable[Any], settings: StreamSettings | None = None) -> 
     return read_objects(baskets, None, settings.zone, settings.fields, settings.case_sensitive)
 
 
+def items_of(basket: Any) -> list[str]:
+    """The items of one basket in any form that `batch_of` takes, or of one item alone.
+
+    >>> items_of("tea"), items_of([42.0, None]), items_of({"items": [{"sku": "jam"}]})
+    (['tea'], ['42'], ['jam'])
+    """
+    if type(basket) is list and all_text(basket):
+        return basket
+    batch = read_objects([[basket] if np.isscalar(basket) else basket])
+    if batch.faults is not None and batch.faults[0]:
+        raise UsageError(f"cannot read the basket: {batch.faults[0].detail}")
+    return [batch.names[code] for code in batch.items.values.tolist()]
+
+
 def read_objects(
     baskets: Iterable[Any],
     reading: ReadSettings | None = None,
@@ -40,9 +57,10 @@ def read_objects(
     if not isinstance(baskets, list):
         if isinstance(baskets, str | bytes | Mapping) or not isinstance(baskets, Iterable):
             kind = type(baskets).__name__
-            raise UsageError(f"expected a list of baskets such as [['tea', 'jam']]; got a {kind}")
+            raise UsageError(f"{_EXPECTED}; got a {kind}")
         baskets = list(baskets)
     kinds = set(map(type, baskets))
+    _refuse_other_shapes(baskets, kinds)
     if kinds <= {set, frozenset}:  # whose order changes from run to run
         with suppress(TypeError):
             baskets, kinds = list(map(sorted, baskets)), {list}
@@ -57,10 +75,6 @@ def read_objects(
         with suppress(msgspec.ValidationError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
             return assemble(typed, {}, zone, fields, case_sensitive)
-    if kinds == {str}:
-        raise UsageError(
-            "a basket is a list of items, so give [['tea', 'jam']], not ['tea', 'jam']"
-        )
     shapes = Shapes(reading or ReadSettings(), fields)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):
@@ -70,3 +84,20 @@ def read_objects(
             receipts.append(Receipt([]))
             faults[row] = error.fault
     return assemble(receipts, faults, zone, fields, case_sensitive)
+
+
+def _refuse_other_shapes(baskets: list[Any], kinds: set[type]) -> None:
+    """Some things can be iterated as baskets are, and would give nonsense."""
+    if kinds in ({str}, {int}):
+        raise UsageError(
+            "a basket is a list of items, so give [['tea', 'jam']], not ['tea', 'jam']"
+        )
+    if any(hasattr(kind, "columns") for kind in kinds):
+        raise UsageError(f"{_EXPECTED}; got a list of frames")
+    rows = baskets[:20] if kinds in ({list}, {tuple}, {np.ndarray}) else []
+    with suppress(TypeError):  # items that cannot be hashed, and so are no marks
+        is_table = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 2
+        if is_table and set().union(*rows) == {0, 1}:
+            raise UsageError(
+                "these rows are one-hot marks, not items; give a data frame that names the columns"
+            )

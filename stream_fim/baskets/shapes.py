@@ -186,7 +186,7 @@ def _item(value: Any) -> str | None:
         return value
     if isinstance(value, Number) and not isinstance(value, bool):
         return text_of(value)
-    if type(value).__name__ == "NAType":  # pandas' missing value
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
         return None
     raise Unreadable(_BAD_ITEM)
 

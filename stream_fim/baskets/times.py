@@ -36,6 +36,8 @@ def time_ms(value: Any, zone: tzinfo | None) -> int | Fault:
                 return NO_TIME
             is_number = text.replace(".", "", 1).isdecimal() and len(text) != len("YYYYMMDD")
             value = float(text) if is_number else datetime.fromisoformat(text)
+        elif isinstance(value, np.datetime64):
+            value = value.astype("datetime64[ms]").item()
         if value is None or value != value:  # pandas writes a missing time as NaN or NaT
             return NO_TIME
         if isinstance(value, date):

@@ -6,14 +6,15 @@ import logging
 import os
 import sys
 import tomllib
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 from cyclopts import App, CycloptsError, Parameter, config
 
+from stream_fim.cli.help import Help
 from stream_fim.cli.logs import configure_logging
 from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.settings.values import suggestion
 
 COMMANDS = {
     "demo": "Watch a simulated chain of shops, with no broker.",
@@ -36,6 +37,7 @@ app = App(
     name="stream-fim",
     help="Exact frequent itemsets, rules and lift shifts over a sliding window of baskets.",
     default_parameter=Parameter(negative_iterable=(), env_var_split=_lines),
+    help_formatter=Help(),
     result_action="return_value",
     exit_on_error=False,
 )
@@ -82,8 +84,7 @@ def _read_config(path: Path) -> dict[str, Any]:
     }
     for key in table:
         if key.replace("-", "_") not in known:
-            guesses = "".join(f"; did you mean {g}?" for g in get_close_matches(key, known, n=1))
-            raise UsageError(f"{path} has an unknown setting {key!r}{guesses}")
+            raise UsageError(f"{path} has an unknown setting {key!r}{suggestion(key, known)}")
     return {key.replace("_", "-"): value for key, value in table.items()}
 
 

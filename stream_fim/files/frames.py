@@ -121,6 +121,8 @@ def _texts(cells: pl.DataFrame) -> list[list[str]]:
 def as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         return frame
+    if not hasattr(frame, "index"):  # an Arrow table
+        return pl.DataFrame(frame)
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = header_of([str(n[-1] if isinstance(n, tuple) else n) for n in frame.columns])

@@ -36,6 +36,12 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
         is_likely = number in (filled[0], full) or given or len(recognise(header)) > 1
         if is_likely and (plan := plan_for(header, _filled(rows[number + 1 :]), reading)):
             found.append(Found(plan, number + 1))
+    if not found and len(filled) == 1 and not reading.layout:
+        # A lone row that starts with the receipt's column is the header of a day with no sales.
+        header = header_of(rows[filled[0]])
+        plan = plan_for(header, [], replace(reading, layout="onehot"))
+        if plan and header[0] in plan.taken:
+            return Found(plan, filled[0] + 1)
     return max(found, key=lambda each: len(each.plan.roles) + (each.skipped > full), default=None)
 
 

@@ -71,6 +71,8 @@ def _are_marks(columns: Columns) -> bool:
         # Numbers under numbers are baskets of codes, unless no basket could look so.
         is_named = sum(name.isdecimal() for name in numbered) > 2
         return is_named and others == 0 and len(values) == len(cells) > 0
+    if 3 * sum(map(_is_amount, columns.values())) >= len(columns):
+        return False
     words = {cell.lower() for cell in cells} & _YES
     if len(words) > 1 or words & set(columns):  # items that happen to be called x and y
         return len(words) < len(columns) and 0 in values
@@ -79,6 +81,12 @@ def _are_marks(columns: Columns) -> bool:
         and 4 * sum(map(isnan, values)) <= len(values)
         and 3 * others < 2 * len(cells)
     )
+
+
+def _is_amount(column: Sequence[str]) -> bool:
+    """Receipt numbers, codes, quantities and prices fill every row, as hardly a product does."""
+    values = list(map(mark, column))
+    return len(values) > 2 and 0 not in values and any(value > 1 for value in values)
 
 
 def _is_binary(column: Sequence[str]) -> bool:
@@ -118,7 +126,7 @@ def true_items(frame: Any) -> Batch | None:
     """The baskets of a pandas or Polars frame that is all Booleans, and so needs no judging."""
     if any(getattr(getattr(frame, "index", None), "names", ())):  # The index may be their times.
         return None
-    kinds = set(map(str, set(frame.dtypes))) if hasattr(frame, "shape") else set()
+    kinds = set(map(str, set(frame.dtypes))) if hasattr(frame, "to_numpy") else set()
     if kinds == {"Sparse[bool, False]"}:
         cells = frame.sparse.to_coo()
         return _batch(cells.row, cells.col, len(frame), frame.columns)

@@ -90,5 +90,6 @@ def not_understood(header: Sequence[str], reading: ReadSettings) -> UsageError:
     return UsageError(
         f"cannot tell which column is the {' and which the '.join(missing)}. {columns}. "
         f"Give {' and '.join(f'--{role}-column' for role in missing)} a name or a number "
-        "(--basket-column can repeat), or give --layout baskets if each row is a basket"
+        "(--basket-column can repeat), or give --layout baskets if each row is a basket, "
+        "or --layout onehot if each column is an item"
     )

@@ -151,6 +151,7 @@ def read(
     >>> len(read(lines, basket_column="Bon"))
     2
     """
+    values.check_keywords(reading, ReadSettings)
     zone, names = values.zone(timezone), values.words(fields)
     feed = read_files(
         inputs, ReadSettings(**reading), zone=zone, fields=names, case_sensitive=case_sensitive

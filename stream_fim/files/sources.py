@@ -20,6 +20,8 @@ STDIN = "-"
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
 _DATA = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *WORKBOOKS, *PARQUET}
+_NOT_TABLES = {".pdf", ".xml", ".html", ".htm", ".docx", ".db", ".sqlite", ".sql", ".tar", ".tgz"}
+"""Exports that would otherwise pass for rows of words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,8 @@ class Source:
             is_ours = type(error).__module__.startswith(("builtins", "stream_fim", "numpy"))
             if is_ours and not isinstance(error, OSError | EOFError):
                 raise
-            raise UsageError(f"cannot read {self.name}: {error}") from None
+            cause = str(error).partition("\n")[0]
+            raise UsageError(f"cannot read {self.name}: {cause}") from None
 
 
 def decompressed(stored: IO[bytes]) -> Any:
@@ -99,6 +102,8 @@ def sources_of(inputs: Any) -> list[Source]:
 def _expand(given: Any) -> list[Source]:
     if is_frame(given):
         return [Source("frame", frame=given)]
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f"expected a path or a data frame; got a {type(given).__name__}")
     if str(given) == STDIN:
         return [Source("standard input", is_pipe=True)]
     path = Path(given).expanduser()
@@ -112,6 +117,8 @@ def _expand(given: Any) -> list[Source]:
 
 
 def _in_file(path: Path) -> list[Source]:
+    if _suffix(path.name) in _NOT_TABLES:
+        raise UsageError(f"cannot read {path}; export it as CSV, JSON Lines, Parquet or xlsx")
     if path.suffix.lower() != ".zip":
         return [Source(str(path).encode(errors="replace").decode(), path, size=path.stat().st_size)]
     try:

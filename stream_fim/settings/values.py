@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import timedelta
+from dataclasses import fields
+from datetime import timedelta, tzinfo
 from decimal import Decimal
+from difflib import get_close_matches
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from stream_fim.errors import UsageError
@@ -54,8 +56,12 @@ def span(name: str, value: int | str | timedelta) -> Span:
     >>> span("window", "1h 30min"), span("window", "20,000")
     (Span(size=5400000, timed=True), Span(size=20000, timed=False))
     """
-    text = f"{value.total_seconds()}s" if isinstance(value, timedelta) else str(value).lower()
-    text = re.sub(r"\s|[_,](?=\d{3}(?!\d))", "", text)
+    text = f"{value.total_seconds()}s" if isinstance(value, timedelta) else _written(value)
+    if re.fullmatch(r"[\d. ]+M", text):
+        raise UsageError(
+            f"{name} {text} can be minutes, months or millions; write 1min, 30d or 1000000"
+        )
+    text = re.sub(r"\s|[_,](?=\d{3}(?!\d))", "", text.lower())
     if text.isdecimal() and int(text) > 0:
         return Span(int(text), timed=False)
     part = r"(\d+(?:\.\d+)?)([a-z]+)"
@@ -94,9 +100,14 @@ def exact(name: str, value: float | str, at_most: int | None = None) -> Fraction
 
 
 def whole(name: str, value: object, at_least: int) -> int:
-    if not str(value).isdecimal() or int(str(value)) < at_least:
+    if not (text := _written(value)).isdecimal() or int(text) < at_least:
         raise UsageError(f"{name} must be a whole number, {at_least} or more; got {value!r}")
-    return int(str(value))
+    return int(text)
+
+
+def _written(value: object) -> str:
+    """As text, in which the float 1e6 is a whole number."""
+    return str(value).removesuffix(".0")
 
 
 def words(value: str | Iterable[str]) -> list[str]:
@@ -114,8 +125,21 @@ def choices(name: str, value: str | Iterable[str], allowed: Iterable[str]) -> tu
     return chosen
 
 
-def zone(name: str) -> ZoneInfo:
+def suggestion(word: str, known: Iterable[str]) -> str:
+    return "".join(f"; did you mean {guess}?" for guess in get_close_matches(word, list(known), 1))
+
+
+def check_keywords(keywords: Iterable[str], *settings: Any) -> None:
+    """Refuse a keyword that none of those settings classes has."""
+    known = [field.name for kind in settings for field in fields(kind)]
+    for keyword in keywords:
+        if keyword not in known:
+            raise UsageError(f"unknown setting {keyword!r}{suggestion(keyword, known)}")
+
+
+def zone(given: str | tzinfo) -> ZoneInfo:
     """The time zone of that name, in any letter case."""
+    name = str(given)
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from stream_fim.baskets.batch import NO_TIME
@@ -170,7 +171,23 @@ def test_python_baskets_come_in_many_forms():
     assert batch.times[3] == NOON
 
 
-@pytest.mark.parametrize("given", ["tea", ["tea", "jam"], {"items": ["tea"]}, 7])
+@pytest.mark.parametrize("given", ["tea", ["tea", "jam"], {"items": ["tea"]}, 7, [7, 8]])
 def test_one_basket_in_place_of_a_list_of_them_is_refused(given):
     with pytest.raises(UsageError, match="list of"):
         batch_of(given)
+
+
+@pytest.mark.parametrize("rows", [np.eye(3), np.eye(3, dtype=bool), [[1, 0, 1], [0, 1, 1]]])
+def test_marks_with_no_names_are_not_mined_as_the_items_0_and_1(rows):
+    with pytest.raises(UsageError, match="one-hot"):
+        batch_of(rows)
+
+
+def test_a_frame_in_a_list_is_not_a_basket_of_its_column_names():
+    with pytest.raises(UsageError, match="list of frames"):
+        batch_of([pd.DataFrame({"order": [1], "item": ["tea"]})])
+
+
+def test_the_times_and_blanks_of_numpy_and_pandas_are_understood():
+    batch = batch_of([Basket(["tea", pd.NaT], time=np.datetime64(NOON * 10**6, "ns"))])
+    assert (baskets_of(batch), batch.times.tolist()) == ([["tea"]], [NOON])

@@ -58,3 +58,10 @@ def test_bad_usage_is_status_2_with_no_traceback(sales, flags):
     done = subprocess.run(arguments, capture_output=True, text=True)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (2, "", False)
     assert flags[0].strip("-") in done.stderr
+
+
+def test_help_groups_the_flags_by_subject(command):
+    text = command("replay", "--help").out
+    marks = ["─ Window", "--slide", "─ Itemsets", "--min-count", "─ Rules", "--top", "─ Alerts"]
+    assert sorted(marks, key=text.index) == marks
+    assert "()" not in text

@@ -100,6 +100,7 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ('Order,Product\n1,"a,b"\n2,"a,c"\n3,"b,c"\n', "--layout lines if each is one name"),
         ("id,item\n" + "".join(f"{n},tea\n" for n in range(20)), "id differs on every line"),
         ("1,0,1\n0,1,1\n1,1,0\n", "The columns are"),
+        ("Bon,Ware,Menge,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Bon"),
     ],
 )
 def test_a_table_that_is_not_understood_gets_its_columns_and_the_option(saved, text, message):
@@ -148,3 +149,13 @@ def test_fields_answer_to_their_role_or_to_their_own_name(saved):
     }
     with pytest.raises(UsageError, match="no column is region"):
         batch_in(path, fields=["region"])
+
+
+@pytest.mark.parametrize("header", ["id,tea,jam", ",tea,jam", "Invoice No;tea;jam"])
+def test_the_header_of_a_one_hot_table_with_no_rows_is_no_basket(saved, header):
+    assert baskets_in(saved(f"{header}\n")) == []
+
+
+def test_a_document_is_not_mined_for_its_words(saved):
+    with pytest.raises(UsageError, match="export it as CSV"):
+        baskets_in(saved("<sale><item>tea</item></sale>", "sales.xml"))
