@@ -4,6 +4,7 @@ Name studies to run only those. `--first-seed` gives other shuffles and other sh
 """
 
 import argparse
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache
@@ -12,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.harness import public_file
 from benchmarks.workloads import dat, generated
-from stream_fim import Miner
+from stream_fim import Miner, read
 from stream_fim.arrays import Ragged
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import Event, ItemAlert
@@ -160,6 +162,30 @@ def lifts(first: int) -> Iterator[str]:
             yield f"Lift 2 to {lift}, {order}: {_summary(findings, 5000, 'baskets')}"
 
 
+def collapses(first: int) -> Iterator[str]:
+    """The hardest of those again, with enough seeds to tell its rate."""
+    batches = (
+        retail(seed, lift=1).slice(0, PLANTED_AT + 5000) for seed in range(first, first + 200)
+    )
+    found = sum(set(PLANTED) in map(items_of, Miner(**RETAIL).add(batch)) for batch in batches)
+    yield f"Lift 2 to 1, shuffled: {found} of 200 within 5,000 baskets"
+
+
+def steady(first: int) -> Iterator[str]:
+    """Small counts and no rhythm, where the least shift and the matching hide the least chance."""
+    chains = [Chain(seed=seed, rhythm=0, baskets_a_day=2000) for seed in range(first, first + 10)]
+    alerts = sum(len(raised(simulated(chain, 84))) for chain in chains)
+    yield f"A small steady shop, 10 seeds: {alerts} alerts in {10 * 84} days"
+
+
+def real(_first: int) -> Iterator[str]:
+    for name in ("BreadBasket_DMS.csv", "online-retail", "retail.dat"):
+        if path := public_file(name):
+            miner = Miner(**RETAIL if name == "retail.dat" else {"emit": ["alerts"]})
+            kinds = Counter(event.type for event in raised(miner.add(read(path)) + miner.flush()))
+            yield f"{name}, as it is: {dict(kinds)} in {miner.scopes['all'].state.seq:,} slides"
+
+
 def rhythms(first: int) -> Iterator[str]:
     for days in (28, 14, 7):
         counts = [rhythm_alerts(seed, days) for seed in range(first, first + 5)]
@@ -174,11 +200,14 @@ def promotions(first: int) -> Iterator[str]:
 
 
 def main() -> None:
-    studies = {study.__name__: study for study in (shuffles, lifts, rhythms, promotions)}
+    in_order = shuffles, steady, rhythms, lifts, collapses, promotions, real
+    studies = {study.__name__: study for study in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", help=", ".join(studies))
     parser.add_argument("--first-seed", type=int, default=1000)
     given = parser.parse_args()
+    if unknown := set(given.studies) - set(studies):
+        parser.error(f"there is no study {min(unknown)}; there are {', '.join(studies)}")
     print("Baskets without times:", "retail.dat" if dat("retail") else "generated")
     for name in given.studies or studies:
         for line in studies[name](given.first_seed):

@@ -42,12 +42,12 @@ def confirmed(
         return found != 0 and p_value(found) <= rate * share * len(suspects)
 
     def examined(items: Items, share: float) -> Shift | None:
-        patterns, bar = split[items], bars[len(items) > 1]
-        pool, shifts = ledger.normal_blocks(history, items), []
+        patterns, pool, shifts = split[items], ledger.normal_blocks(history, items), []
         all_series = history.series([pattern.counted for pattern in patterns])
         for pattern, series in zip(patterns, all_series, strict=True):
             (now, normal), before = history.compared(series, pool), total(series, history.baseline)
             moved = () if pattern.is_product else ((), *pattern)[mover(now, before)]
+            bar = bars[len(items) > 1]
             if moved:  # It follows from one side's sales, so it is news only if they would be.
                 bar = Bar(bar.common, max(bar.least_ratio, bars[0].least_ratio))
             scores = [
