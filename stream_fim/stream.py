@@ -14,6 +14,7 @@ from stream_fim.journal import Changes, Journal
 from stream_fim.scope import Scope, Step
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.settings.values import check_keywords
 from stream_fim.state import (
     FORMAT,
     SETTINGS_KEY,
@@ -31,6 +32,7 @@ class Stream:
     """The part of `Miner` for doors that store state, or that merge several sources."""
 
     def __init__(self, settings: StreamSettings | None = None, /, **keywords: Any) -> None:
+        check_keywords(keywords, StreamSettings)
         self.settings = replace(settings, **keywords) if settings else StreamSettings(**keywords)
         self.shape: Shape | None = None
         """None until the first basket, if the settings leave the kind of window to the feed."""

@@ -15,6 +15,7 @@ from stream_fim.settings.roles import EVERY_FIELD, named, recognise
 
 Path = tuple[str, ...]
 
+_OF_A_LINE = ("item", "quantity", "price", "description")
 _NO_ITEMS = Fault("no_items", "it has no list of items; name the field with --item-column")
 _NOT_A_LIST = Fault("bad_items", "its items are not a list")
 _BAD_ITEM = Fault("bad_items", "an item is not text, a number or a line with a product")
@@ -96,7 +97,7 @@ class Shapes:
         """Where a line of the list at `within` has each field of a `Line`."""
         usual = recognise(line, in_line=True)
         places = []
-        for role in ("item", "quantity", "price", "description"):
+        for role in _OF_A_LINE:
             given = self._given[role][0] if role in self._given else ()
             if [key.casefold() for key in given[: len(within)]] == [k.casefold() for k in within]:
                 given = given[len(within) :]
@@ -104,6 +105,18 @@ class Shapes:
                 _found(line, given) if given else (usual[role],) if role in usual else None
             )
         return [None if place in places[:n] else place for n, place in enumerate(places)]
+
+    def has(self, message: Mapping[Any, Any], role: str) -> bool:
+        """Whether it has a field at each path that was given for the role."""
+        if role not in _OF_A_LINE:
+            return all(_found(message, path) for path in self._given[role])
+        items = self.places(message).items
+        lines = at(message, items)
+        return type(lines) is list and any(
+            self.line_places(line, items)[_OF_A_LINE.index(role)]
+            for line in lines
+            if type(line) is dict
+        )
 
     def _items(self, message: Mapping[Any, Any], usual: dict[str, str]) -> Path:
         """The given path up to where it meets a list, or else a field with a usual name."""

@@ -52,5 +52,3 @@ def _result(miner: Miner) -> Iterator[str]:
         yield f"Sequences: {found}, at count {followed.min_count:,}{budget}."
         if last.baskets and not followed.customers:
             yield "Sequences need baskets with a customer, and with a time if a gap is a duration."
-    if settings.scope and len(miner.scopes) == 1:
-        yield f"No record has a {settings.scope}, so the only scope is {ALL}."

@@ -14,7 +14,7 @@ from stream_fim.baskets import scanner
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder, parse
 from stream_fim.baskets.receipts import text_of
-from stream_fim.baskets.shapes import Unreadable
+from stream_fim.baskets.shapes import Shapes, Unreadable
 from stream_fim.errors import UsageError
 from stream_fim.files.headers import plan_for
 from stream_fim.files.plans import SAMPLE_ROWS, Plan, not_understood
@@ -80,8 +80,29 @@ class Messages:
         self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
         self._can_scan = not reading.columns and set(self._fields) <= set(scanner.FIELDS)
         self._codes = _Codes()
+        self._reading, self._shapes = reading, Shapes(reading)
+        self._unseen: list[str] | None = None
+
+    def check_paths(self) -> None:
+        """At the end: a mistyped path must not pass for a field that is left out."""
+        for role in self._unseen or ():
+            path = " with ".join(self._reading.columns[role])
+            raise UsageError(f"--{role}-column {path} is in no message")
+
+    def _look_for_paths(self, records: list[bytes]) -> None:
+        for record in records:
+            if self._unseen == []:
+                return
+            if type(message := _parsed(record)) is dict:
+                # A message with no items is rejected, which says enough of that path.
+                roles = self._unseen or [role for role in self._reading.columns if role != "item"]
+                with suppress(Unreadable):
+                    self._shapes.places(message)
+                    self._unseen = [role for role in roles if not self._shapes.has(message, role)]
 
     def batch(self, records: list[bytes]) -> Batch:
+        if self._reading.columns:
+            self._look_for_paths(records)
         if len(self._codes) > _MOST_NAMES:
             self._codes = _Codes()
         if scanned := self._scanned(records):

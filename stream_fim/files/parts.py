@@ -62,6 +62,7 @@ class Parts:
                 yield piece
         if gathered:
             yield self._parse(gathered)
+        self._messages.check_paths()
 
     def _open(self, number: int) -> Iterator[Batch | Table | _Text]:
         source = self._sources[number]

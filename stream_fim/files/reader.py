@@ -20,6 +20,7 @@ from stream_fim.files.tables import Records, Table, data_rows
 from stream_fim.files.wanted import Wanted
 from stream_fim.settings import values
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import EVERY_FIELD
 from stream_fim.settings.stream import StreamSettings
 
 __all__ = ["Feed", "is_input", "read", "read_files", "read_frame"]
@@ -54,12 +55,16 @@ class Feed:
         self._parts = Parts(self.sources, self._wanted, self._note)
         self.lines = self._given = 0
         self._held = Spool()
+        unseen = [name for name in self._wanted.fields if name != EVERY_FIELD]
         for batch, ranks in self._records():
+            unseen = [name for name in unseen if set(batch.fields.get(name, ())) <= {None}]
             is_timed = self._by_time and batch.times is not None
             if self._ordered and (is_timed or ranks is not None or self._held.count):
                 self._held.add(self._keyed(batch, ranks))
             else:
                 yield from _cut(batch)
+        for name in unseen:
+            self._note(f"no record has a {name}")
         for part in self._held.ranges():
             for batch, _ in in_order(part, RECORDS_A_BATCH):
                 self._given += len(batch)

@@ -6,12 +6,14 @@ from typing import Any
 
 import polars as pl
 
+from stream_fim.errors import UsageError
 from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.loading import Loader, batches_of
 from stream_fim.oneshot.result import Result
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.values import check_keywords
 
 _log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ def thresholds(data: Any, /, **keywords: Any) -> pl.DataFrame:
 
 
 def _load(data: Any, keywords: dict[str, Any]) -> tuple[Loader, MineSettings]:
+    check_keywords(keywords, MineSettings, ReadSettings)
     reading = {f.name: keywords.pop(f.name) for f in fields(ReadSettings) if f.name in keywords}
     settings = MineSettings(**keywords)
     loader, rejected = Loader(settings), list[Any]()
@@ -51,6 +54,8 @@ def _load(data: Any, keywords: dict[str, Any]) -> tuple[Loader, MineSettings]:
         lambda events: rejected.extend(events[: not rejected]),
     )
     for first in rejected:
+        if not loader.account.counted:
+            raise UsageError(f"no baskets: record {first.position} is rejected, as {first.detail}")
         _log.warning(
             "mine rejected %d of %d records. The first, at position %d: %s.",
             *(loader.account.rejected.total(), loader.account.read, first.position, first.detail),

@@ -1,5 +1,7 @@
 """The current result of every scope, as a consumer of the events holds it."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from math import nan
@@ -43,6 +45,15 @@ class Gone(NamedTuple):
     sequence: Items = ()
 
 
+def searchable(text: str) -> str:
+    """Without the accents that people do not type.
+
+    >>> searchable("Crème Brûlée")
+    'creme brulee'
+    """
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text)))
+
+
 class Vocabulary:
     """Numbers for the items that events have named, and the ways a user may ask for one."""
 
@@ -66,7 +77,7 @@ class Vocabulary:
 
     def text(self, label: str) -> str:
         """What a search looks through."""
-        return fold(f"{label} {self.names.get(label, '')}")
+        return searchable(f"{label} {self.names.get(label, '')}")
 
     def containing(self, word: str) -> Flags:
         return np.array([word in self.text(label) for label in self.labels], np.bool_)

@@ -9,7 +9,7 @@ import numpy as np
 from stream_fim.arrays import Flags, Ints
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alert
-from stream_fim.web.model import ScopeModel, Vocabulary
+from stream_fim.web.model import ScopeModel, Vocabulary, searchable
 from stream_fim.web.queries import AlertQuery
 from stream_fim.web.table import Columns
 
@@ -19,7 +19,7 @@ Record = dict[str, Any]
 def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
     """The patterns that pass every filter of an `ItemsetQuery` or a `RuleQuery`."""
     kept = np.ones(len(columns), np.bool_)
-    for word in set(fold(query.q).split()):
+    for word in set(searchable(query.q).split()):
         kept &= np.append(vocabulary.containing(word), False)[columns.items].any(axis=1)
     left, used = columns.in_antecedent, columns.items >= 0
     for parameter, places in ("item", used), ("antecedent", left), ("consequent", used & ~left):
@@ -65,7 +65,7 @@ def _bounds(query: Any) -> Iterator[tuple[str, str, float]]:
 
 def alerts(scopes: Iterable[ScopeModel], query: AlertQuery) -> list[Alert]:
     """Open alerts before settled ones, and the newest first."""
-    words, items = fold(query.q).split(), set(map(fold, query.item))
+    words, items = searchable(query.q).split(), set(map(fold, query.item))
     found = [
         alert
         for scope in scopes

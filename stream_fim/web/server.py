@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Callable, Coroutine, Sequence
 from threading import Thread
+from time import sleep
 from typing import Any, Self
 
 from aiohttp import web
@@ -101,7 +102,7 @@ class Server:
         self.set_state("ended")
         stop_on_sigterm()
         while True:
-            self._thread.join(1)  # Without a timeout, Ctrl-C is not seen on every system.
+            sleep(1)  # An interrupted `join` would leave the thread taken for ended.
 
     def _run(self, work: Coroutine[Any, Any, None]) -> None:
         asyncio.run_coroutine_threadsafe(work, self._loop).result()

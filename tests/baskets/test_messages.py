@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stream_fim import mine
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.messages import MAX_DEPTH, MAX_MESSAGE_BYTES, Basket, MessageDecoder
 from stream_fim.baskets.objects import batch_of
@@ -181,6 +182,11 @@ def test_one_basket_in_place_of_a_list_of_them_is_refused(given):
 def test_marks_with_no_names_are_not_mined_as_the_items_0_and_1(rows):
     with pytest.raises(UsageError, match="one-hot"):
         batch_of(rows)
+
+
+def test_mine_gives_no_empty_result_for_records_that_it_cannot_read():
+    with pytest.raises(UsageError, match="no list of items"):
+        mine([{"tea": 1, "jam": 2}])
 
 
 def test_a_frame_in_a_list_is_not_a_basket_of_its_column_names():

@@ -162,7 +162,8 @@ def test_only_the_rejects_file_has_the_originals(replay, tmp_path):
         ("order,item,qty\n1,tea,-1\n", [], 2, "check --item-column and --quantity-column"),
         ("tea,jam\n", ["--window", "7d"], 2, "give --time-column"),
         ("order,item\n1,tea\n", ["--scope", "store"], 2, "no column is store"),
-        ("tea,jam\n", ["--scope", "store"], 0, "No record has a store"),
+        ("tea,jam\n", ["--scope", "store"], 0, "no record has a store"),
+        ('{"items": ["tea"]}\n', ["--attributes", "chanel"], 0, "no record has a chanel"),
         ("tea,jam\n", [], 0, "No item is in 10 baskets. Try a lower --min-count"),
         ("tea\njam\n", ["--min-count", 1], 0, "No rule passes"),
     ],
@@ -204,4 +205,5 @@ def test_the_dashboard_of_a_resumed_state_has_the_whole_model(replay, tmp_path):
             served = json.load(direct.open(f"{url}api/itemsets?limit=1000"))["results"]
         finally:
             process.terminate()
+        assert (process.wait(timeout=60), process.stderr.read()) == (0, "")
     assert {tuple(itemset["items"]): itemset["count"] for itemset in served} == model.itemsets

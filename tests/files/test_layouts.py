@@ -159,3 +159,11 @@ def test_the_header_of_a_one_hot_table_with_no_rows_is_no_basket(saved, header):
 def test_a_document_is_not_mined_for_its_words(saved):
     with pytest.raises(UsageError, match="export it as CSV"):
         baskets_in(saved("<sale><item>tea</item></sale>", "sales.xml"))
+
+
+@pytest.mark.parametrize("option", ["quantity_column", "time_column"])
+def test_a_path_that_no_message_has_is_refused(saved, option):
+    path = saved('{"items": ["tea"]}\n{"n": 1, "items": [{"sku": "jam", "n": 1}]}\n', "a.jsonl")
+    assert baskets_in(path, **{option: "n"}) == [["tea"], ["jam"]]
+    with pytest.raises(UsageError, match="-column m is in no message"):
+        baskets_in(path, **{option: "m"})

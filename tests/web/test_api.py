@@ -111,6 +111,8 @@ def test_a_search_looks_through_codes_and_names(server):
         {"7": "Earl Grey Tea"}
     ]
     assert [r["items"] for r in results(server.url, "itemsets", q="004")] == [["0042"]]
+    server.apply([events.itemset(["Crème"], 5)])
+    assert [r["items"] for r in results(server.url, "itemsets", q="creme")] == [["Crème"]]
 
 
 @pytest.mark.parametrize("seed", range(3))

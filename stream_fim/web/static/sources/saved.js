@@ -9,7 +9,8 @@ export const get = async (name, parameters) => ANSWERS[name](parameters);
 
 const { labels, sales, baskets, total, prefixes, ...data } = JSON.parse(document.getElementById("data").textContent);
 const names = Object.assign(Object.create(null), data.names);
-const texts = new Map(labels.map((item) => [item, `${item} ${names[item] ?? ""}`.toLowerCase()]));
+const searchable = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+const texts = new Map(labels.map((item) => [item, searchable(`${item} ${names[item] ?? ""}`)]));
 const rules = [data.positive, data.negative].flatMap((columns) => columns.support.map((_, row) => {
   const rule = Object.fromEntries(Object.entries(columns).map(([field, values]) => [field, values[row]]));
   for (const side of ["antecedent", "consequent"]) rule[side] = rule[side].map((number) => labels[number]);
@@ -21,7 +22,7 @@ const sellers = labels
   .sort((a, b) => b.support - a.support);
 
 function search(records, q) {
-  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = searchable(q).split(/\s+/).filter(Boolean);
   return records.filter(({ items }) => words.every((word) => items.some((item) => texts.get(item).includes(word))));
 }
 
