@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.harness import Comparison, public_file, seconds
 from benchmarks.workloads import Baskets, generated, peer_calls
 from stream_fim import Miner, read
-from stream_fim.baskets.batch import Batch, objects
+from stream_fim.baskets.batch import Batch
 from stream_fim.settings.values import DAY_MS
 
 _EMIT = ["itemsets", "windows"]
@@ -55,18 +55,23 @@ def trading_days(size: int, days: int) -> Batch:
 
 
 def small_scopes(stores: int, window: int, slide: int) -> Comparison:
-    """The time includes the scope `all`, whose window is as small."""
-    size, min_count = stores * (window + 5 * slide), window // 50
-    baskets = generated(size, products=500, seed=6)
-    names = objects([f"s{number % stores}" for number in range(size)])
-    batch, filled = Batch.of(baskets, fields={"store": names}), stores * window
+    """Each store is handed its baskets as a worker would, so the scope `all` is left aside."""
+    size, min_count = window + 5 * slide, window // 50
+    baskets = generated(stores * size, products=500, seed=6)
+    own = {f"store={store}": baskets[store::stores] for store in range(stores)}
     miner = Miner(window=window, slide=slide, min_count=min_count, scope="store", emit=_EMIT)
-    miner.add(batch.slice(0, filled))
+
+    def feed(start: int, stop: int) -> None:
+        for scope, some in own.items():
+            list(miner.hold(Batch.of(some[start:stop]), scope))
+
+    feed(0, window)
     began = perf_counter()
-    slides = sum(event.type == "window.closed" for event in miner.add(batch.slice(filled, size)))
-    ours = (perf_counter() - began) / slides
-    windows = [(baskets[store::stores][-window:], min_count) for store in range(20)]
-    case = f"{stores:,} stores, {window} / {slide}, count {min_count}"
+    for start in range(window, size, slide):
+        feed(start, start + slide)
+    ours = (perf_counter() - began) / (5 * stores)
+    windows = [(some[-window:], min_count) for some in list(own.values())[:20]]
+    case = f"{stores:,} stores, {window:,} / {slide}, count {min_count}"
     return Comparison(case, ours, *fastest(windows, 3))
 
 
@@ -76,4 +81,5 @@ def run() -> Iterator[Comparison]:
     yield timed(case, trading_days(150_000, 21), window="7d", min_support="0.1%", max_length=0)
     if folder := public_file("online-retail"):
         yield timed("Giant invoices: online-retail, 28d / 1h, defaults", read(folder), window="28d")
-    yield small_scopes(1_000, 200, 20)
+    yield small_scopes(2_000, 200, 20)
+    yield small_scopes(200, 2_000, 20)
