@@ -33,9 +33,10 @@ class Finding(NamedTuple):
     """What was said about the items of one planted change."""
 
     delay: float | None
-    """Until the first alert, if that is the right one."""
+    """Until the first alert after the change, if that is the right one."""
     onset_error: float | None
     alerts: int
+    """Over the whole run, so a false one counts too."""
     settled: bool
 
 
@@ -125,10 +126,11 @@ def _finding(
     timing: Callable[[Event], tuple[float, float]],
 ) -> Finding:
     alerts = [event for event in raised(events) if items_of(event) & set(pair)]
-    if not alerts or (items_of(alerts[0]), alerts[0].direction) != (set(pair), direction):
+    first = next((event for event in alerts if timing(event)[0] > 0), None)
+    if first is None or (items_of(first), first.direction) != (set(pair), direction):
         return Finding(None, None, len(alerts), False)
-    settled = any(getattr(event, "shift_id", None) == alerts[0].id for event in events)
-    return Finding(*timing(alerts[0]), len(alerts), settled)
+    settled = any(getattr(event, "shift_id", None) == first.id for event in events)
+    return Finding(*timing(first), len(alerts), settled)
 
 
 def _ms(time: str) -> int:
@@ -136,7 +138,7 @@ def _ms(time: str) -> int:
 
 
 def _summary(findings: list[Finding], within: int, unit: str) -> str:
-    found = [finding for finding in findings if finding.delay is not None and finding.delay > 0]
+    found = [finding for finding in findings if finding.delay is not None]
     if not found:
         return f"none of {len(findings)} found"
     delays, errors = [f.delay for f in found], [abs(f.onset_error) for f in found]
