@@ -85,12 +85,13 @@ def _is_table(rows: Sample) -> bool:
         return True
     if len(rows[0]) > 1 and len(rows) > 2 and {cell for row in rows for cell in row} <= {"0", "1"}:
         return any(len(set(row)) < len(row) for row in rows)  # marks, with no header to name them
-    # Receipt numbers rise, or fall, down the first column, with names beside them.
+    # Receipt numbers rise, or fall, down the first column, beside names or, repeating, codes.
     ids = [int(match[1]) for row in rows[1:] if (match := _NUMBERED.fullmatch(row[0]))]
     if len(ids) < len(rows) - 1 or len(set(ids)) < 3 or len(columns) < 2:
         return False
     steps = {a < b for a, b in pairwise(ids) if a != b}
-    return len(steps) == 1 and not any(map(_NUMBERED.fullmatch, columns[1]))
+    are_lines = len(set(map(len, rows))) == 1 and 9 < len(set(ids)) < 0.9 * len(ids)
+    return len(steps) == 1 and (are_lines or not any(map(_NUMBERED.fullmatch, columns[1])))
 
 
 def _is_date(cell: str) -> bool:

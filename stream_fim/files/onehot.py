@@ -21,6 +21,7 @@ _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "", "?", "-", "na", "
 _OF_A_RECEIPT = ("basket", "time", "store", "till", "customer")
 _ALSO_PRODUCTS = ("basket", "ticket", "cart", "date", "time", "store", "shop", "till", "branch")
 _INDEX_NAMES = ("column1", "unnamed0", "index", "row", "no", "nr")
+_TOTAL_NAMES = ("total", "grandtotal", "sum", "all", "amount")
 _COLUMNS_JUDGED, _ROWS_JUDGED = 500, 50
 
 
@@ -51,7 +52,7 @@ def roles_beside_marks(
     }
     names = list(columns)[:_COLUMNS_JUDGED]
     ignored = names[:1] if _is_index(names[0], columns[names[0]]) else []
-    ignored += [name for name in names[len(ignored) :] if _is_words(columns[name])]
+    ignored += [name for name in names[len(ignored) :] if _is_no_item(name, columns[name])]
     if ignored := [name for name in ignored if name not in taken_by(others)]:
         others["ignored"] = tuple(ignored)
     taken = taken_by(others)
@@ -93,7 +94,10 @@ def _is_binary(column: Sequence[str]) -> bool:
     return all(mark(cell) in (0, 1) for cell in column[:_ROWS_JUDGED])
 
 
-def _is_words(column: Sequence[str]) -> bool:
+def _is_no_item(name: str, column: Sequence[str]) -> bool:
+    """A pivot table's totals, or mostly words."""
+    if plain(name) in _TOTAL_NAMES and _is_amount(column):
+        return True
     return 2 * sum(isnan(mark(cell)) for cell in column[:9]) > len(column[:9])
 
 

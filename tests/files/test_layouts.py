@@ -32,6 +32,7 @@ FORMS = {
     "marks.csv": "tea,jam,oil,egg\n1,1,0,0\n1,0,0,0\n0,1,1,1\n",
     "indexed.csv": ",tea,jam,oil,egg\n0,True,True,False,False\n1,True,,,\n2,False,True,True,True\n",
     "pivot.csv": "Sales\nInvoice,tea,jam,oil,egg\n7,6,2,,\n8,1,,-1,\n9,,12,3,1\nTotal,7,14,2,1\n",
+    "totals.csv": "tea,jam,oil,egg,Grand Total\n1,1,0,0,2\n1,0,0,0,1\n0,1,1,1,3\n",
     "crosses.csv": "tea,jam,oil,egg\nx,x,,\nx,,,\n,x,x,x\n",
     "messages.jsonl": '{"items": ["tea", "jam"]}\n\n["tea"]\n{"Items": ["oil", "egg", "jam"]}',
     "array.json": '[\n ["tea", "jam"],\n {"items": ["tea"]},\n ["oil", "egg", "jam"]\n]',
@@ -100,6 +101,7 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ('Order,Product\n1,"a,b"\n2,"a,c"\n3,"b,c"\n', "--layout lines if each is one name"),
         ("id,item\n" + "".join(f"{n},tea\n" for n in range(20)), "id differs on every line"),
         ("1,0,1\n0,1,1\n1,1,0\n", "The columns are"),
+        ("".join(f"{n // 2},{500 + n % 7}\n" for n in range(40)), "The columns are: 0, 500"),
         ("Bon,Ware,Menge,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Bon"),
     ],
 )
