@@ -72,7 +72,7 @@ class Findings:
     def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
         if self._recommender is None:
             self._recommender = self._index()
-        items = [self._catalogue.find(str(item)) for item in basket]
+        items = list(map(self._catalogue.find, basket))
         if self._settings.categories:
             above = self._catalogue.dimensions.kinship.above
             items += above[[item for item in items if item >= 0]].ravel().tolist()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.objects import batch_of
+from stream_fim.baskets.objects import batch_of, items_of
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.types import Event
@@ -38,7 +38,7 @@ class Miner(Stream):
         """
         if isinstance(baskets, Batch):
             batch = baskets
-        elif hasattr(baskets, "columns"):
+        elif hasattr(type(baskets), "columns"):
             from stream_fim.files.reader import read_frame
 
             batch = read_frame(baskets, self.settings)
@@ -76,12 +76,9 @@ class Miner(Stream):
         held = self._queried(scope)
         return sequence_frame(held.sequences.mine(), held.catalogue)
 
-    def recommend(
-        self, basket: Iterable[str], limit: int = 10, scope: str = ALL
-    ) -> list[Recommendation]:
+    def recommend(self, basket: Any, limit: int = 10, scope: str = ALL) -> list[Recommendation]:
         """What to offer with these items, best first, each with the rule that supports it."""
-        items = [basket] if isinstance(basket, str) else basket
-        return self._queried(scope).found.recommend(items, limit)
+        return self._queried(scope).found.recommend(items_of(basket), limit)
 
     def _queried(self, name: str) -> Scope:
         if name not in self.scopes and name != ALL:

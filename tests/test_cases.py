@@ -149,6 +149,13 @@ def test_the_frames_hold_exact_counts_whatever_the_tolerance_and_emit():
     assert sorted(miner.rules()["confidence"]) == [0.75, 1]
 
 
+def test_a_basket_in_any_form_is_never_offered_its_own_items():
+    miner = Miner(window=2, slide=2, min_count=1, exclude=None)
+    miner.add([[1, 2], [1]])
+    for basket in ([1.0], 1, {"items": [{"sku": 1}]}, Basket(["1"])):
+        assert [offer.item for offer in miner.recommend(basket)] == ["2"]
+
+
 def test_scopes_past_the_limit_are_refused_and_still_count_in_all():
     miner = Miner(window=3, slide=3, scope="store", max_scopes=2)
     events = miner.add([Basket(["tea"], store=store) for store in "abc"])
@@ -168,6 +175,8 @@ def test_scopes_past_the_limit_are_refused_and_still_count_in_all():
         ({"min_support": 5}, "percentage such as 5%"),
         ({"min_confidence": "high"}, "must be a number"),
         ({"emit": ["rule"]}, "emit takes"),
+        ({"case_sensitive": "no"}, "True or False"),
+        ({"scope": ["store"]}, "one field"),
         ({"timezone": "Mars"}, "timezone"),
         ({"window": 100, "recent": 60}, "at most half"),
     ],

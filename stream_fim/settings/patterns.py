@@ -1,6 +1,6 @@
 """Which itemsets and rules are wanted. The stream and one-shot mining share these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
@@ -37,7 +37,13 @@ class ItemsetSettings:
     """Places times that have no offset, and the edges of days. Files default to UTC."""
 
     def __post_init__(self) -> None:
-        """Refuse a bad value now, not at the first slide."""
+        """None is the default. A bad value is refused now, not at the first slide."""
+        for field in fields(self):
+            value, default = getattr(self, field.name), field.default
+            if value is None and default is not None:
+                object.__setattr__(self, field.name, default)
+            elif isinstance(default, bool) and value not in (True, False):
+                raise UsageError(f"{field.name} must be True or False; got {value!r}")
         for owner in type(self).__mro__:
             for name, member in vars(owner).items():
                 if isinstance(member, cached_property):

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
@@ -133,7 +132,7 @@ def item_names(given: str | tuple[str, ...]) -> tuple[str, ...]:
 def _measure(setting: str, word: str, known: tuple[str, ...]) -> str:
     name = re.sub("[ -]", "_", str(word).strip().lower()).replace("'", "")
     if name not in known:
-        guess = "".join(f"; did you mean {g}?" for g in get_close_matches(name, known, n=1))
+        guess = values.suggestion(name, known)
         raise UsageError(f"{setting} takes {', '.join(known)}; got {word!r}{guess}")
     return name
 

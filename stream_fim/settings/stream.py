@@ -56,6 +56,8 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not isinstance(self.scope, str | None):
+            raise UsageError(f"scope must be the name of one field; got {self.scope!r}")
         values.whole("max_scopes", self.max_scopes, 1)
         if self.timed is not None:
             self.shape(self.timed)
