@@ -18,6 +18,8 @@ NO_ZONE = Fault("no_timezone", "its time has no offset; say where the tills are 
 
 # As seconds this is the year 5138, and as milliseconds 1973.
 _SECONDS_BELOW = 10**11
+# Whole numbers in this range are dates, not seconds of the summer of 1970.
+_FIRST_DAY, _LAST_DAY = 19000101, 20991231
 # Times beyond these are placeholders or slips, and a window around them may leave the calendar.
 EARLIEST_MS, LATEST_MS = (
     (datetime(year, 1, 1, tzinfo=UTC) - EPOCH) // MILLISECOND for year in (1800, 9000)
@@ -28,7 +30,11 @@ def time_ms(value: Any, zone: tzinfo | None) -> int | Fault:
     """
     >>> time_ms("1970-01-02T01:00+01:00", None), time_ms(86_400, None), time_ms(" ", None) < 0
     (86400000, 86400000, True)
+    >>> times_ms([19700102], UTC)[0].tolist()
+    [86400000]
     """
+    if type(value) is int and _FIRST_DAY <= value <= _LAST_DAY:
+        value = str(value)
     try:
         if isinstance(value, str):
             text = value.strip().upper()
@@ -69,6 +75,8 @@ def _all_alike(values: Sequence[Any]) -> Ints:
     """The quick way, which fails unless all are whole numbers or all are ISO with an offset."""
     if set(map(type, values)) == {int}:
         numbers = np.array(values, np.int64)
+        if ((numbers >= _FIRST_DAY) & (numbers <= _LAST_DAY)).any():
+            raise ValueError
         is_seconds = (numbers > -_SECONDS_BELOW) & (numbers < _SECONDS_BELOW)
         return np.where(is_seconds, numbers * 1000, numbers)
     moments = list(map(datetime.fromisoformat, values))

@@ -76,9 +76,11 @@ class Loader:
     def _add(self, waiting: list[Ragged], fewest: int) -> None:
         """While there are bins to learn, baskets wait until there are that many."""
         dimensions = self.catalogue.dimensions
-        if dimensions.unlearned and sum(baskets.size for baskets in waiting) >= fewest:
+        if dimensions.unlearned:
+            if sum(baskets.size for baskets in waiting) < fewest:
+                return
             dimensions.learn(Ragged.concat(waiting), fewest=1)
-        while waiting and not (dimensions.unlearned and fewest):
+        while waiting:
             self.database.add(dimensions.mined(waiting.pop(0)))
 
     def _drop_redeliveries(self, fingerprints: list[Words], repeated: Words) -> None:

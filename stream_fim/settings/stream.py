@@ -55,9 +55,9 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     """The most values of the scope field."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if not isinstance(self.scope, str | None):
             raise UsageError(f"scope must be the name of one field; got {self.scope!r}")
+        super().__post_init__()
         values.whole("max_scopes", self.max_scopes, 1)
         if self.timed is not None:
             self.shape(self.timed)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, TypeVar, get_origin
 from urllib.parse import parse_qsl
@@ -13,6 +12,7 @@ from msgspec import Meta, Struct
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.rules.measures import MEASURES
+from stream_fim.settings.values import suggestion
 from stream_fim.web.table import ITEMSET_COLUMNS, RULE_COLUMNS
 
 PAGE = 100
@@ -117,7 +117,7 @@ def parse(kind: type[_Query], raw_query: str) -> _Query:
             else:
                 given[name] = [value]
         elif name not in repeats:
-            guesses = "".join(f"; did you mean {g}?" for g in get_close_matches(name, repeats, n=1))
+            guesses = suggestion(name, repeats)
             raise UsageError(f"unknown parameter {name!r}{guesses}")
         elif given.setdefault(name, value) != value:
             raise UsageError(f"{name} is given more than once")
