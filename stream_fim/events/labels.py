@@ -3,10 +3,12 @@
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
 from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.rules.alphabet import Alphabet
 
 
 class Labels:
@@ -24,11 +26,21 @@ class Labels:
         self._made = grown(self._made, self.table.size)
         new = _claim(self._made, rows.astype(np.int64, copy=False))
         if len(new):
-            offsets, items = self.table.itemsets.take(new)
-            names, edges = self.catalogue.names.take(items).tolist(), offsets.tolist()
-            groups = map(names.__getitem__, map(slice, edges, edges[1:]))
-            self._tuples[new] = np.fromiter(map(tuple, map(sorted, groups)), object, len(new))
+            alphabet = Alphabet(self.table.itemsets.take(new), self.catalogue)
+            offsets, places = alphabet.spelled(np.arange(len(new)))
+            names, edges = tuple(objects(alphabet.names).take(places).tolist()), offsets.tolist()
+            tuples = map(names.__getitem__, map(slice, edges, edges[1:]))
+            self._tuples[new] = np.fromiter(tuples, object, len(new))
         labels: list[Items] = self._tuples.take(rows).tolist()
+        return labels
+
+    def carried_to(self, table: ItemsetTable) -> "Labels":
+        """The labels of a new table, with the tuples that these have for its itemsets."""
+        labels, old = Labels(table, self.catalogue), np.flatnonzero(self._made)
+        labels.of(old[:0])
+        rows = table.rows_by_key(self.table.keys[old])
+        old, rows = old[rows >= 0], rows[rows >= 0]
+        labels._tuples[rows], labels._made[rows] = self._tuples[old], True
         return labels
 
     def forget_absent(self) -> None:

@@ -53,7 +53,7 @@ class Publisher:
                     published.adopt(self._restored[place], self._engine.rows_of)
                 elif len(published.keys):
                     published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
-            self.labels, self._restored = Labels(self._engine.table, self.labels.catalogue), []
+            self.labels, self._restored = self.labels.carried_to(self._engine.table), []
         elif self.labels.catalogue.settings.axes:  # Merged ranges are counted only on request.
             self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._engine.rows_of)
         events = self._publish_itemsets(itemsets, stamp)

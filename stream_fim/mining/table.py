@@ -57,11 +57,14 @@ class ItemsetTable:
 
     def find(self, itemsets: Ragged) -> Ints:
         """Each itemset's row, or -1."""
-        return _find(self.index, set_keys(itemsets))
+        return self.rows_by_key(set_keys(itemsets))
+
+    def rows_by_key(self, keys: Words) -> Ints:
+        return _find(self.index, keys)
 
     def unions(self, left: Ints, right: Ints) -> Ints:
         """The row of the union of each two disjoint rows, or -1."""
-        return _find(self.index, self.keys[left] + self.keys[right])
+        return self.rows_by_key(self.keys[left] + self.keys[right])
 
     def extend(self, itemsets: Ragged) -> None:
         """Add rows, whose counts the owner then sets. They hide earlier rows of those items."""
