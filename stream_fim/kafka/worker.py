@@ -20,7 +20,7 @@ import logging
 import signal
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import AsyncExitStack, closing
 from typing import Any
 
 import aiokafka.errors
@@ -67,7 +67,7 @@ async def run_worker(
     metrics = Metrics()
     worker: Worker | None = None
     async with AsyncExitStack() as stack:
-        stack.callback(_close, store := Store(folder))
+        store = stack.enter_context(Store(folder))
         address = await stack.enter_async_context(
             serving(
                 settings.http,
@@ -93,11 +93,6 @@ async def run_worker(
         except KAFKA_ERRORS as error:
             raise StreamFimError(f"Kafka at {kafka.broker} failed: {error}") from None
     log.info("Stopped")
-
-
-def _close(store: Store) -> None:
-    with suppress(Exception):  # Closing flushes, which fails on a full disk. All is synced already.
-        store.close()
 
 
 class Worker:

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, grown
+from stream_fim.errors import StreamFimError
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
 from stream_fim.jit import kernel, prefetch, signed, step
 
@@ -32,6 +33,7 @@ _LINK = np.dtype([("signature", np.uint64), ("node", np.int32)])
 _USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "links", "branches")], align=True)
 _SHORTEST_CHUNK, LONGEST_CHUNK = 8, 1024
 _ABREAST = 32
+_MOST_NODES = 2_000_000_000  # Their numbers have 31 bits.
 _SMALL_TREE = 1 << 21
 
 
@@ -111,6 +113,10 @@ def _extended(array: Records, size: int) -> Records:
     """A large array grows in place, since a copy would double the peak memory."""
     if len(array) < _SMALL_TREE:
         return grown(array, size)
+    if size > _MOST_NODES:
+        raise StreamFimError(
+            f"the window has over {_MOST_NODES:,} items in its baskets; shorten it"
+        )
     if size > len(array):
         array.resize(size + size // 16, refcheck=False)
     return array
