@@ -15,7 +15,7 @@ def shown(cost: float, unit: str) -> str:
 
 def main() -> None:
     modules = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
-    for name in sys.argv[1:] or modules:
+    for name in sys.argv[1:] or sorted(modules, key=lambda name: name != "slides"):
         suite = import_module(f"benchmarks.{name}")
         if not hasattr(suite, "run"):
             continue

@@ -115,7 +115,7 @@ def _extended(array: Records, size: int) -> Records:
         return grown(array, size)
     if size > _MOST_NODES:
         raise StreamFimError(
-            f"the window has over {_MOST_NODES:,} items in its baskets; shorten it"
+            f"the baskets of a window have over {_MOST_NODES:,} items; shorten it"
         )
     if size > len(array):
         array.resize(size + size // 16, refcheck=False)
