@@ -41,11 +41,13 @@ class Tasks(Protocol):
     def out_of_range(self, partition: Partition) -> None: ...
 
 
+class _NoProducer(BootStrategy):
+    enable_kafka_producer = False
+
+
 class App(faust.App):
     logger = _log
-
-    class BootStrategy(BootStrategy):
-        enable_kafka_producer = False
+    BootStrategy = _NoProducer
 
     def __init__(
         self, kafka: KafkaSettings, topics: list[str], session_timeout: int, tasks: Tasks

@@ -114,9 +114,7 @@ def _extended(array: Records, size: int) -> Records:
     if len(array) < _SMALL_TREE:
         return grown(array, size)
     if size > _MOST_NODES:
-        raise StreamFimError(
-            f"the baskets of a window have over {_MOST_NODES:,} items; shorten it"
-        )
+        raise StreamFimError(f"the baskets of a window have over {_MOST_NODES:,} items; shorten it")
     if size > len(array):
         array.resize(size + size // 16, refcheck=False)
     return array
