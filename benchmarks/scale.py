@@ -15,7 +15,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from benchmarks.slides import slide_times
+from benchmarks.slides import slide_times, warm_up
 from benchmarks.workloads import Baskets, Workload, generated
 from stream_fim import Miner
 from stream_fim.events.types import encoder
@@ -42,7 +42,7 @@ def feed(folder: Path, settings: StreamSettings, pieces: Iterator[Baskets]) -> I
 
 
 def growth() -> None:
-    slide_times(Workload("Warm-up", list, 2_000, 100, 5), generated(20_000, 500, turnover=0.2))
+    warm_up()
     means = []
     for window in (50_000, 500_000):
         work = Workload("", list, window, 500, window // 1000)

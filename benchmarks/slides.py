@@ -52,8 +52,15 @@ def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
     return Comparison(case, fmean(times), *peer), times
 
 
+def warm_up() -> None:
+    """Compile or load every kernel, also those of compaction and regrowth."""
+    for slide, turnover in (100, 0), (100, 0.2), (2_000, 0):
+        work = Workload("Warm-up", list, 2_000, slide, 5)
+        slide_times(work, generated(20_000, 500, turnover=turnover))
+
+
 def run() -> Iterator[Comparison]:
-    slide_times(Workload("Warm-up", list, 2_000, 100, 5), generated(20_000, 500, turnover=0.2))
+    warm_up()
     rows, slowest = [], []
     for work in STANDARD + GENERATED:
         if baskets := work.baskets():

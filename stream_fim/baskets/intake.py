@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Records, Words, grown
+from stream_fim.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
 from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.baskets.catalogue import BLANK, MAX_ITEM_LENGTH, MAX_ITEMS, TOO_LONG, Catalogue
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel, signed, step
 
 MAX_BASKET_ITEMS = 10_000
 NO_BLOCK = np.iinfo(np.int64).min
@@ -56,8 +56,8 @@ class _Memory(NamedTuple):
     """From fingerprint to block."""
     last_block: Ints
     """By item: the newest block that holds it."""
-    in_basket: Flags
-    """By item, and all False between baskets."""
+    last_record: Ints
+    """By item: the number of the last record that held it."""
 
 
 class Intake:
@@ -66,8 +66,8 @@ class Intake:
     def __init__(self, catalogue: Catalogue, account: Account) -> None:
         self._catalogue = catalogue
         self._account = account
-        self._memory = _Memory(empty_table(), np.zeros(0, np.int64), np.zeros(0, np.bool_))
-        self._receipts = 0
+        self._memory = _Memory(empty_table(), np.zeros(0, np.int64), np.zeros(0, np.int64))
+        self._receipts = self._records = 0
 
     def accept(
         self, batch: Batch, blocks: Ints | int = 0, oldest: int = 0, at_most: int | None = None
@@ -91,8 +91,10 @@ class Intake:
             oldest,
             at_most or size,
             self._memory,
+            self._records,
             outcomes,
         )
+        self._records += taken
         self._receipts += int(np.count_nonzero(fingerprints))
         self._account.counted += len(rows)
         faults = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
@@ -118,13 +120,13 @@ class Intake:
         self._catalogue.dimensions.keep(self._memory.last_block >= oldest)
 
     def _make_room(self, receipts: int, oldest: int) -> None:
-        table, last_block, in_basket = self._memory
+        table, last_block, last_record = self._memory
         if receipts and (self._receipts + receipts) * 4 > len(table) * 3:
             live = table[(table["key"] != 0) & (table["value"] >= oldest)]
             table, self._receipts = empty_table(len(live) + receipts), len(live)
             copy_entries(live, table)
         items = self._catalogue.size
-        self._memory = _Memory(table, grown(last_block, items, NO_BLOCK), grown(in_basket, items))
+        self._memory = _Memory(table, grown(last_block, items, NO_BLOCK), grown(last_record, items))
 
     def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Fault]:
         for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE):
@@ -138,18 +140,25 @@ class Intake:
 
 
 @step
-def _distinct(items: Ints, in_basket: Flags, out: Ints) -> tuple[int, int]:
+def _distinct(items: Ints, last_record: Ints, record: int, out: Ints) -> tuple[int, int]:
     """Copy each item once. Returns their number, and the lowest of what the catalogue gave."""
-    size, lowest = 0, 0
-    for item in items:
-        lowest = min(lowest, item)
-        if item >= 0 and not in_basket[item]:
-            in_basket[item] = True
-            out[size] = item
-            size += 1
-    for item in out[:size]:
-        in_basket[item] = False
-    return size, lowest
+    size, lowest = np.uint64(0), 0
+    for place in range(len(items)):
+        item = items[place]
+        if item < 0:
+            lowest = min(lowest, item)
+            continue
+        out[size] = item
+        size += np.uint64(last_record[np.uint32(item)] != record)
+        last_record[np.uint32(item)] = record
+    return signed(size), lowest
+
+
+@step
+def _note_block(last_block: Ints, items: Ints, block: int) -> None:
+    for place in range(len(items)):
+        item = np.uint32(items[place])
+        last_block[item] = max(last_block[item], block)
 
 
 @step
@@ -174,6 +183,7 @@ def _accept(
     oldest: int,
     at_most: int,
     memory: _Memory,
+    earlier_records: int,
     outcomes: Ints,
 ) -> tuple[Ints, Ints, Words, Ints, int]:
     offsets, values = np.zeros(len(blocks) + 1, np.int64), np.empty_like(items.values)
@@ -185,7 +195,7 @@ def _accept(
         if outcomes[row] != _Outcome.COUNTED.value:
             continue
         given = items.values[items.offsets[row] : items.offsets[row + 1]]
-        size, lowest = _distinct(given, memory.in_basket, values[start:])
+        size, lowest = _distinct(given, memory.last_record, earlier_records + taken, values[start:])
         outcomes[row] = _judge(size, lowest, block, oldest)
         if outcomes[row] != _Outcome.COUNTED.value:
             continue
@@ -199,17 +209,21 @@ def _accept(
                 outcomes[row] = _Outcome.DUPLICATE.value
                 continue
             entry.key, entry.value, fingerprints[counted] = fingerprint, block, fingerprint
-        for item in values[start : start + size]:
-            memory.last_block[item] = max(memory.last_block[item], block)
         rows[counted], offsets[counted + 1] = row, start + size
         counted += 1
+    first = 0
+    for basket in range(1, counted + 1):  # A run of baskets of one block at a time.
+        if basket == counted or blocks[rows[basket]] != blocks[rows[first]]:
+            _note_block(
+                memory.last_block, values[offsets[first] : offsets[basket]], blocks[rows[first]]
+            )
+            first = basket
     end = offsets[counted]
     return offsets[: counted + 1], values[:end], fingerprints[:counted], rows[:counted], taken
 
 
 @kernel
 def _recall(memory: _Memory, block: int, items: Ints, fingerprints: Words) -> None:
-    for item in items:
-        memory.last_block[item] = max(memory.last_block[item], block)
+    _note_block(memory.last_block, items, block)
     for fingerprint in fingerprints:
         put(memory.receipts, fingerprint, block)

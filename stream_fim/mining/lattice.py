@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, grown
+from stream_fim.arrays import Ints, Ragged, Records, grown, reserved
 from stream_fim.jit import kernel, step
 
 UNMARKED = -1
@@ -85,12 +85,13 @@ def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:
+    records = reserved(lattice.nodes, nodes)
     return lattice._replace(
-        nodes=grown(lattice.nodes, nodes),
-        counts=grown(lattice.counts, nodes),
-        recent=grown(lattice.recent, nodes),
-        cells=grown(lattice.cells, cells),
-        children=grown(lattice.children, children),
+        nodes=records,
+        counts=grown(lattice.counts, len(records)),
+        recent=grown(lattice.recent, len(records)),
+        cells=reserved(lattice.cells, cells),
+        children=reserved(lattice.children, children),
     )
 
 
