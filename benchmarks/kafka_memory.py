@@ -1,7 +1,9 @@
 """What a large window costs to hold and to rebuild, for sizing a worker."""
 
-import tracemalloc
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
 from time import process_time
 
 import numpy as np
@@ -17,6 +19,23 @@ WINDOW = 500_000
 SETTINGS = StreamSettings(window=WINDOW, slide=5000, min_support="0.1%")
 
 
+def resident_bytes() -> np.ndarray:
+    """Now, and at the peak. Linux only."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return np.array([int(status[name].split()[0]) * 1024 for name in ("VmRSS", "VmHWM")])
+
+
+def restore(entries: list[tuple[bytes, bytes]]) -> tuple[int, int, float]:
+    """The memory that it holds and that it needed, and its time a basket."""
+    small = Miner.restore(SETTINGS, [])
+    small.add(workloads.generated(10_000))
+    Miner.restore(SETTINGS, [entry for entry in small.checkpoint().items() if entry[1]])
+    before, started = resident_bytes()[0], process_time()
+    restored = Miner.restore(SETTINGS, entries)
+    seconds = (process_time() - started) / restored.scopes["all"].summary().baskets
+    return *(resident_bytes() - before), seconds
+
+
 def run() -> Iterator[Comparison]:
     # Generated, because a file's baskets repeated would share their paths in the tree.
     baskets = workloads.generated(WINDOW)
@@ -29,13 +48,8 @@ def run() -> Iterator[Comparison]:
     mining_s = (process_time() - started) / (WINDOW - 10_000)
     entries = [(key, value) for key, value in miner.checkpoint().items() if value]
 
-    tracemalloc.start()
-    restored = Miner.restore(SETTINGS, entries)
-    held, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    started = process_time()
-    restored = Miner.restore(SETTINGS, entries)
-    restoring_s = (process_time() - started) / restored.scopes["all"].summary().baskets
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        held, peak, restoring_s = pool.submit(restore, entries).result()
 
     stored = sum(len(value) for _, value in entries)
     for what, size in (("Memory", held), ("Peak memory in a rebuild", peak), ("State", stored)):

@@ -133,7 +133,7 @@ class Batch:
     def pack(self) -> bytes:
         """The batch as bytes, with each name that it uses written once."""
         items = self.items
-        used, places = in_order_of_use(items.values, len(self.names))
+        used, places = _in_order_of_use(items.values, len(self.names))
         names = [self.names[code] for code in used.tolist()]
         if len(distinct := dict.fromkeys(names)) < len(names):
             numbers = dict(zip(distinct, range(len(distinct)), strict=True))
@@ -181,7 +181,7 @@ def objects(values: Sequence[Any]) -> Objects:
 
 
 @kernel
-def in_order_of_use(codes: Ints, size: int) -> tuple[Ints, Ints]:
+def _in_order_of_use(codes: Ints, size: int) -> tuple[Ints, Ints]:
     """The distinct codes by first use, and each code's place among them."""
     place_after = np.zeros(size, np.int32)
     used, places = np.empty(min(size, len(codes)), np.int32), np.empty(len(codes), np.int32)

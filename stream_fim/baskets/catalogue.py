@@ -7,10 +7,11 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
-from stream_fim.baskets.batch import Batch, in_order_of_use, objects
+from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
 from stream_fim.errors import UsageError
+from stream_fim.jit import kernel
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
@@ -76,13 +77,10 @@ class Catalogue:
         if batch.names is not self._coded_names:
             self._coded_names, self._by_code = batch.names, np.zeros(0, np.int32)
         self._by_code = grown(self._by_code, len(batch.names), UNKNOWN)
-        numbers = self._by_code.take(batch.codes)
-        if numbers.min(initial=0) == UNKNOWN:
-            new, _ = in_order_of_use(batch.codes[numbers == UNKNOWN], len(batch.names))
-            spellings = [batch.names[code] for code in new.tolist()]
+        if len(new := _first_uses(batch.codes, self._by_code)):
+            spellings = list(map(batch.names.__getitem__, new.tolist()))
             self._by_code[new] = self._numbers_of(spellings, batch.descriptions)
-            numbers = self._by_code.take(batch.codes)
-        return Ragged(batch.offsets, numbers)
+        return Ragged(batch.offsets, _translated(batch.codes, self._by_code))
 
     def mined(self, baskets: Ragged) -> Ragged:
         return self.dimensions.mined(baskets)
@@ -195,3 +193,25 @@ class Catalogue:
         if number >= 0 and self.names[number] not in self.descriptions:
             self.descriptions[self.names[number]] = description
             self._changed_pages.add(number // _PAGE)
+
+
+@kernel
+def _first_uses(codes: Ints, by_code: Ints) -> Ints:
+    """The codes that have no number yet, in order of first use."""
+    new, size = np.empty(min(len(codes), len(by_code)), np.int32), 0
+    listed = np.zeros(len(by_code), np.bool_)
+    for place in range(len(codes)):
+        code = np.uint32(codes[place])
+        if (by_code[code] == UNKNOWN) & ~listed[code]:
+            new[size], listed[code] = code, True
+            size += 1
+    return new[:size]
+
+
+@kernel
+def _translated(codes: Ints, by_code: Ints) -> Ints:
+    """`take` would first widen the codes to 64 bits."""
+    numbers = np.empty(len(codes), np.int32)
+    for place in range(len(codes)):
+        numbers[place] = by_code[np.uint32(codes[place])]
+    return numbers

@@ -11,7 +11,7 @@ from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
-from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
+from stream_fim.events.published import Patterns, Published, key_order, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
@@ -96,10 +96,9 @@ class Publisher:
 
     def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
         table, published = self._engine.table, self._rules[rules.negated]
-        keys = pattern_keys(rules.antecedents, rules.consequents)
-        by_key = keys.argsort()
-        rules = rules.take(by_key)
-        changed = published.update(keys.take(by_key), rules.counts(table))
+        first, second = (np.ascontiguousarray(side, np.int32) for side in rules[1:])
+        rules = rules.take(key_order(first, second, table.size))
+        changed = published.update(pattern_keys(*rules[1:]), rules.counts(table))
         self._rule_logs[rules.negated].append(published, table, changed)
         if not any(map(len, changed)):
             return []

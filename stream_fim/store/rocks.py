@@ -89,5 +89,6 @@ def _options() -> Options:
     options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
     options.set_level_zero_file_num_compaction_trigger(2)
     options.set_keep_log_file_num(2)
-    options.set_max_log_file_size(1 << 20)
+    options.set_max_log_file_size(1 << 17)
+    options.set_max_manifest_file_size(1 << 17)  # By default it grows to a gigabyte.
     return options
