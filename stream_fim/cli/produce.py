@@ -29,6 +29,7 @@ def produce(
     partitions
         The partitions of the input topic, if it has to be created.
     """
+    from stream_fim.baskets.batch import NO_TIME
     from stream_fim.baskets.messages import encode_messages
     from stream_fim.cli.output import tell
     from stream_fim.files.reader import read_files
@@ -43,7 +44,9 @@ def produce(
     unreadable = 0
     with closing(Sender(kafka, values.whole("partitions", partitions, 1))) as sender:
         for batch in feed:
-            sender.send(encode_messages(batch))
+            # Baskets without times have only their order, which holds within one partition.
+            is_timed = batch.times is not None and (batch.times != NO_TIME).any()
+            sender.send(encode_messages(batch), None if is_timed else 0)
             unreadable += 0 if batch.faults is None else batch.faults.astype(bool).sum()
     for note in feed.notes:
         tell(note)

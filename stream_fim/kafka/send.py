@@ -33,22 +33,22 @@ class Sender:
             metrics_enabled=False,
         )
 
-    def send(self, messages: list[bytes]) -> None:
-        """Returns when the broker has them all."""
+    def send(self, messages: list[bytes], partition: int | None = None) -> None:
+        """Returns when the broker has them all. With no partition given, they are spread."""
         try:
             for start in range(0, len(messages), _MESSAGES_IN_FLIGHT):
-                self._deliver(messages[start : start + _MESSAGES_IN_FLIGHT])
+                self._deliver(messages[start : start + _MESSAGES_IN_FLIGHT], partition)
         except KafkaError as error:
             raise StreamFimError(
                 f"cannot send message {self.sent + 1:,} to {self._topic}, "
                 f"which has those before it: {error}"
             ) from None
 
-    def _deliver(self, messages: Iterable[bytes]) -> None:
+    def _deliver(self, messages: Iterable[bytes], partition: int | None) -> None:
         deliveries = []
         try:
             for message in messages:
-                deliveries.append(self._producer.send(self._topic, message))
+                deliveries.append(self._producer.send(self._topic, message, partition=partition))
         finally:
             self._producer.flush()
             for delivery in deliveries:

@@ -9,7 +9,7 @@ def test_retail_comes_out_exact_also_after_a_restart_in_mid_feed(kafka, start, v
     path = needs.public_data("retail.dat")
     baskets = [line.split() for line in path.read_text().splitlines()]
     flags = ("--window", 20_000, "--slide", 500, "--tolerance", 0)
-    sent = rig.run("produce", kafka, path, "--partitions", 1)
+    sent = rig.run("produce", kafka, path)  # Having no times, it goes to one partition.
     assert f"{len(baskets):,}" in sent.stderr
 
     first = start(*flags)
