@@ -286,6 +286,7 @@ def test_a_planted_region_is_one_rule_and_follows_the_window():
     [
         ("plain.csv", "product,Aisle\ntea,Café\njam,\n", "utf-8"),
         ("saved.csv", "Our range\r\n\r\n product ; Aisle\r\nTEA;Café\r\n;\r\njam;\r\n", "cp1252"),
+        ("margin.csv", ",product,Aisle\n,tea,Café\n", "utf-8-sig"),
         ("tabs.txt", "product\tAisle\ntea\tCafé\n", "utf-16"),
     ],
 )
@@ -315,6 +316,7 @@ def test_groceries_with_its_taxonomy():
         ({"taxonomy": [["child", "parent"], ["a", "b"], ["b", "a"]]}, "cycle"),
         ({"taxonomy": [["tea", "drinks"], ["ale", "drinks"]]}, "needs a header"),
         ({"taxonomy": [["product"], ["tea"]]}, "from narrow to wide"),
+        ({"taxonomy": [HEADER, ["", "x", "y"]]}, "first column must hold the products"),
         ({"taxonomy": "no-such-file.csv"}, "no-such-file.csv"),
         ({"level_support": "aisle=1%"}, "there is no taxonomy"),
         (

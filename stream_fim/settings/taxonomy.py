@@ -24,7 +24,9 @@ class Taxonomy:
 
     def __init__(self, table: Iterable[Sequence[object]], case_sensitive: bool = False) -> None:
         cells = (["" if cell is None else str(cell).strip() for cell in row] for row in table)
-        self.rows = [row for row in cells if any(row)]
+        rows = [row for row in cells if any(row)]
+        margin = min((row.index(next(filter(None, row))) for row in rows), default=0)
+        self.rows = [row[margin:] for row in rows]  # A sheet can start with empty columns.
         self.levels = _levels(self.rows)
         self.above: dict[str, list[str]] = defaultdict(list)
         """From a folded product to its categories, narrowest first."""
@@ -51,6 +53,8 @@ class Taxonomy:
             chain = [names[place] for place in places]
             for child, parent in pairwise(chain if names[0] in chain else [names[0], *chain]):
                 parents[child] |= {parent} - {child}
+        if not self.above:
+            raise UsageError("the taxonomy's first column must hold the products, but it is empty")
         try:
             TopologicalSorter(parents).prepare()
         except CycleError as error:
