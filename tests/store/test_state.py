@@ -15,7 +15,7 @@ from tests.streams import Disk, as_json, run, shop
 SETTINGS = {"window": 100, "slide": 10, "min_count": 3, "tolerance": 0}
 
 
-def session(folder, baskets, **settings):
+def run_on(folder, baskets, **settings):
     with Store(folder) as store:
         miner = Miner.restore(StreamSettings(**SETTINGS | settings), store.entries())
         events = [event for slide in miner.resume() for event in slide] + miner.add(baskets)
@@ -25,7 +25,7 @@ def session(folder, baskets, **settings):
 
 def test_a_restart_in_the_middle_of_a_block_changes_no_event(tmp_path):
     baskets = [[*basket, "0042", "42"] for basket in shop(1, 300)]
-    events = session(tmp_path, baskets[:155]) + session(tmp_path, baskets[155:])
+    events = run_on(tmp_path, baskets[:155]) + run_on(tmp_path, baskets[155:])
     assert events == run(baskets, **SETTINGS)
 
 
@@ -35,13 +35,13 @@ def test_a_restart_in_the_middle_of_a_block_changes_no_event(tmp_path):
 )
 def test_changed_settings_publish_only_the_differences(tmp_path, change):
     baskets, model, given = shop(2, 200), oracle.Model(), SETTINGS | change
-    before, after = session(tmp_path, baskets), session(tmp_path, [], **change)
+    before, after = run_on(tmp_path, baskets), run_on(tmp_path, [], **change)
     for event in as_json(before + after):
         model.apply(event)  # It refuses an `entered` for what it already holds.
     window = [set(b) - set(given.get("exclude", ())) for b in baskets[-given["window"] :]]
     itemsets = oracle.itemsets(window, given["min_count"], given.get("max_length", 3))
     assert (model.itemsets, model.rules) == (itemsets, oracle.rules(itemsets, len(window)))
-    assert session(tmp_path, [], **change) == []
+    assert run_on(tmp_path, [], **change) == []
 
 
 @pytest.mark.parametrize(
@@ -57,17 +57,17 @@ def test_changed_settings_publish_only_the_differences(tmp_path, change):
 )
 def test_a_setting_that_the_state_cannot_serve_is_refused_and_the_state_stays(tmp_path, change):
     baskets = shop(3, 200)
-    events = session(tmp_path, baskets[:100])
+    events = run_on(tmp_path, baskets[:100])
     with pytest.raises(UsageError, match=f"cannot serve {next(iter(change))}"):
-        session(tmp_path, [], **change)
-    assert events + session(tmp_path, baskets[100:]) == run(baskets, **SETTINGS)
+        run_on(tmp_path, [], **change)
+    assert events + run_on(tmp_path, baskets[100:]) == run(baskets, **SETTINGS)
 
 
 def test_a_newer_format_is_refused(tmp_path):
     with Store(tmp_path) as store:
         store.write({b"m/state": msgspec.msgpack.encode({"format": 99})})
     with pytest.raises(UsageError, match=r"format 99.*upgrade"):
-        session(tmp_path, [])
+        run_on(tmp_path, [])
 
 
 def test_a_second_process_on_one_folder_is_refused(tmp_path):
