@@ -22,10 +22,8 @@ def main() -> None:
         print(f"\n## {name}\n\n| Case | stream-fim | Against | | Ratio |\n|---|--:|---|--:|--:|")
         for row in suite.run():
             costs = shown(row.ours, row.unit), row.other_name, shown(row.other, row.unit)
-            print(
-                f"| {row.case} | {' | '.join(costs)} | {row.ratio:,.{2 if row.ratio < 10 else 1}f} |",
-                flush=True,
-            )
+            ratio = f"{row.ratio:,.{2 if row.ratio < 10 else 1}f}"
+            print(f"| {row.case} | {' | '.join(costs)} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":
