@@ -1,6 +1,6 @@
 """Attributes of baskets as items, such as ``channel=web`` and ``age=34``."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -9,10 +9,10 @@ import numpy as np
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.times import EPOCH, MILLISECOND
 from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
 
 _QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.
-_EPOCH = datetime(1970, 1, 1, tzinfo=ZoneInfo("UTC"))
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -37,7 +37,7 @@ def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) ->
     if name == BASKET_SIZE:
         return sizes.tolist()
     if name in (HOUR, WEEKDAY) and batch.times is not None:
-        step_ms = _QUARTER_HOUR // timedelta(milliseconds=1)
+        step_ms = _QUARTER_HOUR // MILLISECOND
         quarters, which = np.unique(batch.times[rows] // step_ms, return_inverse=True)
         labels = [
             None if quarter == NO_TIME // step_ms else _clock_face(name, quarter, zone)
@@ -48,7 +48,7 @@ def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) ->
 
 
 def _clock_face(name: str, quarter: int, zone: ZoneInfo) -> str:
-    local = (_EPOCH + quarter * _QUARTER_HOUR).astimezone(zone)
+    local = (EPOCH + quarter * _QUARTER_HOUR).astimezone(zone)
     return f"{local.hour:02}" if name == HOUR else _WEEKDAYS[local.weekday()]
 
 

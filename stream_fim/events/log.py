@@ -5,7 +5,7 @@ import numpy as np
 from stream_fim.arrays import Ragged
 from stream_fim.events.published import FIGURES, Difference, Patterns, Published
 from stream_fim.journal import Journal, Stored
-from stream_fim.mining.table import ItemsetTable, set_keys
+from stream_fim.mining.table import ItemsetTable, split_keys
 
 _SPARE_PATTERNS = 1000
 _ENTRY_WEIGHT = 20
@@ -47,7 +47,7 @@ class PatternLog:
         )
         figures = np.frombuffer(b"".join(entry[2] for entry in entries), FIGURES)
         self._logged = len(figures) + _ENTRY_WEIGHT * len(entries)
-        keys = set_keys(antecedents) * np.uint64(3) + set_keys(consequents)
+        keys = split_keys(antecedents, consequents)
         newest = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
         live = newest[figures["baskets"][newest] > 0]
         return Patterns(antecedents.take(live), consequents.take(live), figures[live])

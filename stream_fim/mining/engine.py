@@ -105,7 +105,7 @@ class Engine:
             limits = Limits(floor, self._max_length, max_nodes, kinship, self._ranking.items)
             finished = grow(self._tree.arrays, self._lattice, limits)
             if not finished:
-                self._make_room(_SPARE_NODES)
+                self._make_room()
                 marked = False
         self._tabulate(self._ranking.baskets(ranks_of(self._lattice, self.table.size, size)))
         # What was found in raising the threshold is not clutter: it shows that lower will not fit.
@@ -191,9 +191,11 @@ class Engine:
             self._leaves = {block: moved_to[leaves] for block, leaves in self._leaves.items()}
         return False
 
-    def _make_room(self, least: int) -> None:
+    def _make_room(self) -> None:
         nodes, cells, children, request, *_ = self._lattice.used[0].item()
-        wanted = (used + used // 2 + max(request, least) for used in (nodes, cells, children))
+        wanted = (
+            used + used // 2 + max(request, _SPARE_NODES) for used in (nodes, cells, children)
+        )
         self._lattice = enlarged(self._lattice, *wanted)
 
     def _tabulate(self, itemsets: Ragged) -> None:

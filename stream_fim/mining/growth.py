@@ -12,7 +12,8 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.dimensions import Kinship, barred
-from stream_fim.jit import kernel, popcount, signed, step
+from stream_fim.jit import kernel, signed, step
+from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.buckets import (
     Tally,
     drain,
@@ -221,22 +222,13 @@ def _fill_base(found: Prefixes, base: _Base) -> None:
 
 
 @step
-def _common(left: Words, right: Words) -> int:
-    count = 0
-    for word in range(len(left)):
-        count += popcount(left[word] & right[word])
-    return count
-
-
-@step
 def _start_from(lattice: Lattice, node: int, base: _Base) -> None:
     """Make an existing node the prefix to extend."""
     baskets = base.prefixes[lattice.nodes[node].length]
     baskets[:] = ~np.uint64(0)
     while lattice.nodes[node].length > 1:
         bits = base.bits[base.columns[lattice.nodes[node].item]]
-        for word in range(len(baskets)):
-            baskets[word] &= bits[word]
+        intersect(baskets, bits, baskets)
         node = lattice.nodes[node].parent
 
 
@@ -292,11 +284,9 @@ def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Li
             lattice.cells[cell] = ~node
         new = lattice.nodes[node]
         prefix, baskets = base.prefixes[new.length - 1], base.prefixes[new.length]
-        bits = base.bits[base.columns[item]]
-        for word in range(len(baskets)):
-            baskets[word] = prefix[word] & bits[word]
-        lattice.counts[node] = _common(baskets, baskets)
-        lattice.recent[node] = _common(baskets, base.recent)
+        intersect(prefix, base.bits[base.columns[item]], baskets)
+        lattice.counts[node] = common(baskets, baskets)
+        lattice.recent[node] = common(baskets, base.recent)
         if new.length == 2 and _barred(limits, item, lattice.nodes[parent].item):
             lattice.counts[node] += BARRED
         elif new.length < limits.max_length:
@@ -304,7 +294,7 @@ def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Li
             used.cells += siblings
             for slot in range(siblings):
                 sibling = lattice.children[lattice.nodes[parent].first_child + slot]
-                count = _common(baskets, base.bits[base.columns[sibling.item]])
+                count = common(baskets, base.bits[base.columns[sibling.item]])
                 if _barred(limits, item, sibling.item) or (
                     related and lattice.counts[sibling.node] < 0
                 ):

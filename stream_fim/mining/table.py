@@ -91,6 +91,11 @@ def lowest_fitting(counts: Ints, threshold: int, limit: int) -> int:
     return int(np.partition(counts, -limit - 1)[-limit - 1]) + 1
 
 
+def split_keys(antecedents: Ragged, consequents: Ragged) -> Words:
+    """A key for each pair of sides, which differs from that of its mirror image."""
+    return set_keys(antecedents) * np.uint64(3) + set_keys(consequents)
+
+
 @kernel
 def set_keys(itemsets: Ragged) -> Words:
     keys = np.zeros(len(itemsets.offsets) - 1, np.uint64)

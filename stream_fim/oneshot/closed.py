@@ -18,9 +18,10 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.jit import kernel, step
+from stream_fim.mining.bitsets import common, intersect
 from stream_fim.oneshot.job import Found, Job
 from stream_fim.oneshot.search import Finds, Goal, end_item, record, search
-from stream_fim.oneshot.vertical import Scratch, Vertical, bit_sets, common, intersect, project
+from stream_fim.oneshot.vertical import Scratch, Vertical, bit_sets, project
 
 _LEVEL = np.dtype([(name, np.int64) for name in ("next", "size", "length", "count")], align=True)
 

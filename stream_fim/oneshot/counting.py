@@ -13,12 +13,13 @@ from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.cores import on_all_cores
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
+from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.database import Database
 from stream_fim.oneshot.eclat import LONGEST
 from stream_fim.oneshot.job import Job
 from stream_fim.oneshot.search import shares
-from stream_fim.oneshot.vertical import Scratch, Vertical, bit_sets, common, intersect, project
+from stream_fim.oneshot.vertical import Scratch, Vertical, bit_sets, project
 
 _VISIT = np.dtype(
     [("key", np.uint64)] + [(name, np.int32) for name in ("column", "length", "bottom")], align=True

@@ -10,6 +10,7 @@ import numpy as np
 from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.baskets.dimensions import barred
 from stream_fim.jit import kernel, step
+from stream_fim.mining.bitsets import common, intersect
 from stream_fim.oneshot.job import Found, Job
 from stream_fim.oneshot.search import Finds, Goal, end_item, record, search
 from stream_fim.oneshot.vertical import (
@@ -17,8 +18,6 @@ from stream_fim.oneshot.vertical import (
     Scratch,
     Vertical,
     bit_sets,
-    common,
-    intersect,
     project,
 )
 

@@ -13,7 +13,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.log import PatternLog
 from stream_fim.journal import Journal, Stored
 from stream_fim.miner import Miner
-from stream_fim.mining.table import ItemsetTable, set_keys
+from stream_fim.mining.table import ItemsetTable, split_keys
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
 from stream_fim.oneshot.job import OverBudget
@@ -97,7 +97,7 @@ def _rules(table: ItemsetTable, rules: AnyRules) -> _Patterns:
 def _compare(
     subject: str, held: _Patterns, true: _Patterns, tolerance: float, catalogue: Catalogue
 ) -> Iterator[str]:
-    keys = [set_keys(p.antecedents) * np.uint64(3) + set_keys(p.consequents) for p in (held, true)]
+    keys = [split_keys(p.antecedents, p.consequents) for p in (held, true)]
     _, in_held, in_true = np.intersect1d(keys[0], keys[1], return_indices=True)
     apart = np.zeros(len(in_true), np.bool_)
     for name in ("support", "confidence", "lift") if len(true.antecedents.values) else ("support",):

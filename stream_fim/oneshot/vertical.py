@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Words
-from stream_fim.jit import kernel, popcount, prefetch, step
+from stream_fim.jit import kernel, prefetch, step
 from stream_fim.mining.ranking import sort_distinct
 
 
@@ -142,18 +142,3 @@ def bit_sets(projection: Projection, partners: Ints, columns: Ints) -> Words:
     for partner in partners:
         columns[partner] = 0
     return bits
-
-
-@step
-def common(left: Words, right: Words) -> int:
-    """The number of baskets in both."""
-    count = 0
-    for word in range(len(left)):
-        count += popcount(left[word] & right[word])
-    return count
-
-
-@step
-def intersect(left: Words, right: Words, both: Words) -> None:
-    for word in range(len(left)):
-        both[word] = left[word] & right[word]
