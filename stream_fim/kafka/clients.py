@@ -18,26 +18,38 @@ from stream_fim.kafka.settings import KafkaSettings
 _CONNECT_TIMEOUT_MS = 8000
 
 
-class _LastCause(logging.Filter):
-    """kafka-python raises a bare timeout, and only logs why it could not connect."""
+class _Causes(logging.Filter):
+    """kafka-python raises a bare timeout, and only logs why each attempt to connect failed."""
 
-    cause: BaseException | None = None
+    def __init__(self) -> None:
+        super().__init__()
+        self._errors: list[Exception] = []
 
     def filter(self, record: logging.LogRecord) -> bool:
-        for argument in record.args or ():
-            # The last attempt is cut short, and a refused login can look like a lost connection.
-            if isinstance(argument, KafkaTimeoutError | RequestTimedOutError) and self.cause:
-                continue
-            if isinstance(argument, Exception) and not isinstance(
-                self.cause, SaslAuthenticationFailedError
-            ):
-                self.cause = argument
+        self._errors += [error for error in record.args or () if isinstance(error, Exception)]
         return False
+
+    def likeliest(self, raised: Exception, logs_in: bool) -> str:
+        cause = max([*self._errors[::-1], raised], key=_weight)
+        if logs_in and _hung_up(cause):
+            return "the broker hung up, as it does on a wrong username or password"
+        return str(cause)
+
+
+def _hung_up(error: Exception) -> bool:
+    """kafka-python drops a broker's refusal if the hang-up that follows comes in the same read."""
+    return "socket disconnected" in str(error)
+
+
+def _weight(error: Exception) -> tuple[bool, ...]:
+    """A timeout says least: the last attempt is always cut short by one."""
+    timed_out = isinstance(error, KafkaTimeoutError | RequestTimedOutError)
+    return isinstance(error, SaslAuthenticationFailedError), _hung_up(error), not timed_out
 
 
 def connect(client_type: Callable[..., Any], kafka: KafkaSettings, **options: Any) -> Any:
-    log, last = logging.getLogger("kafka.net.manager"), _LastCause()
-    log.addFilter(last)
+    log, causes = logging.getLogger("kafka.net.manager"), _Causes()
+    log.addFilter(causes)
     log.setLevel(logging.WARNING)
     try:
         return client_type(
@@ -48,11 +60,11 @@ def connect(client_type: Callable[..., Any], kafka: KafkaSettings, **options: An
             **options,
         )
     except KafkaError as error:
-        cause = last.cause or error
+        cause = causes.likeliest(error, logs_in=kafka.sasl_user is not None)
         raise StreamFimError(f"cannot reach Kafka at {kafka.broker}: {cause}") from None
     finally:
         log.setLevel(logging.NOTSET)
-        log.removeFilter(last)
+        log.removeFilter(causes)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 import os
+import socketserver
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Thread
 
 import pytest
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
@@ -78,10 +80,25 @@ def test_tls_and_sasl_carry_a_basket_through_and_no_log_shows_the_password(secur
     assert PASSWORD not in worker.log + tailed.stderr
 
 
-def test_a_refused_connection_names_its_cause(secured):
+@pytest.fixture
+def hanging_up():
+    """A server that takes a request and closes: how a refused login looks if the answer is lost."""
+
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            self.request.recv(65536)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield KafkaSettings(broker=f"127.0.0.1:{server.server_address[1]}")
+        server.shutdown()
+
+
+def test_a_refused_connection_names_its_cause(secured, hanging_up):
     trusting = ("--tls-ca", secured.folder / "cert.pem")
     attempts = {
-        "Invalid username or password": (secured.sasl, *trusting),
+        "username or password": (secured.sasl, *trusting),
+        "hung up, as it does on a wrong username or password": (hanging_up, "--no-tls"),
         "certificate verify failed": (secured.sasl,),
         "IP address mismatch|Hostname mismatch": (
             replace(secured.sasl, broker=secured.sasl.broker.replace("127.0.0.1", "localhost")),
