@@ -1,4 +1,9 @@
+import signal
+
 from hypothesis import HealthCheck, Phase, settings
+
+# A run in the background ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

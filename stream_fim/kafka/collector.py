@@ -43,6 +43,7 @@ class Collector(Task):
 
     async def restore(self) -> int:
         context = self.context
+        await context.topics.check()  # A recreated topic's offsets would pass for a loss.
         await context.positions.catch_up()
         context.positions.check(context.worker.accept_losses)
         position = self._time.position(self.number)

@@ -54,8 +54,13 @@ def jars() -> Path:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
+    """It is left in TIME_WAIT: for a minute a server can ask for it, but nobody is dealt it."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(address := server.getsockname()),
+    ):
+        server.accept()[0].close()
+    return int(address[1])
 
 
 class LocalKafka:

@@ -99,8 +99,8 @@ class Server:
 
     def wait(self) -> None:
         """The feed has ended: go on serving until Ctrl-C or SIGTERM."""
-        self.set_state("ended")
         stop_on_sigterm()
+        self.set_state("ended")
         while True:
             sleep(1)  # An interrupted `join` would leave the thread taken for ended.
 

@@ -138,7 +138,6 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_an_endless_search(tmp_path):
         [sys.executable, "-m", "stream_fim", "mine", path, *endless],
         stderr=terminal,
         env=os.environ | {"TERM": "xterm"},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             os.close(terminal)

@@ -5,7 +5,6 @@ import signal
 import stat
 import subprocess
 import sys
-import urllib.request
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -15,6 +14,8 @@ import pytest
 from stream_fim.cli.output import Printer
 from stream_fim.events.types import ItemsetEntered
 from tests import needs, oracle
+from tests.kafka.rig import until
+from tests.web import client
 
 COMMAND = [sys.executable, "-m", "stream_fim", "replay"]
 pytestmark = pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
@@ -201,8 +202,8 @@ def test_the_dashboard_of_a_resumed_state_has_the_whole_model(replay, tmp_path):
         try:
             url = next(filter(None, (re.search(r"http://\S+", line) for line in process.stderr)))[0]
             next(line for line in process.stderr if line.startswith("Sent"))
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            served = json.load(direct.open(f"{url}api/itemsets?limit=1000"))["results"]
+            until(lambda: client.get(url, "/api/status")["state"] == "ended")
+            served = client.results(url, "itemsets", limit=1000)
         finally:
             process.terminate()
         assert (process.wait(timeout=60), process.stderr.read()) == (0, "")

@@ -32,8 +32,6 @@ def start(kafka, tmp_path):
     workers = []
 
     def start(*flags, state="state", kafka=kafka, **options):
-        if "--session-timeout" not in flags:
-            flags = ("--session-timeout", 3, *flags)
         workers.append(rig.Worker(kafka, tmp_path / state, *flags, **options))
         return workers[-1]
 

@@ -21,6 +21,8 @@ from tests import oracle
 
 PATIENCE_S = 240  # The first worker of a fresh checkout compiles the kernels.
 OUTPUTS = ("itemsets", "rules", "alerts", "windows", "rejected")
+SOON_MISSED = ("--session-timeout", 3)
+"""Only for a worker that will be killed or paused: a busy machine can get it expelled too."""
 
 
 def until(condition, what="the condition", pause_s=0.1):
@@ -115,6 +117,12 @@ def create_input(kafka, partitions):
         client.create_topics({kafka.topic: {"num_partitions": partitions}}, wait_for_metadata=True)
 
 
+def delete_topics(kafka, *names):
+    with admin(kafka) as client:
+        client.delete_topics(list(names))
+        until(lambda: set(names).isdisjoint(client.list_topics()), "the deletion")
+
+
 def is_empty(kafka, suffix):
     with closing(KafkaConsumer(**kafka.client_options())) as consumer:
         partitions = [TopicPartition(f"{kafka.name}.{suffix}", 0)]
@@ -202,7 +210,9 @@ class Verifier:
 
     def _apply(self, topic, record):
         if record.value is None:
-            assert self.compacted.pop(record.key)["type"].endswith(".left")
+            left = self.compacted.pop(record.key)
+            assert left["type"].endswith(".left")
+            self._counts[topic, left["scope"], left["seq"]] += 1
             return
         event = json.loads(record.value)
         scope = event["scope"]
@@ -210,7 +220,8 @@ class Verifier:
         assert event["seq"] >= self._seqs.get((topic, scope), 0), event
         self._ids.add(event["id"])
         self._seqs[topic, scope] = event["seq"]
-        self._counts[topic, scope, event["seq"]] += 1
+        if not event["type"].endswith(".left"):  # which has come only when its tombstone has
+            self._counts[topic, scope, event["seq"]] += 1
         self.events[topic].append(event)
         self.models[scope].apply(event)
         if topic in ("itemsets", "rules"):
@@ -221,17 +232,15 @@ class Verifier:
         return all(self._counts[t, window["scope"], window["seq"]] == n for t, n in counts)
 
     def wait(self, condition):
-        """Read until the condition holds, and the events of each scope's last slide are all in."""
+        """Read until the condition holds and every slide is whole: no topic waits for another."""
 
         def is_met():
             self._check_workers()
             while self.poll():
                 pass
-            windows = [model.window for model in self.models.values() if model.window]
-            return condition() and all(map(self._is_whole, windows))
+            return condition() and all(map(self._is_whole, self.events["windows"]))
 
-        until(is_met, "the events")
-        assert all(map(self._is_whole, self.events["windows"])), "a slide has lost events"
+        until(is_met, "the condition, and as many events as each slide announced")
 
     def window(self, scope="all", **fields):
         """The scope's model, once its newest `window.closed` has those fields."""

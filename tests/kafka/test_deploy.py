@@ -76,7 +76,7 @@ def test_every_panel_and_rule_finds_data_from_the_worker_of_compose(
     kafka, start, services, prometheus
 ):
     worker = start(
-        "--window", "4s", "--slide", "1s", env=os.environ | services["worker"]["environment"]
+        "--window", "10m", "--slide", "1s", env=os.environ | services["worker"]["environment"]
     )
     query = prometheus(worker.address)
     simulation = [sys.executable, "-m", "stream_fim.simulation", "--rate=500", "--baskets=1000"]

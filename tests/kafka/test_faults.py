@@ -23,7 +23,7 @@ class Cluster:
     def __init__(self, broker, kafka, start, rng):
         self.broker, self.kafka, self.rng = broker, kafka, rng
         names = (f"state{n}" for n in count())
-        self.start = lambda state=None: start(*FLAGS, state=state or next(names))
+        self.start = lambda state=None: start(*FLAGS, *rig.SOON_MISSED, state=state or next(names))
         self.messages = []
         self.workers = [self.start(), self.start()]
 

@@ -12,6 +12,7 @@ def test_the_state_of_a_running_worker_is_verified(kafka, start, verify):
     flags = ("--window", "10m", "--slide", "1m", "--scope", "store", "--shards", 3)
     worker = start(*flags, "--min-count", 5)
     verify(worker).window(end=rig.iso(NOON + 1200))
+    rig.until(lambda: worker.metric("stream_fim_scopes"), "RocksDB, which is written after Kafka")
 
     def has_every_scope():
         command = [sys.executable, "-m", "stream_fim", "inspect", "--state", worker.state]

@@ -64,8 +64,7 @@ def test_lost_input_and_recreated_topics_stop_the_worker_until_accepted(kafka, s
         mined.workers = [worker := start(*FLAGS, "--accept-losses")]
         rig.assert_exact(mined.window(baskets=300), BASKETS[:200] + BASKETS[300:400], min_count=5)
 
-        admin.delete_topics([kafka.topic])
-        rig.until(lambda: kafka.topic not in admin.list_topics())
+        rig.delete_topics(kafka, kafka.topic)
         rig.create_input(kafka, 1)
         assert f"{kafka.topic} was deleted or recreated" in refusal(worker, 1)
         rig.send(kafka, BASKETS[400:])
@@ -75,7 +74,7 @@ def test_lost_input_and_recreated_topics_stop_the_worker_until_accepted(kafka, s
         rig.assert_exact(mined.models["all"], BASKETS[300:], min_count=5)
 
         worker.stop()
-        admin.delete_topics([f"{kafka.name}.positions"])
+        rig.delete_topics(kafka, kafka.own_topic("positions"))
         assert "new --name" in refusal(start(*FLAGS, "--accept-losses"), 1)
 
 

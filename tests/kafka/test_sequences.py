@@ -6,7 +6,7 @@ from kafka import KafkaConsumer, TopicPartition
 from tests.kafka import rig
 from tests.kafka.test_serve import serve, start  # noqa: F401
 
-FLAGS = "--window=4", "--slide=2", "--min-count=2", "--emit=sequences", "--session-timeout=3"
+FLAGS = "--window=4", "--slide=2", "--min-count=2", "--emit=sequences"
 
 
 def visits(day, item):

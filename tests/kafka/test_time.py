@@ -31,7 +31,7 @@ def test_wrong_dates_move_nothing_also_across_a_restart(kafka, start, verify):
     rig.create_input(kafka, 1)
     year_2099, year_2021 = at(88 * 525_600, "oil"), at(10 * 525_600, "gin")
     rig.send(kafka, [at(0, "tea"), year_2099, b"?", b"?", at(1, "tea"), year_2021])
-    worker = start(*FLAGS)
+    worker = start(*FLAGS, *rig.SOON_MISSED)
     verifier = verify(worker)
     verifier.wait(lambda: len(reasons(verifier)) == 3)
     worker.kill()
@@ -58,11 +58,12 @@ def test_a_fast_partition_waits_for_a_slow_one_rather_than_fill_memory(kafka, st
     rig.create_input(kafka, 2)
     with rig.transaction(kafka) as till:
         rig.send_with(till, kafka, [at(0, "jam")], partition=1)
-        backlog = [at(n // 10_000, "tea") for n in range(200_001)]
+        # Over the 100,000 that it may be ahead, and four fetches of 35,000 that may be under way.
+        backlog = [at(n // 15_000, "tea") for n in range(300_001)]
         rig.send_quickly(kafka, backlog)
         worker = start(*FLAGS)
         rig.until(lambda: worker.metric("stream_fim_records_total") >= 100_000)
         time.sleep(3)  # longer than reading the rest would take
         assert worker.metric("stream_fim_lag_offsets", stage="collect", partition="0") > 0
 
-    assert verify(worker).window(end=rig.iso(NOON + 20 * 60)).itemsets == {("tea",): 100_000}
+    assert verify(worker).window(end=rig.iso(NOON + 20 * 60)).itemsets == {("tea",): 150_000}

@@ -12,7 +12,7 @@ def test_retail_comes_out_exact_also_after_a_restart_in_mid_feed(kafka, start, v
     sent = rig.run("produce", kafka, path)  # Having no times, it goes to one partition.
     assert f"{len(baskets):,}" in sent.stderr
 
-    first = start(*flags)
+    first = start(*flags, *rig.SOON_MISSED)
     verifier = verify(first)
     rig.until(lambda: first.check() or (verifier.poll() and verifier.events["windows"]))
     first.kill()
@@ -27,11 +27,10 @@ def test_each_store_has_its_own_window_however_the_input_is_keyed(kafka, start, 
     messages = feeds.receipts(3001)
     rig.create_input(kafka, 4)
     flags = ("--window", "20m", "--slide", "1m", "--scope", "store", "--shards", 3, *EXACT)
-    workers = [start(*flags, state=name) for name in "ab"]
     for number, codec in enumerate(["gzip", "snappy", "lz4", "zstd"]):
         rig.send_quickly(kafka, messages[number::4], number, codec)
 
-    verifier = verify(*workers)
+    verifier = verify(*(start(*flags, state=name) for name in "ab"))
     for scope in ["all", *(f"store=s{n}" for n in range(5))]:
         model = verifier.window(scope, end=rig.iso(NOON + 3000))
         rig.assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
@@ -75,7 +74,7 @@ def test_bad_records_are_rejected_and_aborted_ones_are_not_read(kafka, start, ve
         rig.send_with(till, kafka, [["aborted"]])
     naive = {"time": "2011-03-08 12:00", "items": ["tea"]}
     huge = ["x" * 2_000_000]
-    records = [["tea", "jam"], b"\xff card 4111", {"items": "tea"}, naive, huge, [], ["tea"]]
+    records = [["tea", "jam"], b"\xff Ms Secret", {"items": "tea"}, naive, huge, [], ["tea"]]
     rig.send(kafka, records, compression_type="gzip", max_request_size=1 << 22)
     worker = start("--window", 2, "--slide", 2, "--min-count", 1)
 
@@ -84,7 +83,7 @@ def test_bad_records_are_rejected_and_aborted_ones_are_not_read(kafka, start, ve
     verifier.wait(lambda: len(verifier.events["rejected"]) == 4)
     garbled, _, zoneless, oversized = verifier.events["rejected"]
     assert (garbled["source"], garbled["position"]) == (f"{kafka.topic}/0", 3)
-    assert "card 4111" in garbled["original"]
+    assert "Ms Secret" in garbled["original"]
     assert "timezone" in zoneless["detail"]
     assert oversized["reason"] == "too_large"
     rig.until(lambda: worker.metric("stream_fim_records_total") == len(records))
@@ -92,7 +91,7 @@ def test_bad_records_are_rejected_and_aborted_ones_are_not_read(kafka, start, ve
 
     tailed = rig.run("tail", kafka, "--no-follow").stdout
     assert len(tailed.splitlines()) == sum(map(len, verifier.events.values()))
-    assert "4111" not in tailed + worker.log + rig.get(f"http://{worker.address}/metrics")[1]
+    assert "Secret" not in tailed + worker.log + rig.get(f"http://{worker.address}/metrics")[1]
     assert rig.get(f"http://{worker.address}/healthz")[0] == 200
     assert rig.get(f"http://{worker.address}/table/")[0] == 404
     worker.stop()

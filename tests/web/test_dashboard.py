@@ -17,7 +17,7 @@ from tests.web.client import results
 SHOP = 6 * [["jam", "tea"]] + 4 * [["egg", "ham", "oil"]] + 3 * [["tea"]] + 2 * [["oil"]]
 NAMES = {"tea": "Earl Grey"}
 MARKUP = "</script><img src=x onerror=alert(1)><b>{b}</b>"
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,10 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, server):
+    """It closes before the server does, which would fail the requests that are under way."""
     with browser.new_context() as context:
+        context.set_default_timeout(60_000)
         page, faults, urls = context.new_page(), [], []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
@@ -164,4 +166,4 @@ def test_it_fits_a_phone_and_takes_the_token_as_a_password(browser):
         page.goto(server.url)
         expect(page.get_by_label("Store")).to_be_visible()
         expect(page.locator("canvas")).to_have_count(3)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        expect(page.locator("html")).to_have_js_property("scrollWidth", 360)

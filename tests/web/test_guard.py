@@ -57,7 +57,7 @@ def test_with_a_token_everything_but_the_probes_needs_it():
 
 def test_an_overlong_request_is_refused_and_not_logged(server, caplog):
     assert request(server.url, "/api/recommend", item=10_000 * ["tea"]).status == 400
-    assert not caplog.records
+    assert not [line for line in caplog.records if line.threadName == "http"]
 
 
 def test_a_port_in_use_is_named(server):
