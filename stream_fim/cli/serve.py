@@ -18,26 +18,20 @@ def serve(
     It keeps no state and joins no consumer group, so any number can run.
     """
     from stream_fim.cli.output import tell
-    from stream_fim.kafka.follow import Follower
-    from stream_fim.kafka.keys import Key
-    from stream_fim.web.model import Gone
+    from stream_fim.kafka.follow import Follower, Recreated
+    from stream_fim.kafka.relay import relay
     from stream_fim.web.server import Server, stop_on_sigterm
 
     kafka = kafka or KafkaSettings()
     stop_on_sigterm()
     with Server(web or WebSettings(), "catching_up") as server:
         tell(f"Dashboard: {server.url}")
-        with Follower(kafka) as follower:
-            if not follower.found:
-                tell(f"Waiting for a worker to create {kafka.own_topic('rules')} and its siblings.")
-            while True:
-                server.apply(
-                    [
-                        Gone(m.scope, m.items or m.antecedent, m.consequent, m.negated, m.sequence)
-                        if isinstance(m, Key)
-                        else m
-                        for m in follower.poll()
-                    ]
-                )
-                if follower.caught_up:
-                    server.set_state("live" if follower.connected else "disconnected")
+        while True:
+            with Follower(kafka) as follower:
+                if not follower.found:
+                    tell(f"Waiting for a worker named {kafka.name} to create its topics.")
+                try:
+                    relay(follower, server)
+                except Recreated as error:
+                    server.reset()
+                    tell(f"Starting afresh: {error}.")

@@ -21,10 +21,10 @@ from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from mode import CrashingSupervisor
 
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.readers import Reader
 from stream_fim.kafka.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.settings import KafkaSettings
-from stream_fim.kafka.topics import Partition
 
 _FETCH_WAIT_MS = 100
 _log = logging.getLogger("faust")  # A service would log under the module of its subclass.

@@ -7,11 +7,11 @@ from collections import deque
 from stream_fim.baskets.batch import Batch
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka import parcels
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.source import Source
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.timekeeper import Outlook
-from stream_fim.kafka.topics import Partition
 from stream_fim.kafka.transactions import Message
 
 log = logging.getLogger(__name__)

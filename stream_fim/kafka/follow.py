@@ -4,21 +4,26 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError
 
+from stream_fim.errors import StreamFimError
 from stream_fim.events.types import Event, decoder
+from stream_fim.kafka.admin import Admin, replaced_among
 from stream_fim.kafka.clients import connect, explained
 from stream_fim.kafka.keys import Key, key_decoder
 from stream_fim.kafka.settings import OUTPUT_TOPICS, KafkaSettings
 
 log = logging.getLogger(__name__)
 
-_SILENCE_S = 5
-_ANSWER_MS = 2000
+_SILENCE_S = 2
+
+
+class Recreated(StreamFimError):
+    """What a follower has read is no longer what the topics hold, and it cannot go on."""
 
 
 class Follower:
@@ -30,15 +35,15 @@ class Follower:
     def __init__(
         self, kafka: KafkaSettings, topics: Iterable[str] = OUTPUT_TOPICS, from_start: bool = True
     ) -> None:
-        self.found = False
-        """Whether the topics exist. The first worker creates them."""
         self.caught_up = False
         """Whether `poll` has returned all that was committed when the topics were found."""
         self.connected = True
-        """False while the broker does not answer. `poll` carries on when it does again."""
-        self._heard_at = time.monotonic()
+        """False while the broker does not answer, or lacks a topic. `poll` carries on after."""
+        self._checked_at = time.monotonic()
         self._topics = [kafka.own_topic(suffix) for suffix in topics]
+        self._ids: dict[str, str] = {}
         self._ends: dict[TopicPartition, int] = {}
+        self._admin = Admin(kafka)
         self._consumer = connect(
             KafkaConsumer,
             kafka,
@@ -52,6 +57,11 @@ class Follower:
         with explained("find the output topics"):
             self._find_topics(from_start)
 
+    @property
+    def found(self) -> bool:
+        """Whether the topics have been seen. The first worker creates them."""
+        return bool(self._ids)
+
     def poll(self, timeout_s: float = 0.5) -> list[Event | Key]:
         """The next events, and for each tombstone the `Key` of the pattern that is gone."""
         if not self.found:
@@ -64,53 +74,57 @@ class Follower:
             position = self._consumer.position
             self._ends = {p: end for p, end in self._ends.items() if (position(p, 0) or 0) < end}
         self.caught_up = not self._ends
-        if fetched:
-            self.connected, self._heard_at = True, time.monotonic()
-        elif time.monotonic() > self._heard_at + _SILENCE_S:
+        # The consumer knows a topic by its name, and would read a new one from the old offset.
+        if fetched or time.monotonic() > self._checked_at + _SILENCE_S:
             with self._noting_outage():
-                self._consumer.end_offsets(list(self._consumer.assignment()), _ANSWER_MS)
-        messages: list[Event | Key] = []
+                self._check_topics()
         # So that a `window.closed` follows the events that were fetched with it.
-        for partition in sorted(fetched, key=lambda p: p.topic.endswith(".windows")):
-            for record in fetched[partition]:
-                try:
-                    if record.value is None:
-                        messages.append(key_decoder.decode(record.key or b""))
-                    else:
-                        messages.append(decoder.decode(record.value))
-                except (msgspec.DecodeError, UnicodeError):
-                    log.warning("%s offset %d is no event; skipped", record.topic, record.offset)
-        return messages
+        partitions = sorted(fetched, key=lambda p: p.topic.endswith(".windows"))
+        return [message for p in partitions for message in _decoded(fetched[p])]
 
     @contextmanager
     def _noting_outage(self) -> Iterator[None]:
         try:
             yield
-            self.connected = True
         except KafkaError:
             self.connected = False
-        self._heard_at = time.monotonic()
+        self._checked_at = time.monotonic()
 
     def _find_topics(self, from_start: bool) -> None:
-        if not self._consumer.topics().issuperset(self._topics):
+        found = self._admin.describe(self._topics)
+        if len(found) < len(self._topics):
             return
-        partitions = [
-            TopicPartition(topic, number)
-            for topic in self._topics
-            for number in self._consumer.partitions_for_topic(topic)
-        ]
+        partitions = [TopicPartition(t, n) for t in found for n in range(found[t].partitions)]
         self._consumer.assign(partitions)
         self._ends = self._consumer.end_offsets(partitions)
         starts = self._consumer.beginning_offsets(partitions) if from_start else self._ends
         for partition, offset in starts.items():
             self._consumer.seek(partition, offset)
-        self.found = True
+        self._ids, self.connected = {name: topic.id for name, topic in found.items()}, True
+
+    def _check_topics(self) -> None:
+        found = self._admin.describe(self._topics)
+        if name := replaced_among(found, self._ids):
+            raise Recreated(f"topic {name} was deleted and created again")
+        self.connected = len(found) == len(self._topics)
 
     def close(self) -> None:
         self._consumer.close()
+        self._admin.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _decoded(records: Iterable[Any]) -> Iterator[Event | Key]:
+    for record in records:
+        try:
+            if record.value is None:
+                yield key_decoder.decode(record.key or b"")
+            else:
+                yield decoder.decode(record.value)
+        except (msgspec.DecodeError, UnicodeError):
+            log.warning("%s offset %d is no event; skipped", record.topic, record.offset)

@@ -10,8 +10,8 @@ from itertools import count
 import aiokafka.errors
 import kafka.errors
 
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.task import Context, Task
-from stream_fim.kafka.topics import Partition
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from stream_fim.errors import StreamFimError
+from stream_fim.kafka.admin import Admin
 from stream_fim.kafka.clients import connect
 from stream_fim.kafka.settings import KafkaSettings
-from stream_fim.kafka.topics import Admin
 
 _MESSAGES_IN_FLIGHT = 20_000
 

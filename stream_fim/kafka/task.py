@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.metrics import Metrics
 from stream_fim.kafka.positions import Positions
 from stream_fim.kafka.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
-from stream_fim.kafka.topics import Partition, Topics
+from stream_fim.kafka.topics import Topics
 from stream_fim.kafka.transactions import Publisher
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings

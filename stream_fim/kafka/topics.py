@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
-from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from stream_fim.errors import StreamFimError, UsageError
-from stream_fim.kafka.clients import connect, explained
+from stream_fim.kafka.admin import Admin, Partition, replaced_among
+from stream_fim.kafka.clients import explained
 from stream_fim.kafka.settings import KafkaSettings
 
-Partition = tuple[str, int]
 _Answer = TypeVar("_Answer")
 
 TOMBSTONES_KEPT_MS = 24 * 3_600_000
@@ -46,41 +45,6 @@ _VITAL = ("cleanup.policy", "retention.ms", "retention.bytes")
 _MAX_MESSAGE_BYTES = 8 << 20
 
 
-class Admin:
-    def __init__(self, kafka: KafkaSettings) -> None:
-        self.client = connect(KafkaAdminClient, kafka, request_timeout_ms=10_000)
-
-    def describe(self, names: Iterable[str]) -> dict[str, Any]:
-        """Those of the topics that exist."""
-        found = {}
-        for topic in self.client.describe_topics(list(names)):
-            if not topic["error_code"]:
-                found[topic["name"]] = topic
-            elif topic["error_code"] != UnknownTopicOrPartitionError.errno:
-                raise for_code(topic["error_code"])(topic["name"])
-        return found
-
-    def ensure(self, topics: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-        """Create those that are missing, with the broker's replication, and describe them all."""
-        with explained("create the topics"):
-            existing = self.describe(topics)
-            if missing := {name: spec for name, spec in topics.items() if name not in existing}:
-                for topic in self.client.create_topics(missing, raise_errors=False)["topics"]:
-                    if topic["error_code"] not in (0, TopicAlreadyExistsError.errno):
-                        cause = topic["error_message"]
-                        raise StreamFimError(f"cannot create the topic {topic['name']}: {cause}")
-                self.client.wait_for_topics(missing, timeout_ms=30_000)
-            return self.describe(topics)
-
-    def offsets(self, partitions: Iterable[Partition], which: OffsetSpec) -> dict[Partition, int]:
-        """The latest offset is past the records of open transactions too."""
-        found = self.client.list_partition_offsets({TopicPartition(*p): which for p in partitions})
-        return {partition: answer.offset for partition, answer in found.items()}
-
-    def close(self) -> None:
-        self.client.close()
-
-
 class Topics:
     """All of a worker's own topics but `positions` have a partition for each shard."""
 
@@ -103,7 +67,7 @@ class Topics:
         if self.input in wanted:
             raise UsageError(f"topic {self.input} is one that the worker writes to")
         found = admin.ensure({self.input: {"num_partitions": partitions}, **wanted})
-        counts = {name: len(topic["partitions"]) for name, topic in found.items()}
+        counts = {name: topic.partitions for name, topic in found.items()}
         self.input_partitions = counts[self.input]
         self.shards = counts[self.batches]
         if shards > 1 and self.shards == 1:
@@ -117,10 +81,7 @@ class Topics:
         patterns = (suffix for suffix, config in _CONFIGS.items() if config is _PATTERNS)
         lasting = [self.batches, self.state, *map(kafka.own_topic, patterns)]
         self._refuse_lost_positions(lasting)
-        self.ids = {
-            name: str(found[name]["topic_id"]) for name in (self.input, self.positions, *lasting)
-        }
-        """Kafka gives a topic a new id when it is deleted and created again."""
+        self.ids = {name: found[name].id for name in (self.input, self.positions, *lasting)}
 
     def _refuse_lost_positions(self, names: Iterable[str]) -> None:
         """A position is written before anything else. Without it, input would count twice."""
@@ -159,12 +120,10 @@ class Topics:
     async def check(self) -> None:
         """Notice a topic that was replaced, and new input partitions."""
         found = await self._ask(self._admin.describe, self.ids)
-        for name, topic_id in self.ids.items():
-            # A broker that is starting can deny a topic, so only another id is proof.
-            if name in found and str(found[name]["topic_id"]) != topic_id:
-                raise self.replaced(name)
+        if name := replaced_among(found, self.ids):
+            raise self.replaced(name)
         if self.input in found:
-            self.input_partitions = len(found[self.input]["partitions"])
+            self.input_partitions = found[self.input].partitions
 
     async def starts(self, *partitions: Partition) -> dict[Partition, int]:
         return await self._ask(self._admin.offsets, partitions, OffsetSpec.EARLIEST)

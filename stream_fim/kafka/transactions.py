@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.readers import briefly
 from stream_fim.kafka.settings import KafkaSettings
-from stream_fim.kafka.topics import Partition
 
 Message = tuple[bytes | None, bytes | None]
 """A key and a value."""

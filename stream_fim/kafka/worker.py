@@ -28,6 +28,7 @@ from platformdirs import user_data_path
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.adapter import App
+from stream_fim.kafka.admin import Admin, Partition
 from stream_fim.kafka.changelog import discard_copy
 from stream_fim.kafka.collector import Collector
 from stream_fim.kafka.housekeeping import KAFKA_ERRORS, Housekeeper
@@ -39,7 +40,7 @@ from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.shard import Shard
 from stream_fim.kafka.task import Context, Task
-from stream_fim.kafka.topics import Admin, Partition, Topics
+from stream_fim.kafka.topics import Topics
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.store.rocks import Store

@@ -35,6 +35,11 @@ class Feed(Collector):
             self.log.extend([event for event in kept if isinstance(event, Event)])
             self._applied_at = time.time()
 
+    def reset(self) -> None:
+        self.state, self.model = "catching_up", Model()
+        self.rejected.clear()
+        self.log.reset()
+
     @property
     def silent_s(self) -> float | None:
         return None if self._applied_at is None else round(time.time() - self._applied_at, 1)

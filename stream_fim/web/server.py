@@ -94,6 +94,10 @@ class Server:
         if events:
             self._run(_called(self._feed.apply, events))
 
+    def reset(self) -> None:
+        """Forget every event, and catch up again."""
+        self._run(_called(self._feed.reset))
+
     def set_state(self, state: State) -> None:
         self._feed.state = state
 

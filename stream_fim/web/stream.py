@@ -34,6 +34,11 @@ class EventLog:
         self._grown.set()
         self._grown = asyncio.Event()
 
+    def reset(self) -> None:
+        """It takes a number of its own, so that even a client at the end is told."""
+        self._first, self._events = self.end + 1, []
+        self.extend([])
+
     def position(self, last_event_id: str | None) -> int:
         """Where a client goes on from. An id that this log never gave is before the start."""
         if not last_event_id:

@@ -10,8 +10,9 @@ from kafka import KafkaProducer
 from stream_fim.kafka.keys import key_of
 from tests import oracle
 from tests.kafka import rig
-from tests.web import events
+from tests.web import client, events
 from tests.web.client import get, results
+from tests.web.test_stream import frames
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_copy.py"
 
@@ -74,6 +75,33 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, tmp_
     rig.until(lambda: len(rules_at(url)) == len(rules_of(new)) - 1, "the tombstone")
     early.terminate()
     assert early.wait(rig.PATIENCE_S) == 0
+
+
+def test_recreated_topics_start_serve_afresh_and_stop_tail(kafka, start, tmp_path, request):
+    def mine(messages, state):
+        rig.create_input(kafka, 1)
+        rig.send(kafka, messages)
+        flags = "--window=6", "--slide=6", "--min-count=2", "--tolerance=0"
+        request.addfinalizer((worker := rig.Worker(kafka, tmp_path / state, *flags)).kill)
+        rig.until(lambda: worker.check() or rules_at(url) == rules_of(messages), "just its rules")
+        return worker
+
+    _, url = serve(start, kafka)
+    tail = start(rig.command("tail", kafka, "windows"))
+    worker = mine(6 * [{"items": ["tea", "jam"]}], "first")
+    assert json.loads(tail.stdout.readline())["itemsets"] == 3
+    stream = frames(client.request(url, "/api/events", topic="alerts"))
+    worker.stop()
+    with rig.admin(kafka) as admin:
+        rig.delete_topics(kafka, *(t for t in admin.list_topics() if t.startswith(kafka.name)))
+    rig.until(lambda: get(url, "/api/status")["state"] == "disconnected")
+    assert len(rules_at(url)) == 2
+
+    # More events than before, so the old offsets exist in the new topics too.
+    mine(6 * [{"items": ["egg", "ham", "oil"]}], "second")
+    assert next(stream)[1] == {"type": "reset"}
+    assert (tail.wait(rig.PATIENCE_S), tail.stdout.read()) == (1, "")
+    assert f"{kafka.name}.windows was deleted and created again" in tail.stderr.read()
 
 
 def test_serve_refuses_a_public_address_without_a_token_before_it_listens():

@@ -12,7 +12,7 @@ const STATES = {
   unreachable: "Disconnected",
 };
 const LOST = {
-  disconnected: "The server has lost its connection to Kafka.",
+  disconnected: "The server has lost its connection to Kafka, or its topics.",
   unreachable: "The server is not answering.",
 };
 
