@@ -65,6 +65,8 @@ class Dimensions:
             name: how for name, how in settings.binnings.items() if how and how.method
         }
         """Attributes whose bins are yet to be learned. Their numbers are left out until then."""
+        self.met_exclusions: set[str] = set()
+        """Those of the excluded names, folded, that `mined` has left out of a basket."""
         self._settings, self._catalogue = settings, catalogue
         self._taxonomy = settings.categories
         self._excluded = {catalogue.fold(name) for name in settings.excluded}
@@ -183,12 +185,17 @@ class Dimensions:
                 self._numbers_seen.add(attribute)
             key = self._catalogue.fold(self._catalogue.names[mined_as] if mined_as >= 0 else name)
             self._levels[item] = ATTRIBUTE
-        self._mined_as[item], self._known[item] = _NONE if key in self._excluded else mined_as, True
+        self._mined_as[item], self._known[item] = _NONE if self._excludes(key) else mined_as, True
         self._above[item, : len(above)] = above
+
+    def _excludes(self, folded: str) -> bool:
+        if is_excluded := folded in self._excluded:
+            self.met_exclusions.add(folded)
+        return is_excluded
 
     def _categories(self, labels: list[str]) -> list[int]:
         assert self._taxonomy is not None or not labels
-        kept = [label for label in labels if self._catalogue.fold(label) not in self._excluded]
+        kept = [label for label in labels if not self._excludes(self._catalogue.fold(label))]
         for label in kept:
             if label not in self._made and self._taxonomy is not None:
                 item = self._derived(label, self._taxonomy.level[label])

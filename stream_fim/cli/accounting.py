@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Self
 
 from stream_fim.baskets.account import Account
+from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.cli.output import counted
 from stream_fim.errors import UsageError
 from stream_fim.events import types
@@ -15,7 +17,7 @@ from stream_fim.files.reader import Feed
 _MOST_NOTES = 5
 _ADVICE = {
     "empty": "no record has an item with a quantity above zero; "
-    "check --item-column and --quantity-column",
+    "check --item-column and --quantity-column, or give --no-refunds",
     "no_time": "they have no times; give --time-column, or a number of baskets as --window",
     "bad_time": "their times cannot be read; check --time-column and --date-order",
     "future": "their times are in the future; check --time-column and --timezone",
@@ -82,6 +84,18 @@ def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[st
     for reason, count in account.rejected.most_common():
         first = rejects.first[reason]
         yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
+
+
+def idle_exclusions(catalogue: Catalogue) -> Iterator[str]:
+    """A line for each name in --exclude that no basket held, with the likeliest one meant."""
+    for name in catalogue.settings.excluded:
+        if (folded := catalogue.fold(name)) in catalogue.dimensions.met_exclusions:
+            continue
+        items = {catalogue.fold(item): item for item in filter(None, catalogue.names)}
+        for code, description in catalogue.descriptions.items():
+            items.setdefault(catalogue.fold(description), f"{code}, the code of {description}")
+        guesses = (f"; did you mean {items[key]}?" for key in get_close_matches(folded, items, 1))
+        yield f"--exclude {name} matched no item{next(guesses, '.')}"
 
 
 def no_baskets(account: Account) -> UsageError:

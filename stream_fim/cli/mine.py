@@ -47,7 +47,7 @@ def mine(
         A file to add rejected records to, each with its reason and its original text.
     """
     from stream_fim.cli import mined
-    from stream_fim.cli.accounting import Rejects, account_lines, no_baskets
+    from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
     from stream_fim.cli.output import counted, tell
     from stream_fim.cli.progress import progress_bar
     from stream_fim.oneshot.advice import Advisor
@@ -72,6 +72,8 @@ def mine(
     tell("\n".join(account_lines(feed, loader.account, rejected)))
     if not loader.database.baskets:
         raise no_baskets(loader.account)
+    for line in idle_exclusions(loader.catalogue):
+        tell(line)
     mining = progress_bar(lambda: progress.share, lambda: progress.stage)
     if thresholds:
         with mining:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stream_fim.baskets.scopes import ALL
-from stream_fim.cli.accounting import Rejects, account_lines, no_baskets
+from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
 from stream_fim.cli.output import counted, tell
 from stream_fim.cli.replaying import Replay
 from stream_fim.miner import Miner
@@ -31,6 +31,7 @@ def tell_summary(run: Replay, rejects: Rejects, seconds: float) -> None:
 def _result(miner: Miner) -> Iterator[str]:
     settings, shape, last = miner.settings, miner.shape, miner.scopes[ALL].summary()
     assert shape is not None
+    yield from idle_exclusions(miner.scopes[ALL].catalogue)
     yield (
         f"Settings: window {shape.window}, slide {shape.slide}, "
         f"min_support {float(settings.support):g}, min_count {settings.count_floor}, "

@@ -10,6 +10,7 @@ import polars as pl
 from stream_fim.arrays import Floats, Ints, Objects, offsets_of
 from stream_fim.baskets.batch import Batch, objects
 
+YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
 _NUMBER = re.compile(r"[^\w(+.,-]*([(+-]?)[^\w.,]*([\d.,]*\d[.,]?)(-?)\)?[^\d]{0,5}")
 
 

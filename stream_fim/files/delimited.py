@@ -58,6 +58,7 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     text = head[:size].decode(errors="replace")
     lines = text.split("\n")[: -1 if len(head) > size else None][:SAMPLE_ROWS] or [text]
     comment = _TABLE_COMMENT if suffix in (".csv", ".tsv") else _COMMENT
+    lines[: reading.skip_rows] = [""] * reading.skip_rows
     comments = len(list(takewhile(comment.match, lines)))
     lines[:comments] = [""] * comments
     separators = (

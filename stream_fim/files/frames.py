@@ -90,12 +90,14 @@ def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
         (name, book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars())
         for name in names
     ]
+    sheets = [(name, cells[reading.skip_rows :]) for name, cells in sheets]
+    first_row = reading.skip_rows + 1
     headed = []
     for name, cells in sheets:
         if found := find_header(_texts(cells.head(SAMPLE_ROWS)), reading):
             cells = cells.slice(found.skipped).select(cells.columns[: len(found.plan.header)])
             cells.columns = list(found.plan.header)
-            headed.append(Sheet(found.plan, cells.lazy(), found.skipped + 1, name))
+            headed.append(Sheet(found.plan, cells.lazy(), first_row + found.skipped, name))
     filled = [(name, cells) for name, cells in sheets if cells.height] or sheets[:1]
     if len(choices := [sheet.name for sheet in headed] or [name for name, _ in filled]) > 1:
         raise UsageError(f"several sheets may hold sales: {', '.join(choices)}; give --sheet")
@@ -104,7 +106,8 @@ def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
     name, cells = filled[0]
     cells.columns = list(header := header_of([""] * cells.width))
     title = bare_title_rows(_texts(cells.head(SAMPLE_ROWS)), reading)
-    return Sheet(Plan("baskets", header, {"item": header}), cells[title:].lazy(), title + 1, name)
+    plan = Plan("baskets", header, {"item": header})
+    return Sheet(plan, cells[title:].lazy(), first_row + title, name)
 
 
 def _texts(cells: pl.DataFrame) -> list[list[str]]:

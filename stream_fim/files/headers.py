@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice, zip_longest
 
 import polars as pl
@@ -11,6 +12,7 @@ from stream_fim.files.cells import has_decimal_comma
 from stream_fim.files.dates import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
 from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, listed, taken_by
+from stream_fim.files.refunds import Refunds
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
@@ -23,6 +25,15 @@ def plan_for(header: tuple[str, ...], body: Sample, reading: ReadSettings) -> Pl
     >>> str(plan_for(("Order ID", "Product"), [["1", "tea"], ["1", "jam"]], ReadSettings()))
     'receipt lines with basket = Order ID, item = Product'
     """
+    plan = _plan_for(header, body, reading)
+    if plan is None or not reading.refunds:
+        return plan
+    marks, amount = Refunds.among(plan.spare)
+    amount = amount or next(iter(plan.columns("price")), None)
+    return replace(plan, refunds=Refunds(marks, None if "quantity" in plan.roles else amount))
+
+
+def _plan_for(header: tuple[str, ...], body: Sample, reading: ReadSettings) -> Plan | None:
     given: Roles = {}
     for role, names in reading.columns.items():
         given[role] = tuple(filter(None, (column_of(name, header) for name in names)))

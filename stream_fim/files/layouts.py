@@ -1,18 +1,21 @@
 """Where a table's header is, or that it has none."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
+from statistics import median_high
 from typing import NamedTuple
 
 from stream_fim.files.dates import is_moment
 from stream_fim.files.headers import plan_for
 from stream_fim.files.plans import Plan, Sample, header_of, not_understood, taken_by
 from stream_fim.settings.reading import ReadSettings
-from stream_fim.settings.roles import recognise
+from stream_fim.settings.roles import plain, recognise
 
 BARE_ITEMS = Plan("baskets", (), {})
 _MAX_TITLE_ROWS = 30
+_FEWEST_TO_JUDGE = 10
 _NUMBERED = re.compile(r"\D{0,6}(\d{1,18})")
 
 
@@ -27,7 +30,7 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
     given = taken_by(reading.columns)
     if given and all(map(str.isdecimal, given)):
         return _by_numbers(rows, reading)
-    filled = [number for number, row in enumerate(rows[:_MAX_TITLE_ROWS]) if any(row)]
+    filled = [number for number, row in enumerate(rows) if any(row)][:_MAX_TITLE_ROWS]
     full = _first_full_row(rows)
     found = []
     for number in filled:
@@ -47,17 +50,41 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
 
 def bare_title_rows(rows: Sample, reading: ReadSettings) -> int:
     """The rows above baskets that have no header. Refuses rows that may be some other table."""
-    table = _filled(rows[_first_full_row(rows) :])
     is_stated = reading.layout == "baskets"
+    title = 0 if is_stated else _title_rows(rows)
+    rows = rows[title:]
+    table = _filled(rows[_first_full_row(rows) :])
     if reading.columns or (not is_stated and (reading.layout or _is_table(table))):
         raise not_understood(table[0] if table else [], reading)
-    # A title stands alone above the only gap, and is in no basket.
-    blanks = [number for number, row in enumerate(rows[: len(_filled(rows))]) if not any(row)]
-    if is_stated or len(rows) < 12 or len(blanks) != 1 or not 0 < blanks[0] < 4:
+    return title
+
+
+def _title_rows(rows: Sample) -> int:
+    """A title is a few rows of words above the only gap, and none of its cells is in a basket."""
+    filled = [number for number, row in enumerate(rows) if any(row)]
+    resumptions = [after for before, after in pairwise(filled) if after > before + 1]
+    if len(resumptions) != 1 or len(filled) < _FEWEST_TO_JUDGE:
         return 0
-    above, below = rows[: blanks[0]], rows[blanks[0] :]
-    is_title = all(" " in row[0] and not any(row[1:]) for row in above)
-    return blanks[0] + 1 if is_title and all(a[0] not in b for a in above for b in below) else 0
+    above, below = _filled(rows[: resumptions[0]]), rows[resumptions[0] :]
+    return resumptions[0] if len(above) < 4 and _stand_apart(above, below) else 0
+
+
+def _stand_apart(above: Sample, below: Sample) -> bool:
+    """Whether the rows above have words, and share no cell with those below."""
+    cells = {cell for row in above for cell in row if cell}
+    has_words = any(map(str.isalpha, "".join(cells)))
+    return has_words and cells.isdisjoint(chain.from_iterable(below))
+
+
+def _is_heading(first: Sequence[str], body: Sample) -> bool:
+    """Whether it spans every row, and none of its cells comes again though others keep coming."""
+    width = sum(map(bool, first))
+    if width < 2 or any(cell[:1].isdigit() for cell in first):
+        return False
+    columns = (list(filter(None, column)) for column in zip_longest(*body))
+    repeats = any(2 * len(set(column)) < len(column) >= _FEWEST_TO_JUDGE for column in columns)
+    spans = not any(any(row[width:]) for row in body)
+    return repeats and spans and _stand_apart([first], body)
 
 
 def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
@@ -79,7 +106,7 @@ def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
 def _is_table(rows: Sample) -> bool:
     """Whether columns differ in kind, as they do not in rows of items."""
     if len(rows) < 2:
-        return False
+        return any(map(_is_lone_header, rows))
     columns = list(zip(*rows[1:20], strict=False))
     if _has_header(rows) or any(all(map(_is_date, column)) for column in columns):
         return True
@@ -94,15 +121,22 @@ def _is_table(rows: Sample) -> bool:
     return len(steps) == 1 and (are_lines or not any(map(_NUMBERED.fullmatch, columns[1])))
 
 
+def _is_lone_header(row: Sequence[str]) -> bool:
+    """With no rows below it, only a usual name tells a header from a basket."""
+    names = tuple(filter(None, row))
+    numbered = all(plain(name) == f"item{number}" for number, name in enumerate(names, 1))
+    return len(names) > 1 and (numbered or bool(recognise(names)))
+
+
 def _is_date(cell: str) -> bool:
     return bool(re.search(r"\d[-/. ]\w+[-/. ]\d", cell)) and is_moment(cell)
 
 
 def _has_header(rows: Sample) -> bool:
-    """Whether the first row has usual names, or is words above a column of numbers."""
+    """Whether the first row has usual names, stands apart, or is words above numbers."""
     first, *body = rows
     usual = set(recognise(tuple(first)).values()).difference(*body)
-    if len(usual) > 1:
+    if len(usual) > 1 or _is_heading(first, body):
         return True
     if len(body) < 2 or any(len(row) != len(first) for row in body[:10]):
         return False
@@ -116,7 +150,7 @@ def _has_header(rows: Sample) -> bool:
 def _first_full_row(rows: Sample) -> int:
     """The first row that is too full to be a title."""
     widths = [sum(map(bool, row)) for row in rows]
-    usual = max(1, sorted(widths)[len(widths) // 2]) if rows else 0
+    usual = median_high(list(filter(None, widths)) or [0])
     return next((number for number, width in enumerate(widths) if width >= usual), 0)
 
 

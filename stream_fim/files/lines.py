@@ -68,10 +68,9 @@ class Joiner:
         heads = self._records.by_role(Table(plan, cells[starts]))
         items = as_text(cells[plan.columns("item")[0]]).fill_null("").cast(self._items.dtype)
         lines: Any = np.empty(len(cells), LINE)
-        lines["item"], lines["quantity"] = (
-            items.to_physical().to_numpy(),
-            _amounts(table, "quantity", 1),
-        )
+        quantities = _amounts(table, "quantity", 1)
+        lines["item"] = items.to_physical().to_numpy()
+        lines["quantity"] = plan.refunds.weights(cells, quantities, bool(plan.decimal_comma))
         unreadable = np.isnan(lines["quantity"])
         lines["quantity"][unreadable] = 0
         is_bad = np.logical_or.reduceat(unreadable & (lines["item"] != _BLANK), starts)
@@ -81,9 +80,8 @@ class Joiner:
             "order": pl.Series(np.arange(len(starts)) + self._spool.count),
         }
         if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(wanted.fields):
-            columns["value"] = pl.Series(
-                _sums(lines["quantity"] * _amounts(table, "price"), starts)
-            )
+            values: Any = plan.refunds.signed(cells, quantities * _amounts(table, "price"))
+            columns["value"] = pl.Series(_sums(values, starts))
         if wanted.originals:
             columns["original"] = _joined_texts(originals_of(cells), starts)
         if plan.columns("description"):

@@ -12,11 +12,10 @@ import polars as pl
 
 from stream_fim.arrays import Flags, Ints, offsets_of
 from stream_fim.baskets.batch import Batch
-from stream_fim.files.cells import as_text, coded, number
+from stream_fim.files.cells import YES, as_text, coded, number
 from stream_fim.files.plans import Columns, Roles, taken_by
 from stream_fim.settings.roles import plain
 
-_YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "", "?", "-", "na", "n/a", "nan", "null"}
 _OF_A_RECEIPT = ("basket", "time", "store", "till", "customer")
 _ALSO_PRODUCTS = ("basket", "ticket", "cart", "date", "time", "store", "shop", "till", "branch")
@@ -29,8 +28,8 @@ _COLUMNS_JUDGED, _ROWS_JUDGED = 500, 50
 def mark(text: str) -> float:
     """Above 0 if the item was bought, and NaN if the cell does not say."""
     word = text.strip().lower()
-    if word in _YES or word in _NO:
-        return float(word in _YES)
+    if word in YES or word in _NO:
+        return float(word in YES)
     return number(word) if word[-1].isdigit() else np.nan
 
 
@@ -74,7 +73,7 @@ def _are_marks(columns: Columns) -> bool:
         return is_named and others == 0 and len(values) == len(cells) > 0
     if 3 * sum(map(_is_amount, columns.values())) >= len(columns):
         return False
-    words = {cell.lower() for cell in cells} & _YES
+    words = {cell.lower() for cell in cells} & YES
     if len(words) > 1 or words & set(columns):  # items that happen to be called x and y
         return len(words) < len(columns) and 0 in values
     return (

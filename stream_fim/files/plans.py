@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stream_fim.errors import UsageError
+from stream_fim.files.refunds import Refunds
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import named, recognise
 
@@ -30,6 +31,7 @@ class Plan:
     """What separates the items within a cell."""
     decimal_comma: bool | None = None
     """None if no number settles it."""
+    refunds: Refunds = Refunds()  # noqa: RUF009
 
     def columns(self, role: str) -> tuple[str, ...]:
         return self.roles.get(role, ())
@@ -38,12 +40,21 @@ class Plan:
     def taken(self) -> set[str]:
         return taken_by(self.roles)
 
+    @property
+    def spare(self) -> tuple[str, ...]:
+        """The columns that have no role and hold no items."""
+        if self.layout == "onehot":
+            return self.columns("ignored")
+        taken = self.taken
+        return tuple(name for name in self.header if name not in taken)
+
     def __str__(self) -> str:
         roles = ", ".join(
             f"{role} = {' + '.join(names) if len(names) < 5 else f'{names[0]} to {names[-1]}'}"
             for role, names in self.roles.items()
         )
-        return _LAYOUT_WORDS[self.layout] + (f" with {roles}" if roles else "")
+        refunds = f", refunds by {' or '.join(self.refunds.columns)}" * bool(self.refunds.columns)
+        return _LAYOUT_WORDS[self.layout] + (f" with {roles}" if roles else "") + refunds
 
 
 def taken_by(roles: Roles) -> set[str]:
@@ -90,6 +101,6 @@ def not_understood(header: Sequence[str], reading: ReadSettings) -> UsageError:
     return UsageError(
         f"cannot tell which column is the {' and which the '.join(missing)}. {columns}. "
         f"Give {' and '.join(f'--{role}-column' for role in missing)} a name or a number "
-        "(--basket-column can repeat), or give --layout baskets if each row is a basket, "
-        "or --layout onehot if each column is an item"
+        "(--basket-column can repeat), or give --layout baskets if each row is a basket "
+        "(and --skip-rows for a heading), or --layout onehot if each column is an item"
     )

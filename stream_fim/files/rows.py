@@ -18,7 +18,8 @@ def baskets_of(table: Table, reader: Records) -> Batch:
     records = reader.by_role(table)
     if reader.wanted.originals:
         records = records.with_columns(original=originals_of(table.cells))
-    is_sound = records["fault"].is_null().to_numpy()
+    is_sale = table.plan.refunds.weights(table.cells, 1, bool(table.plan.decimal_comma)) > 0
+    is_sound = records["fault"].is_null().to_numpy() & is_sale
     if table.plan.layout == "onehot":
         taken = table.plan.taken
         names = [name for name in table.cells.columns if name not in taken and name[0] != "\0"]

@@ -145,10 +145,7 @@ def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
         role: plan.roles[role][0] for role in ("store", "customer", "till") if role in plan.roles
     }
     if EVERY_FIELD in fields:
-        spare = set(
-            plan.columns("ignored") if plan.layout == "onehot" else set(plan.header) - plan.taken
-        )
-        spare |= set(roles.values())
+        spare = {*plan.spare, *roles.values()}
         return {n: n for n in plan.header if n in spare and plain(n) not in ("id", *roles)} | roles
     columns = {name: roles.get(plain(name)) or named(name, plan.header) for name in fields}
     for name, column in columns.items():

@@ -48,8 +48,11 @@ def _encoding_of(data: bytes, note: Callable[[str], None]) -> str:
     encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
-    if encoding != "utf-8":
-        note(f"text read as {encoding}; if names look wrong, give --encoding")
+    if not encoding.lower().startswith("utf"):
+        note(
+            f"text read as {encoding}, since it is not valid UTF-8; if names look wrong, "
+            "give --encoding, which for UTF-8 with a damaged byte is utf-8"
+        )
     return encoding
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
 
+_MOST_SKIPPED = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings:
@@ -30,18 +32,26 @@ class ReadSettings:
     """The store."""
     customer_column: str | None = None
     """The customer."""
+    refunds: bool = True
+    """Take a table's row for a refund if its type or status says so or, with no column of
+    quantities, if its amount is negative."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """How to read 01/02/03, where a table's other dates do not settle it."""
     delimiter: str | None = None
     """What separates cells: one character, tab or space."""
     encoding: str | None = None
     """The encoding of text files, such as cp1250."""
+    skip_rows: int = 0
+    """The rows of a text file or a sheet to pass over, such as a heading above bare baskets."""
     sheet: str | None = None
     """The sheet of a workbook. The default is the one that holds sales."""
 
     def __post_init__(self) -> None:
         values.choices("layout", self.layout or (), ["baskets", "lines", "onehot"])
         values.choices("date_order", self.date_order or (), ["dmy", "mdy", "ymd"])
+        object.__setattr__(self, "skip_rows", values.whole("skip_rows", self.skip_rows, 0))
+        if self.skip_rows > _MOST_SKIPPED:
+            raise UsageError(f"skip_rows must be {_MOST_SKIPPED} or fewer; got {self.skip_rows}")
         if self.separator and (len(self.separator.encode()) > 1 or self.separator in '"\r\n'):
             raise UsageError(f"delimiter takes one character, tab or space; got {self.delimiter!r}")
         try:

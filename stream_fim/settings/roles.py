@@ -15,28 +15,28 @@ _PRODUCT = "product item lineitem article stock prod"
 _DATED = f"{_RECEIPT} purchase sales"
 
 
-def _joined(nouns: str, endings: str) -> str:
+def joined(nouns: str, endings: str) -> str:
     return " ".join(noun + ending for ending in endings.split() for noun in nouns.split())
 
 
 # In each role the likeliest name comes first.
 _USUAL_NAMES = {
-    "basket": f"{_joined(_RECEIPT, _NUMBERED)} {_RECEIPT} tid id",
+    "basket": f"{joined(_RECEIPT, _NUMBERED)} {_RECEIPT} tid id",
     "items": "items products skus lineitems lines orderlines articles itemlist productlist "
     "itemspurchased productspurchased itemids productids",
-    "code": f"sku {_joined(f'{_PRODUCT} sku', f'sku {_NUMBERED}')} barcode ean upc gtin plu",
+    "code": f"sku {joined(f'{_PRODUCT} sku', f'sku {_NUMBERED}')} barcode ean upc gtin plu",
     "item": "product item article",
-    "description": f"{_joined(_PRODUCT, 'name description desc title detail')} description",
-    "quantity": f"quantity qty {_joined(f'{_PRODUCT} {_DATED} line', 'quantity qty')} units "
+    "description": f"{joined(_PRODUCT, 'name description desc title detail')} description",
+    "quantity": f"quantity qty {joined(f'{_PRODUCT} {_DATED} line', 'quantity qty')} units "
     "quantitysold qtysold unitssold quantityordered qtyordered",
-    "price": f"unitprice price priceeach priceperunit {_joined(_PRODUCT, 'price')}",
-    "date": f"date {_joined(_DATED, 'date')} businessdate",
-    "time": f"time timestamp datetime {_joined(_DATED, 'time timestamp datetime')} "
+    "price": f"unitprice price priceeach priceperunit {joined(_PRODUCT, 'price')}",
+    "date": f"date {joined(_DATED, 'date')} businessdate",
+    "time": f"time timestamp datetime {joined(_DATED, 'time timestamp datetime')} "
     "createdat soldat eventtime ts",
-    "store": f"{_joined('store shop branch outlet', _NUMBERED)} store shop branch outlet "
-    f"{_joined('store shop branch', 'name location')} locationid",
-    "till": f"{_joined('till register terminal pos', _NUMBERED)} till register terminal",
-    "customer": f"{_joined('customer cust member client user', _NUMBERED)} customer member client",
+    "store": f"{joined('store shop branch outlet', _NUMBERED)} store shop branch outlet "
+    f"{joined('store shop branch', 'name location')} locationid",
+    "till": f"{joined('till register terminal pos', _NUMBERED)} till register terminal",
+    "customer": f"{joined('customer cust member client user', _NUMBERED)} customer member client",
     "attributes": "attributes",
 }
 # Within a message's line these can only mean the product. In a table they can mean anything.

@@ -29,6 +29,19 @@ def test_the_encoding_makes_no_difference(saved, encoding):
     assert baskets_in(saved(CSV.replace("\n", "\r\n").encode(encoding))) == SOLD
 
 
+def test_utf8_with_a_damaged_byte_gets_a_note_whose_option_spoils_only_that_item(saved):
+    feed = read_files(path := saved(b"t\xffa\n" + "crème\n".encode()))
+    list(feed)
+    assert "not valid UTF-8" in feed.notes[0] and "--encoding" in feed.notes[0]
+    assert baskets_in(path, encoding="utf-8") == [["t\ufffda"], ["crème"]]
+
+
+def test_rows_of_a_sheet_can_be_passed_over(tmp_path):
+    pl.DataFrame({"Week 9": ["tea", "jam"]}).write_excel(path := tmp_path / "sales.xlsx")
+    batch = batch_in(path, {"skip_rows": 1})
+    assert (baskets_of(batch), batch.positions.tolist()) == ([["tea"], ["jam"]], [2, 3])
+
+
 def test_another_code_page_can_be_given(saved):
     assert baskets_in(saved("mąka\n".encode("cp1250")), encoding="cp1250") == [["mąka"]]
 

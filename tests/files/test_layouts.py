@@ -74,8 +74,31 @@ def test_a_large_catalogue_keeps_every_item_apart(saved):
     assert baskets_in(saved("\n".join(map(" ".join, rows)), "many.dat")) == rows
 
 
-def test_a_title_above_bare_baskets_is_no_basket(saved):
-    assert baskets_in(saved("March sales,\n,\n" + "jam,tea\n" * 20)) == [["jam", "tea"]] * 20
+@pytest.mark.parametrize(
+    "title", ["March sales,\n,\n", "Baskets\n\n\n", "\nSales\nStore 12, March 2026\n\n"]
+)
+def test_a_title_above_bare_baskets_is_no_basket(saved, title):
+    assert baskets_in(saved(title + FORMS["rows.csv"] * 5)) == SOLD * 5
+
+
+@pytest.mark.parametrize("first", ["tea", "4711"])
+def test_a_basket_above_an_empty_one_is_no_title(saved, first):
+    assert baskets_in(saved(f"{first}\n\n" + FORMS["rows.csv"] * 5)) == [[first], [], *SOLD * 5]
+
+
+def test_a_heading_above_bare_baskets_is_asked_about_and_can_be_passed_over(saved):
+    path = saved("first,second,third\n" + FORMS["rows.csv"] * 5)
+    with pytest.raises(UsageError, match=r"first, second, third.*--skip-rows"):
+        baskets_in(path)
+    assert baskets_in(path, skip_rows=1) == SOLD * 5
+
+
+def test_a_table_of_nothing_but_words_is_asked_about(saved):
+    people = ["anna", "bob", "cy", "di", "ed", "flo"]
+    path = saved("Kunde,Ware\n" + "".join(f"{who},tea\n{who},jam\n" for who in people))
+    with pytest.raises(UsageError, match="The columns are: Kunde, Ware"):
+        baskets_in(path)
+    assert baskets_in(path, basket_column="1", item_column="2") == [["jam", "tea"]] * 6
 
 
 def test_a_quoted_comma_stays_in_its_item(saved):
@@ -102,6 +125,8 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ("id,item\n" + "".join(f"{n},tea\n" for n in range(20)), "id differs on every line"),
         ("1,0,1\n0,1,1\n1,1,0\n", "The columns are"),
         ("".join(f"{n // 2},{500 + n % 7}\n" for n in range(40)), "The columns are: 0, 500"),
+        ("Item 1,Item 2,Item 3\n", "The columns are: Item 1"),
+        ("Report\n\nBon,Ware,Qty\n", "The columns are: Bon"),
         ("Bon,Ware,Menge,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Bon"),
     ],
 )
