@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.baskets.receipts import Basket, Receipt, all_text, assemble
 from stream_fim.baskets.shapes import Shapes, Unreadable
 from stream_fim.errors import UsageError
@@ -16,6 +16,8 @@ from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 
 _EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
+_NOT_UNICODE = Fault("malformed", "its text has a lone surrogate, which is not Unicode")
+_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class _Given(Receipt, gc=False):
@@ -66,24 +68,37 @@ def read_objects(
             baskets, kinds = list(map(sorted, baskets)), {list}
     if not fields and kinds <= {list, tuple}:
         batch = Batch.of(baskets)
-        if all_text(batch.names):
+        with suppress(TypeError, UnicodeEncodeError):
+            "".join(batch.names).encode()  # the quickest check that all are sound text
             return batch
-        if set(map(type, batch.names)) <= {int, str}:
+        if set(map(type, batch.names)) <= {int, str} and _is_unicode(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
     is_mapped = (reading and reading.columns) or any("." in name for name in fields)
     if kinds in ({dict}, {Basket}) and not is_mapped:
         with suppress(msgspec.ValidationError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            return assemble(typed, {}, zone, fields, case_sensitive)
+            if _is_unicode(typed):
+                return assemble(typed, {}, zone, fields, case_sensitive)
     shapes = Shapes(reading or ReadSettings(), fields)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):
         try:
-            receipts.append(shapes.receipt(basket))
+            if not _is_unicode(receipt := shapes.receipt(basket)):
+                raise Unreadable(_NOT_UNICODE)
+            receipts.append(receipt)
         except Unreadable as error:
             receipts.append(Receipt([]))
             faults[row] = error.fault
     return assemble(receipts, faults, zone, fields, case_sensitive)
+
+
+def _is_unicode(value: Any) -> bool:
+    """Bytes that Python could not decode leave surrogates, which cannot be stored or sent."""
+    try:
+        _encode(value)
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def _refuse_other_shapes(baskets: list[Any], kinds: set[type]) -> None:

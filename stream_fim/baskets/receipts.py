@@ -1,21 +1,24 @@
 """A receipt as an object, and many of them as a batch."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from stream_fim.arrays import Ints, Objects, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.baskets.netting import netted
+from stream_fim.baskets.spans import keys_of
 from stream_fim.baskets.times import times_ms
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
+_log = logging.getLogger(__name__)
 _ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -111,20 +114,19 @@ def receipt_keys(stores: list[Any], ids: list[Any], times: Ints | None) -> Words
 
     The times are those in the records themselves, never Kafka timestamps: a resend gets a new one.
     """
+    return combined_keys(label_keys(stores), label_keys(ids), times)
+
+
+def label_keys(texts: list[Any]) -> Words:
+    """A hash of each text, or 0 for None."""
+    return keys_of(texts if all_text(texts) else [text or "" for text in texts])
+
+
+def combined_keys(stores: Words, ids: Words, times: Ints | None) -> Words:
+    """`receipt_keys`, from the `label_keys` of the stores and the ids."""
     stated = np.full(len(ids), NO_TIME) if times is None else times
-    keys = stated.astype(np.uint64)
-    for column in (stores, ids):
-        keys *= _ODD_FACTOR
-        keys += _hashes(column)
-    keys[keys == 0] = 1
-    if None in ids:
-        keys[[number is None for number in ids]] = 0
-    return keys
-
-
-def _hashes(values: list[Any]) -> Words:
-    texts = values if all_text(values) else map(str, values)
-    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64, len(values))
+    keys = (stated.astype(np.uint64) * _ODD_FACTOR + stores) * _ODD_FACTOR + ids
+    return np.where(ids == 0, 0, np.maximum(keys, 1))
 
 
 def texts_of(values: list[Any]) -> list[Any]:
@@ -146,9 +148,16 @@ def _with_lines(batch: Batch, case_sensitive: bool) -> Batch:
     described = zip(reversed(names), map(attrgetter("description"), reversed(lines)), strict=True)
     descriptions = {name: text for name, text in described if text}
     descriptions = {name: text.strip() for name, text in descriptions.items()}
+    if not all(map(str.strip, descriptions)):
+        _warn_of_uncoded()
     quantities = np.fromiter(map(attrgetter("quantity"), lines), np.float64, len(lines))
     batch = replace(batch, names=names, descriptions=descriptions)
     return netted(batch, quantities, case_sensitive)
+
+
+@cache  # Once is enough, and a feed would repeat it for ever.
+def _warn_of_uncoded() -> None:
+    _log.warning("Lines with a name but no code are no item. To mine names, give --item-column.")
 
 
 def _field(receipts: list[Receipt], name: str) -> Objects:

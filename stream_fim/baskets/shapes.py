@@ -157,12 +157,13 @@ class Shapes:
         if places[0] is None:
             raise Unreadable(_BAD_ITEM)
         sku, quantity, price, description = [path and at(entry, path) for path in places]
+        description = description if type(description) is str else None
         if (name := _item(sku)) is None:
-            return None
+            return Line("", description=description) if description else None
         amount = 1.0 if quantity is None else _number(quantity)
         if amount is None:
             raise Unreadable(_BAD_QUANTITY)
-        return Line(name, amount, _number(price), description if type(description) is str else None)
+        return Line(name, amount, _number(price), description)
 
 
 def at(value: Any, path: Path) -> Any:

@@ -1,14 +1,13 @@
 """How far each file has been mined, so that a stored window counts no record twice."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_128
 
-from stream_fim.arrays import Ints
+from stream_fim.arrays import Ints, Objects
 from stream_fim.baskets.batch import Batch
 from stream_fim.errors import UsageError
 from stream_fim.files.sources import Source
@@ -44,11 +43,11 @@ class Bookmarks:
 
     def unread(self, batch: Batch) -> Batch:
         """The batch without what earlier runs took. Give it every batch of the feed, in order."""
-        assert batch.positions is not None
+        assert batch.positions is not None and batch.sources is not None
         if not self._marks:
             return batch
         is_new = np.ones(len(batch), np.bool_)
-        for name, rows in _by_source(batch):
+        for name, rows in _by_source(batch.sources):
             if name in self._marks:
                 self._last[name] = max(self._last[name], int(batch.positions[rows].max()))
                 later = rows[batch.positions[rows] > self._marks[name].done_through]
@@ -61,9 +60,9 @@ class Bookmarks:
     def take(self, batch: Batch, start: int, stop: int) -> None:
         """The miner has taken those rows."""
         assert batch.sources is not None
-        for name, count in Counter(batch.sources[start:stop].tolist()).items():
+        for name, rows in _by_source(batch.sources[start:stop]):
             if name in self._marks:
-                self._marks[name].taken += count
+                self._marks[name].taken += len(rows)
                 self._changed.add(name)
 
     def finish(self) -> None:
@@ -92,9 +91,10 @@ class Bookmarks:
         return mark
 
 
-def _by_source(batch: Batch) -> Iterator[tuple[str, Ints]]:
-    assert batch.sources is not None
-    names = batch.sources.tolist()
+def _by_source(sources: Objects) -> Iterable[tuple[str, Ints]]:
+    names = sources.tolist()
+    if names and names.count(names[0]) == len(names):
+        return [(names[0], np.arange(len(names)))]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     owners = np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
     ends = np.cumsum(np.bincount(owners))

@@ -1,6 +1,8 @@
 """Opening each source, telling what it holds, and reading that a bounded part at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,9 +15,11 @@ from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.messages import TOO_LARGE
 from stream_fim.baskets.objects import read_objects
+from stream_fim.cores import CORES
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.delimited import Dialect
 from stream_fim.files.frames import sheet_of
+from stream_fim.files.messages import Messages
 from stream_fim.files.onehot import true_items
 from stream_fim.files.plans import Plan
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
@@ -44,7 +48,7 @@ class Parts:
         self._sources, self._wanted, self._note = sources, wanted, note
         self._sizes = np.cumsum([0, *(source.size or 1 for source in sources)])
         self._headers: dict[bytes, Dialect] = {}
-        self._messages = documents.Messages(wanted)
+        self._messages = Messages(wanted)
 
     def __iter__(self) -> Iterator[Batch | Table]:
         """Many small files with one header are parsed as one."""
@@ -103,29 +107,43 @@ class Parts:
                 yield _table(sheet.plan, cells, number, positions)
 
     def _json(self, number: int, head: bytes, chunks: Iterator[bytes]) -> Iterator[Batch | Table]:
-        if documents.is_document(head, self._sources[number].suffix):
-            values = documents.records_of(b"".join(chunks))
-            starts = range(0, len(values), _RECORDS_A_PART)
-            groups: Iterable[Any] = ((n + 1, values[n : n + _RECORDS_A_PART]) for n in starts)
-            sample = values
-        else:
-            blocks = text.blocks(chunks, quoted=False)
-            groups = ((b.first_line, b.data and b.data.split(b"\n")[:-1]) for b in blocks)
-            sample = head[: 1 << 18].split(b"\n")
-        plan = documents.table_plan(sample, self._wanted.reading)
+        source = self._sources[number]
+        is_document = documents.is_document(head, source.suffix)
+        records = (
+            documents.records_of(b"".join(chunks)) if is_document else head[: 1 << 18].split(b"\n")
+        )
+        plan = documents.table_plan(records, self._wanted.reading)
         self._note(str(plan or "JSON, a receipt a record"))
-        for first, records in groups:
-            if records is None:
+        if is_document:
+            for start in range(0, len(records), _RECORDS_A_PART):
+                some = records[start : start + _RECORDS_A_PART]
+                yield self._records(plan, number, start + 1, some)
+            return
+
+        def scan(block: text.Block) -> tuple[text.Block, Batch | None]:
+            return block, None if plan else self._messages.scanned(block.data, block.lines)
+
+        each = _ahead if source.size > text.READ_BYTES else map
+        for (first, lines, data), scanned in each(scan, text.blocks(chunks, quoted=False)):
+            if data is None:
                 yield self._too_large(number, first)
-                continue
-            positions = np.arange(first, first + len(records))
-            if not all(map(bytes.strip, records)):
-                positions = positions[[bool(record.strip()) for record in records]]
-                records = list(filter(bytes.strip, records))
-            if plan is None:
-                yield self._placed(self._messages.batch(records), number, positions, records)
+            elif scanned is None:
+                yield self._records(plan, number, first, data.split(b"\n")[:-1])
             else:
-                yield _table(plan, documents.read_rows(records, plan), number, positions)
+                originals = data.split(b"\n")[:-1] if self._wanted.originals else None
+                positions = np.arange(first, first + lines)
+                yield self._placed(self._messages.shared([scanned]), number, positions, originals)
+
+    def _records(
+        self, plan: Plan | None, number: int, first: int, records: list[bytes]
+    ) -> Batch | Table:
+        positions = np.arange(first, first + len(records))
+        if not all(map(bytes.strip, records)):
+            positions = positions[[bool(record.strip()) for record in records]]
+            records = list(filter(bytes.strip, records))
+        if plan is None:
+            return self._placed(self._messages.decoded(records), number, positions, records)
+        return _table(plan, documents.read_rows(records, plan), number, positions)
 
     def _delimited(
         self, number: int, head: bytes, chunks: Iterator[bytes]
@@ -179,6 +197,17 @@ class Parts:
     def _advance(self, source: int, share: float) -> None:
         start, stop = self._sizes[source : source + 2]
         self.share_read = float(start + min(share, 1) * (stop - start)) / float(self._sizes[-1])
+
+
+def _ahead(call: Callable[[Any], Any], values: Iterable[Any]) -> Iterator[Any]:
+    """`map` on every core. An executor's own would first read all the values."""
+    calls: deque[Future[Any]] = deque()
+    with ThreadPoolExecutor(CORES) as pool:
+        for value in values:
+            calls.append(pool.submit(call, value))
+            if len(calls) > CORES:
+                yield calls.popleft().result()
+        yield from map(Future.result, calls)
 
 
 def _table(plan: Plan, cells: pl.DataFrame, sources: Ints | int, positions: Ints) -> Table:

@@ -98,8 +98,8 @@ class Feed:
         """A record with no time stays behind the one before it."""
         keys = np.full((len(batch), 2), NO_TIME)
         if self._by_time and batch.times is not None:
-            times = pl.Series(batch.times).replace(NO_TIME, None)
-            keys[:, 0] = times.forward_fill().fill_null(NO_TIME).to_numpy()
+            latest_timed = np.maximum.accumulate(np.arange(len(batch)) * (batch.times != NO_TIME))
+            keys[:, 0] = batch.times[latest_timed]
         keys[:, 1] = np.arange(len(batch)) + self._held.count if ranks is None else ranks
         size = 4 * int(batch.offsets[-1]) + len(batch) * (64 + 64 * len(batch.fields))
         if batch.originals is not None:

@@ -9,6 +9,7 @@ the next page's first key is complete::
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, starmap
 from tempfile import TemporaryFile
 from typing import IO, Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -76,7 +77,11 @@ class Spool(Generic[_Rows]):
             kind = type(self._run[0].rows)
             with self._file as file:
                 yield from _merge(file, sorted(self._pages + _write(file, self._run)), kind)
-        elif self._run:
+        elif all(starmap(_precedes, pairwise(self._run))):
+            self._run.reverse()
+            while self._run:
+                yield self._run.pop()
+        else:
             yield _joined(self._run)
 
 
@@ -90,6 +95,13 @@ def in_order(part: Keyed[_Rows], step: int) -> Iterator[tuple[_Rows, Ints]]:
             part.rows.slice(start, start + step) if is_sorted else part.rows.take(rows),
             part.keys[rows],
         )
+
+
+def _precedes(first: Keyed[_Rows], second: Keyed[_Rows]) -> bool:
+    """Whether it is plain that all its keys are lower."""
+    if not (len(first.keys) and len(second.keys)):
+        return False
+    return [column.max() for column in first.keys.T] < [column.min() for column in second.keys.T]
 
 
 def _joined(parts: list[Keyed[_Rows]]) -> Keyed[_Rows]:

@@ -67,14 +67,15 @@ def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:
                 continue
             yield Block(number, 1, None)
             number, chunk = number + 1, chunk[end + 1 :]
-        data = rest + chunk
-        cut = data.rfind(b"\n") + 1
+        if not (cut := chunk.rfind(b"\n") + 1):
+            rest += chunk
+            continue
+        data, rest = rest + memoryview(chunk)[:cut], chunk[cut:]
         if quoted and len(chunk) > READ_BYTES // 8:
-            cut = _outside_quotes(data, cut)
-        data, rest = data[:cut], data[cut:]
-        if data:
-            yield (block := _block(number, data))
-            number += block.lines
+            cut = _outside_quotes(data, len(data))
+            data, rest = data[:cut], data[cut:] + rest
+        yield (block := _block(number, data))
+        number += block.lines
     if skipping:
         yield Block(number, 1, None)
     elif rest:

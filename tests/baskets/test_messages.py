@@ -11,6 +11,7 @@ from stream_fim import mine
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.messages import MAX_DEPTH, MAX_MESSAGE_BYTES, Basket, MessageDecoder
 from stream_fim.baskets.objects import batch_of
+from stream_fim.baskets.receipts import _warn_of_uncoded
 from stream_fim.errors import UsageError
 from stream_fim.settings.reading import ReadSettings
 from tests.files.helpers import baskets_of
@@ -197,3 +198,25 @@ def test_a_frame_in_a_list_is_not_a_basket_of_its_column_names():
 def test_the_times_and_blanks_of_numpy_and_pandas_are_understood():
     batch = batch_of([Basket(["tea", pd.NaT], time=np.datetime64(NOON * 10**6, "ns"))])
     assert (baskets_of(batch), batch.times.tolist()) == ([["tea"]], [NOON])
+
+
+@pytest.mark.parametrize(
+    "baskets",
+    [
+        [["tea"], ["caf\udce9"]],
+        [["tea"], [7, "caf\udce9"]],
+        [Basket(["tea"]), Basket(["tea"], store="\udce9")],
+        [["tea"], [{"sku": "7", "name": "caf\udce9"}]],
+    ],
+)
+def test_a_lone_surrogate_rejects_its_basket_alone(baskets):
+    assert baskets_of(batch_of(baskets)) == [["tea"], "malformed"]
+
+
+@pytest.mark.parametrize("code", ["", " ", None])
+def test_a_line_with_a_name_but_no_code_is_pointed_out_once(code, caplog):
+    _warn_of_uncoded.cache_clear()
+    for _ in range(2):
+        batch = decode({"items": ["jam", {"sku": code, "description": "Loose tea"}]})
+    assert {name.strip() for name in batch.names} == {"jam", ""}
+    assert caplog.text.count("a name but no code") == 1

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -7,11 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.baskets.scanner import FIELDS, scan
+from stream_fim.baskets.scanner import FIELDS, scan_joined
 from stream_fim.settings.reading import ReadSettings
 
 words = st.sampled_from(["tea", " Tea ", "42", "", 'a"b', "a\\", "Łódź", "\0", 42, 0, 10**30])
-times = st.sampled_from(["2026-03-01T09:30:00Z", "2026-03-01T09:30:00.25+01:00", 1_700_000_000])
+times = st.integers(0, 2 * 10**9) | st.builds(
+    datetime.isoformat,
+    st.datetimes(datetime(1900, 1, 1), datetime(2100, 1, 1), timezones=st.timezones()),
+    st.sampled_from("T "),
+    st.sampled_from(["minutes", "seconds", "milliseconds", "microseconds"]),
+)
 fields = {name: words | st.none() for name in ("id", *FIELDS)} | {"time": times | st.none()}
 usual = st.builds(
     lambda *parts, **style: json.dumps(*parts, **style).encode(),
@@ -20,12 +26,13 @@ usual = st.builds(
     indent=st.sampled_from([None, "\t"]),
     sort_keys=st.booleans(),
 )
-SPLINTERS = [*(bytes([c]) for c in b'"\\,:[]{}\0\xff 0.-Z'), b"", b"null", b'"items":[1],']
+SPLINTERS = [*(bytes([c]) for c in b'"\\,:[]{}\0\xff 0.-Z7\n'), b"", b"null", b'"items":[1],']
 
 
-def scanned(messages, zone=None):
+def scanned(messages, zone=None, end=b"\0"):
     stamps = np.arange(len(messages))
-    batch = scan(messages, stamps, zone, FIELDS)
+    text = np.frombuffer(end.join([*messages, b""]), np.uint8)
+    batch = scan_joined(text, stamps, zone, FIELDS)
     if batch is not None:
         assert rows(batch) == rows(
             MessageDecoder(ReadSettings(), zone, FIELDS).decode(messages, stamps)
@@ -57,10 +64,25 @@ def test_a_damaged_message_is_left_to_the_decoder_or_read_alike(message, place, 
 
 @pytest.mark.parametrize(
     "message",
-    [None, b"{}", b'["a"]\0["b"]', b'[{"sku": "a"}]', b'{"items": [], "time": "2026-03-01 09:30"}'],
+    [b"", b"{}", b'["a"]\0["b"]', b'[{"sku": "a"}]', b'{"items": [], "time": "2026-03-01 09:30"}'],
 )
 def test_other_messages_are_left_to_the_decoder(message):
     assert scanned([message]) is None
+
+
+def test_lines_are_scanned_only_if_each_is_one_message():
+    assert len(scanned([b'["a"]\r', b' {"items": ["b"]}'], end=b"\n")) == 2
+    assert scanned([b'["a",', b'"b"] ["c"]'], end=b"\n") is None
+
+
+@pytest.mark.parametrize("number", [b'"r1"', b'" r1"', b'"\\u00721"', b"7", b"07", b'""', b"null"])
+def test_an_id_has_one_key_however_it_is_written(number):
+    assert (scanned([b'{"items": [], "id": %b}' % number]) is None) == (number == b"07")
+
+
+@pytest.mark.parametrize("seconds", ["60", "7", "07.", "007", "0a", "07,5", "07.1234567"])
+def test_odd_seconds_are_left_to_the_decoder_or_read_alike(seconds):
+    scanned([json.dumps({"items": [], "time": f"2026-03-01T09:30:{seconds}Z"}).encode()])
 
 
 def test_a_batch_with_more_names_than_usual_is_scanned():

@@ -125,6 +125,19 @@ def test_where_reads_end_makes_no_difference(saved, monkeypatch):
     assert baskets_in(path) == [["thé\nvert"]] * 200
 
 
+@pytest.mark.parametrize("step", [1, 7])
+def test_messages_read_on_every_core_keep_their_lines_and_come_in_time_order(
+    saved, monkeypatch, step
+):
+    times = [n * step % 9000 for n in range(9000)]
+    lines = [f'{{"time": {time}, "items": ["p{time}"]}}\n' for time in times]
+    lines[5000] = lines[5000].replace("{", '{"note": [], ')  # Its block is not scanned.
+    monkeypatch.setattr(text, "READ_BYTES", 40_000)
+    batch = batch_in(saved("".join(lines), "a.jsonl"))
+    assert baskets_of(batch) == [[f"p{time}"] for time in range(9000)]
+    assert [times[line - 1] for line in batch.positions] == list(range(9000))
+
+
 def test_a_feed_can_be_read_again(saved):
     feed = read_files(saved(CSV))
     assert [baskets_of(b) for b in feed] == [baskets_of(b) for b in feed] == [SOLD]

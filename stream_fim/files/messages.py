@@ -1,0 +1,87 @@
+"""A file's JSON messages, as batches that share one list of names."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder
+from stream_fim.baskets.scanner import FIELDS, scan_joined
+from stream_fim.baskets.shapes import Shapes, Unreadable
+from stream_fim.errors import UsageError
+from stream_fim.files.documents import parsed
+from stream_fim.files.wanted import Wanted
+
+_RECORDS_AT_ONCE = 500
+_MOST_NAMES = 500_000
+
+
+class Messages:
+    def __init__(self, wanted: Wanted) -> None:
+        reading, self._zone, self._fields, case_sensitive, _ = wanted
+        self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
+        self._can_scan = not reading.columns and set(self._fields) <= set(FIELDS)
+        self._codes = _Codes()
+        self._reading, self._shapes = reading, Shapes(reading)
+        self._unseen: list[str] | None = None
+
+    def check_paths(self) -> None:
+        """At the end: a mistyped path must not pass for a field that is left out."""
+        for role in self._unseen or ():
+            path = " with ".join(self._reading.columns[role])
+            raise UsageError(f"--{role}-column {path} is in no message")
+
+    def _look_for_paths(self, records: list[bytes]) -> None:
+        for record in records:
+            if self._unseen == []:
+                return
+            if type(message := parsed(record)) is dict:
+                # A message with no items is rejected, which says enough of that path.
+                roles = self._unseen or [role for role in self._reading.columns if role != "item"]
+                with suppress(Unreadable):
+                    self._shapes.places(message)
+                    self._unseen = [role for role in roles if not self._shapes.has(message, role)]
+
+    def scanned(self, text: bytes | None, count: int) -> Batch | None:
+        """That many messages, if the scanner can read them, for `shared`. For any thread."""
+        if not self._can_scan or text is None or count <= _RECORDS_AT_ONCE:
+            return None
+        no_times = np.full(count, NO_TIME)
+        batch = scan_joined(np.frombuffer(text, np.uint8), no_times, self._zone, self._fields)
+        return replace(batch, times=None) if batch and batch.times is no_times else batch
+
+    def decoded(self, records: list[bytes]) -> Batch:
+        if self._reading.columns:
+            self._look_for_paths(records)
+        fit = max(map(len, records), default=0) <= MAX_MESSAGE_BYTES
+        if fit and (scanned := self.scanned(b"\0".join([*records, b""]), len(records))):
+            return self.shared([scanned])
+        # A few at a time, so that their strings are coded while still in the processor's cache.
+        starts = range(0, len(records) or 1, _RECORDS_AT_ONCE)
+        return self.shared(self._decode(records[n : n + _RECORDS_AT_ONCE]) for n in starts)
+
+    def shared(self, batches: Iterable[Batch]) -> Batch:
+        """As one batch, whose items are places in the shared names."""
+        if len(self._codes) > _MOST_NAMES:
+            self._codes = _Codes()
+        return replace(Batch.concat(list(map(self._coded, batches))), names=self._codes.names)
+
+    def _coded(self, batch: Batch) -> Batch:
+        codes = np.fromiter(map(self._codes.__getitem__, batch.names), np.int32, len(batch.names))
+        return replace(
+            batch,
+            names=self._codes.names,
+            codes=codes if batch.codes is None else codes.take(batch.codes),
+        )
+
+
+class _Codes(dict[str, int]):
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, name: str) -> int:
+        self[name] = code = len(self.names)
+        self.names.append(name)
+        return code
