@@ -11,8 +11,7 @@ from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.database import Database
-
-NO_CAP = 1 << 30
+from stream_fim.settings.values import NO_CAP
 
 
 class OverBudget(Exception):

@@ -15,6 +15,8 @@ from stream_fim.errors import UsageError
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
+NO_CAP = 1 << 30
+"""For kernels: a length or a budget that nothing reaches."""
 _UNITS_MS = {"w": 7 * DAY_MS, "d": DAY_MS, "h": HOUR_MS, "m": 60_000, "s": 1000}
 _UNIT_WORDS = ("weeks", "days", "hours", "hrs", "minutes", "mins", "seconds", "secs")
 
