@@ -19,8 +19,12 @@ _ROWS_FOR_THREADS = 20_000
 
 def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first."""
-    ranked = np.sort(-table.counts.take(rows).astype(np.int64) << 32 | rows)
-    counts, items = -(ranked >> 32), _lists(table.itemsets, catalogue, ranked & 0xFFFFFFFF)
+    ranked = np.multiply(table.counts.take(rows), -1 << 32, dtype=np.int64)
+    ranked |= rows  # In place, since fresh memory costs more than the work.
+    ranked.sort()
+    counts = -(ranked >> 32)
+    ranked &= 0xFFFFFFFF
+    items = _lists(table.itemsets, catalogue, ranked)
     frame = pl.DataFrame(
         {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
     )

@@ -11,7 +11,7 @@ from stream_fim.arrays import Ints, Records, Words
 from stream_fim.hashing import empty_table, place_of, scrambled
 from stream_fim.jit import signed, step
 
-_USUAL_NAMES = 20_000
+_USUAL_NAMES = 40_000
 _SEED = np.uint64(hash(__name__) % 2**64)  # It differs by process, so no feed can collide.
 _WORD = 8
 

@@ -74,7 +74,7 @@ class Feed:
         """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
         dates = Dates(self._wanted.zone, self._wanted.reading.date_order, self._date_columns)
         records = Records(self._wanted, dates, self._parts.source_names)
-        joiner = Joiner(records)
+        joiner = None
         for part in self._parts:
             if isinstance(part, Batch):
                 yield part, None
@@ -82,11 +82,14 @@ class Feed:
                 continue
             elif table.plan.layout == "lines":
                 self.lines += len(table.cells)
+                joiner = joiner or Joiner(records)
                 joiner.add(table)
             else:
                 yield baskets_of(table, records), None
         if dates.order:
             self._note(f"dates read as {dates.order}")
+        if joiner is None:
+            return
         if joiner.uncoded:
             self._note(
                 f"lines with a name but no code are no item, and there are {joiner.uncoded:,}; "

@@ -64,7 +64,7 @@ class Candidates:
         return join_and_prune(self.table, rows, self.room if limit is None else limit)
 
     def found(self) -> Found:
-        rows = np.flatnonzero(self.frequent[1:]) + 1
+        rows = np.append(0, np.flatnonzero(self.frequent[1:]) + 1)
         table = self.table
         return Found(
             table.itemsets.take(rows), table.counts[rows], table.size - 1 - self._job.ranks

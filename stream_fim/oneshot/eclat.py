@@ -11,8 +11,9 @@ from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.baskets.dimensions import barred
 from stream_fim.jit import kernel, step
 from stream_fim.mining.bitsets import common, intersect
+from stream_fim.oneshot.finds import Finds, end_item, record
 from stream_fim.oneshot.job import Found, Job
-from stream_fim.oneshot.search import Finds, Goal, end_item, record, search
+from stream_fim.oneshot.search import Goal, search
 from stream_fim.oneshot.vertical import (
     Projection,
     Scratch,
@@ -35,26 +36,26 @@ def frequent_in(baskets: Ragged, ranks: int, goal: Goal) -> Found:
     """The frequent itemsets of baskets of ascending ranks.
 
     >>> found = frequent_in(Ragged.of([[0, 1], [0, 1], [1]]), 2, Goal(2, max_length=9, limit=9))
-    >>> found.itemsets.tolist(), found.counts.tolist()
-    ([[0], [0, 1], [1]], [2, 2, 3])
+    >>> found.itemsets.tolist(), found.counts[1:].tolist()
+    ([[], [0], [0, 1], [1]], [2, 2, 3])
     """
     return search(_search, Vertical.of(baskets, ranks), goal)
 
 
 @kernel
 def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: Finds) -> bool:
-    itemset = np.zeros(LONGEST, np.int32)
+    itemset, counts = np.zeros(LONGEST, np.int32), np.zeros(LONGEST + 1, np.int32)
     for item in items:
         count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
-        itemset[0] = item
-        if count >= goal.threshold and not record(finds, itemset[:1], count):
+        itemset[0], counts[1] = item, count
+        if count >= goal.threshold and not record(finds, itemset[:1], np.int64(0), count):
             return False
         if count >= goal.threshold and goal.max_length > 1:
             under = project(vertical, item, item + 1, goal.threshold, room)
             bits = bit_sets(under, under.partners, room.columns)
             prefixes = np.empty((LONGEST, under.words), np.uint64)
             stack = np.empty(len(bits) * LONGEST, _ITEMSET)
-            if not _descend(under, bits, prefixes, stack, itemset, goal, finds):
+            if not _descend(under, bits, prefixes, stack, itemset, counts, goal, finds):
                 return False
         end_item(finds)
     return True
@@ -67,10 +68,14 @@ def _descend(
     prefixes: Words,
     stack: Records,
     itemset: Ints,
+    counts: Ints,
     goal: Goal,
     finds: Finds,
 ) -> bool:
-    """The stack holds frequent itemsets by their last item. Below each are its later siblings."""
+    """The stack holds frequent itemsets by their last item. Below each are its later siblings.
+
+    `prefixes` and `counts` are those of the first items of `itemset`, by their number.
+    """
     for word in range(under.words):
         prefixes[1, word] = ~np.uint64(0)
     top, has_kin, partners = 0, len(goal.kinship.levels) > 0, under.partners
@@ -82,11 +87,12 @@ def _descend(
     while top > 0:
         top -= 1
         column, length, bottom = stack[top].column, stack[top].length, stack[top].bottom
+        count = counts[length] = stack[top].count
         if length == LONGEST:
             finds.tally[0].rows = -1
             return False
         itemset[length - 1] = partners[column]
-        if not record(finds, itemset[:length], stack[top].count):
+        if not record(finds, itemset[:length], length - 1, count):
             return False
         if length == goal.max_length or bottom == top:
             continue
@@ -98,6 +104,9 @@ def _descend(
                 continue
             union = stack[top]
             union.column, union.length, union.bottom = stack[sibling].column, length + 1, siblings
-            union.count = common(baskets, bits[union.column])
+            # An item that is in all the prefix's baskets takes none away from its sibling.
+            union.count = min(count, stack[sibling].count)
+            if max(count, stack[sibling].count) < counts[length - 1]:
+                union.count = common(baskets, bits[union.column])
             top += union.count >= goal.threshold
     return True

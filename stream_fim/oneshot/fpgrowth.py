@@ -1,5 +1,7 @@
 """FP-growth, by the engine of the stream: all the baskets are one window, mined once."""
 
+import numpy as np
+
 from stream_fim.arrays import Ragged
 from stream_fim.cores import interruptibly
 from stream_fim.mining.engine import Engine
@@ -13,6 +15,6 @@ def fp_growth(job: Job) -> Found:
     if interruptibly(engine.settle, job.threshold, job.budget) > job.threshold:
         raise OverBudget
     table = engine.table
-    rows = table.frequent(job.threshold)
+    rows = np.append(0, table.frequent(job.threshold))
     itemsets = job.ranked(table.itemsets.take(rows))
     return Found(itemsets, table.counts[rows], table.size - 1 - job.ranks)

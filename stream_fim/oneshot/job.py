@@ -29,7 +29,7 @@ class Progress:
 
 class Found(NamedTuple):
     itemsets: Ragged
-    """As ranks."""
+    """As ranks. The first is the empty one, as in a table."""
     counts: Ints
     candidates: int
     """How many itemsets of two or more items were counted to find them."""
@@ -103,10 +103,10 @@ class _LazyTable(ItemsetTable):
     """Its rows are hashed when one is first looked up, which listing itemsets never does."""
 
     def __init__(self, found: Found, baskets: int) -> None:
-        self.size = found.itemsets.size + 1
-        self.counts = np.concatenate([[baskets], found.counts], dtype=np.int32)
+        self.size = found.itemsets.size
+        self.counts, self.counts[0] = found.counts, baskets
         self.recent = np.zeros(self.size, np.int32)
-        self._offsets, self._items = np.append(0, found.itemsets.offsets), found.itemsets.values
+        self._offsets, self._items = found.itemsets
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("keys", "index"):

@@ -86,7 +86,7 @@ def test_odd_seconds_are_left_to_the_decoder_or_read_alike(seconds):
 
 
 def test_a_batch_with_more_names_than_usual_is_scanned():
-    assert len(scanned([b'["a long product name, %d"]' % n for n in range(30_000)]).names) == 30_000
+    assert len(scanned([b'["a long product name, %d"]' % n for n in range(50_000)]).names) == 50_000
 
 
 def test_a_time_without_an_offset_is_placed_in_the_zone():

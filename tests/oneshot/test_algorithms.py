@@ -63,7 +63,6 @@ def test_too_many_candidates_are_refused(monkeypatch):
 def test_a_search_that_outgrows_its_room_gets_more(monkeypatch):
     roomy = {kind: mine(STEADY, min_count=60, kind=kind) for kind in ("all", "maximal")}
     monkeypatch.setattr(search, "_FIRST_ROOM", 2)
-    monkeypatch.setattr(search, "_LATER_ROOM", 2)
     for kind, expected in roomy.items():
         result = mine(STEADY, min_count=60, kind=kind)
         assert result.itemsets().equals(expected.itemsets())
