@@ -90,7 +90,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 def main() -> int:
     configure_logging()
-    gc.set_threshold(50_000)  # Imports and events make objects by the thousand, and few cycles.
+    gc.set_threshold(500_000)  # Imports and events make objects by the thousand, and few cycles.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # It is not used, and its threads spin.
     atexit.register(gc.freeze)  # The last collection would spend a quarter second on Numba.
     try:
