@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import common, intersect
 from stream_fim.oneshot.finds import Finds, end_item, record
 from stream_fim.oneshot.job import Found, Job
@@ -82,7 +82,7 @@ def _descend(path: _Path, goal: Goal, finds: Finds) -> bool:
             depth += 1
             level = path.levels[depth]
             wanted = not goal.maximal or _look_ahead(path, depth, goal.threshold)
-            if wanted and not record(finds, path.itemset[: level.length], np.int64(0), level.count):
+            if wanted and not record(finds, path.itemset[: level.length], signed(0), level.count):
                 return False
         while depth > 0 and path.levels[depth].next == path.levels[depth].size:
             depth -= 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.baskets.dimensions import barred
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import common, intersect
 from stream_fim.oneshot.finds import Finds, end_item, record
 from stream_fim.oneshot.job import Found, Job
@@ -48,7 +48,7 @@ def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: F
     for item in items:
         count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
         itemset[0], counts[1] = item, count
-        if count >= goal.threshold and not record(finds, itemset[:1], np.int64(0), count):
+        if count >= goal.threshold and not record(finds, itemset[:1], signed(0), count):
             return False
         if count >= goal.threshold and goal.max_length > 1:
             under = project(vertical, item, item + 1, goal.threshold, room)
