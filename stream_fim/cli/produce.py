@@ -49,7 +49,7 @@ def produce(
             sender.send(encode_messages(batch), None if is_timed else 0)
             unreadable += 0 if batch.faults is None else batch.faults.astype(bool).sum()
     for note in feed.notes:
-        tell(note)
+        tell(f"Input: {note}")
     tell(f"Sent {sender.sent:,} messages to {kafka.topic}.")
     if unreadable:
         tell(f"{unreadable:,} could not be read and went as they were, for a worker to reject.")

@@ -19,7 +19,6 @@ def serve(
     """
     from stream_fim.cli.output import tell
     from stream_fim.kafka.follow import Follower, Recreated
-    from stream_fim.kafka.relay import relay
     from stream_fim.web.server import Server, stop_on_sigterm
 
     kafka = kafka or KafkaSettings()
@@ -31,7 +30,10 @@ def serve(
                 if not follower.found:
                     tell(f"Waiting for a worker named {kafka.name} to create its topics.")
                 try:
-                    relay(follower, server)
+                    while True:
+                        server.apply(follower.poll())
+                        if follower.caught_up:
+                            server.set_state("live" if follower.connected else "disconnected")
                 except Recreated as error:
                     server.reset()
                     tell(f"Starting afresh: {error}.")

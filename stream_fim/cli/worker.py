@@ -33,7 +33,7 @@ def worker(
     """
     import asyncio
 
-    from stream_fim.kafka.worker import run_worker
+    from stream_fim.kafka.service import run_worker
 
     configure_service_logging(log_format, log_level)
     asyncio.run(

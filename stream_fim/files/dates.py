@@ -1,31 +1,27 @@
-"""Dates and times of day as tables spell them. Day and month are never guessed."""
+"""A table's time columns, as milliseconds in UTC. Day and month are never guessed."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from datetime import date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
+from datetime import tzinfo
 
 import numpy as np
 import polars as pl
-from dateutil import parser
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME
-from stream_fim.baskets.times import EARLIEST_MS, EPOCH, LATEST_MS, MILLISECOND, time_ms
+from stream_fim.baskets.times import EARLIEST_MS, EPOCH, LATEST_MS, MILLISECOND
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text, coded
+from stream_fim.files.moments import (
+    LOCAL,
+    NUMERIC_DATE,
+    UNREADABLE,
+    offset_of,
+    read_clock,
+    read_day,
+    read_moment,
+)
 from stream_fim.settings.values import DAY_MS
 
-UNREADABLE = NO_TIME + 1
-_LOCAL = NO_TIME
-"""The offset of a time that states none."""
-_CLOCK = re.compile(
-    r"(?<![\d:+])T?(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]\.?M\b\.?)?)"
-    r" ?(Z|UTC|GMT)? ?([+-]\d\d(?::?\d\d)?)?"
-)
-_NUMERIC_DATE = r"^\s*(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)(?:[\sT,]|$)"
-_SPREADSHEET_DAYS_AT_EPOCH = 25_569
 _QUARTER_HOUR_MS = 900_000
 
 
@@ -52,7 +48,7 @@ class Dates:
         wall, offsets = self._column(columns[0])
         if len(columns) > 1:
             codes, texts = coded(columns[1])
-            clocks = np.array([_clock_cell(text) for text in texts], np.int64).reshape(-1, 2)[codes]
+            clocks = np.array([read_clock(text) for text in texts], np.int64).reshape(-1, 2)[codes]
             is_read = np.minimum(wall, clocks[:, 0]) > UNREADABLE
             wall = np.where(wall == NO_TIME, NO_TIME, np.where(is_read, wall, UNREADABLE))
             wall[is_read] += clocks[is_read, 0] - wall[is_read] % DAY_MS
@@ -61,7 +57,7 @@ class Dates:
 
     def _column(self, column: pl.Series) -> tuple[Ints, Ints]:
         if column.dtype in (pl.Date, pl.Datetime):
-            offset = 0 if getattr(column.dtype, "time_zone", None) else _LOCAL
+            offset = 0 if getattr(column.dtype, "time_zone", None) else LOCAL
             return _milliseconds(column), np.full(len(column), offset)
         codes, texts = coded(column)
         wall, offsets = self._moments(texts)
@@ -69,14 +65,15 @@ class Dates:
 
     def _moments(self, texts: pl.Series) -> tuple[Ints, Ints]:
         """What the clock showed, and its offset from UTC."""
-        wall, offsets = np.full(len(texts), NO_TIME), np.full(len(texts), _LOCAL)
-        for form, offset in (("%F %T%.f", _LOCAL), ("%FT%T%.f", _LOCAL), ("%FT%T%.f%#z", 0)):
+        wall, offsets = np.full(len(texts), NO_TIME), np.full(len(texts), LOCAL)
+        for form, offset in (("%F %T%.f", LOCAL), ("%FT%T%.f", LOCAL), ("%FT%T%.f%#z", 0)):
             rows = np.flatnonzero(wall < EARLIEST_MS)
             parsed = texts[rows].str.to_datetime(form, time_unit="ms", strict=False, cache=False)
             wall[rows], offsets[rows] = _milliseconds(parsed), offset
         if len(rows := np.flatnonzero(wall < EARLIEST_MS)):
             self._settle(texts[rows])
-            wall[rows], offsets[rows] = np.array([_moment(t, self.order) for t in texts[rows]]).T
+            moments = [read_moment(text, self.order) for text in texts[rows]]
+            wall[rows], offsets[rows] = np.array(moments).T
         return wall, offsets
 
     def _settle(self, texts: pl.Series) -> None:
@@ -94,8 +91,8 @@ class Dates:
     def _weigh(self, texts: pl.Series) -> str | None:
         """Take the order from dates that allow only one. Returns a date that allows both."""
         open_date = None
-        for text in texts.str.extract(_NUMERIC_DATE, 0).drop_nulls().unique().sort():
-            days = {order: _day(text.strip(" \tT,"), order) for order in ("dmy", "mdy")}
+        for text in texts.str.extract(NUMERIC_DATE, 0).drop_nulls().unique().sort():
+            days = {order: read_day(text.strip(" \tT,"), order) for order in ("dmy", "mdy")}
             orders = [order for order, day in days.items() if day != UNREADABLE]
             if len(orders) == 2 and days["dmy"] != days["mdy"]:
                 open_date = open_date or text.strip(" \tT,")
@@ -111,97 +108,15 @@ class Dates:
     def _placed(self, wall: Ints, offsets: Ints) -> Ints:
         """Times in UTC. A clock time that summer time repeats is taken as the first."""
         is_read = (wall >= EARLIEST_MS) & (wall < LATEST_MS)
-        local = is_read & (offsets == _LOCAL)
-        shifts = np.where(offsets == _LOCAL, 0, offsets)
+        local = is_read & (offsets == LOCAL)
+        shifts = np.where(offsets == LOCAL, 0, offsets)
         if str(self._zone) != "UTC":
             quarters, index = np.unique(wall[local] // _QUARTER_HOUR_MS, return_inverse=True)
             clocks = (EPOCH + q * _QUARTER_HOUR_MS * MILLISECOND for q in quarters.tolist())
-            found = [_offset(clock.replace(tzinfo=self._zone)) for clock in clocks]
+            found = [offset_of(clock.replace(tzinfo=self._zone)) for clock in clocks]
             shifts[local] = np.array(found, np.int64)[index]
         return np.where(is_read, wall - shifts, np.where(wall == NO_TIME, NO_TIME, UNREADABLE))
 
 
-def is_clock(text: str) -> bool:
-    """Whether it is a time of day with no date, which a workbook writes with one around 1900."""
-    return bool(_CLOCK.fullmatch(re.sub(r"^(1899|190[04])-\d\d-\d\d ", "", text.upper().strip())))
-
-
-def is_moment(text: str) -> bool:
-    """Whether it has a date."""
-    return not is_clock(text) and any(
-        _moment(text, order)[0] >= EARLIEST_MS for order in ("dmy", "mdy")
-    )
-
-
 def _milliseconds(column: pl.Series) -> Ints:
     return column.dt.epoch("ms").fill_null(NO_TIME).to_numpy(writable=True)
-
-
-def _offset(moment: datetime | time) -> int:
-    offset = moment.utcoffset()
-    return _LOCAL if offset is None else offset // MILLISECOND
-
-
-def _moment(text: str, order: str | None) -> tuple[int, int]:
-    text = " ".join(text.upper().split())
-    if not text or len(text) > 60:
-        return UNREADABLE if text else NO_TIME, _LOCAL
-    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
-        days = float(text.replace(",", ".")) - _SPREADSHEET_DAYS_AT_EPOCH
-        return round(days * 86_400) * 1000, _LOCAL
-    if re.fullmatch(r"(\d{9,11}|\d{13})(\.\d+)?", text):
-        epoch = time_ms(text, None)
-        return epoch if isinstance(epoch, int) else UNREADABLE, 0
-    if compact := re.fullmatch(r"(\d{8})[T ]?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d+)?", text):
-        text = "{} {}:{}:{}{}".format(*compact.groups("00")[:4], compact[5] or "")
-    clock, offset = 0, _LOCAL
-    if found := _CLOCK.search(text):
-        clock, offset = _clock(found[1], found[3] or ("Z" if found[2] else ""))
-        text = f"{text[: found.start()]} {text[found.end() :]}"
-    day = _day(text.strip(" ,T"), order)
-    return UNREADABLE if UNREADABLE in (day, clock) else day + clock, offset
-
-
-@lru_cache(1 << 14)
-def _day(text: str, order: str | None) -> int:
-    with suppress(ValueError, OverflowError):
-        if numeric := re.fullmatch(_NUMERIC_DATE, text):
-            form = " ".join(f"%{part}" for part in order or "dmy")
-            form = form if len(numeric[3]) == 2 else form.replace("y", "Y")
-            day = datetime.strptime(" ".join(numeric.groups()), form)
-        elif re.fullmatch(r"\d{4}([-/. ]+\d\d?){2}\.?|\d{8}|[^:]*[A-Z]{3}[^:]*", text):
-            # dateutil fills in what is missing, so a whole date is one that needs no filling.
-            fillers = (datetime(2000, 1, 1), datetime(2004, 3, 3))
-            (day,) = {parser.parse(text, default=filler, ignoretz=True) for filler in fillers}
-        else:
-            return UNREADABLE
-        return (day.date() - date(1970, 1, 1)) // MILLISECOND
-    return UNREADABLE
-
-
-@lru_cache(1 << 17)
-def _clock(text: str, offset: str) -> tuple[int, int]:
-    try:
-        if "M" in text:
-            text = parser.parse(text.replace(".M", "M").rstrip(".")).time().isoformat()
-        clock = time.fromisoformat((text if text[2] == ":" else f"0{text}") + offset)
-    except (ValueError, OverflowError):
-        return UNREADABLE, _LOCAL
-    since_midnight = timedelta(0, clock.second, clock.microsecond, 0, clock.minute, clock.hour)
-    return since_midnight // MILLISECOND, _offset(clock)
-
-
-def _clock_cell(text: str) -> tuple[int, int]:
-    """
-    >>> {_clock_cell(text)[0] for text in ("6:00 am", "06.00", "600", "060000", "6", "0.25000")}
-    {21600000}
-    """
-    text = " ".join(text.upper().split())
-    if re.fullmatch(r"0[.,](\d|\d{3,}|[6-9]\d)", text):  # a spreadsheet's fraction of a day
-        return round(float(text.replace(",", ".")) * 86_400) * 1000, _LOCAL
-    if parts := re.fullmatch(r"(\d\d?)(?:[.H]?(\d\d))??(?:\.?(\d\d))??( ?[AP]M)?", text):
-        hour, *rest = filter(None, parts.groups()[:3])
-        text = ":".join([hour, *(rest or ["00"])]) + (parts[4] or "")
-    if found := _CLOCK.search(text):
-        return _clock(found[1], found[3] or ("Z" if found[2] else ""))
-    return UNREADABLE if text else 0, _LOCAL

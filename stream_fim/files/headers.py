@@ -9,7 +9,7 @@ import polars as pl
 
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import has_decimal_comma
-from stream_fim.files.dates import is_clock, is_moment
+from stream_fim.files.moments import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
 from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, listed, taken_by
 from stream_fim.files.refunds import Refunds

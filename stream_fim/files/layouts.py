@@ -7,8 +7,8 @@ from itertools import chain, pairwise, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
-from stream_fim.files.dates import is_moment
 from stream_fim.files.headers import plan_for
+from stream_fim.files.moments import is_moment
 from stream_fim.files.plans import Plan, Sample, header_of, not_understood, taken_by
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise

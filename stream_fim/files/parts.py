@@ -17,7 +17,7 @@ from stream_fim.baskets.messages import TOO_LARGE
 from stream_fim.baskets.objects import read_objects
 from stream_fim.cores import CORES
 from stream_fim.files import delimited, documents, text
-from stream_fim.files.delimited import Dialect
+from stream_fim.files.dialects import Dialect, sniff
 from stream_fim.files.frames import sheet_of
 from stream_fim.files.messages import Messages
 from stream_fim.files.onehot import true_items
@@ -152,7 +152,7 @@ class Parts:
         first_line = head[: head.find(b"\n")].removesuffix(b"\r")
         dialect = self._headers.get(first_line)
         if dialect is None:
-            dialect = delimited.sniff(head, source.suffix, self._wanted.reading)
+            dialect = sniff(head, source.suffix, self._wanted.reading)
             # Daily exports share a header, and one day's few rows say less than the first day's.
             if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
                 self._headers[first_line] = dialect

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from stream_fim.errors import UsageError
-from stream_fim.files import delimited, text
+from stream_fim.files import delimited, dialects, text
 from stream_fim.files.frames import as_polars
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed, sources_of
 
@@ -36,7 +36,7 @@ def _rows(source: Source) -> list[Sequence[Any]]:
         return list(sheet.to_polars().rows())
     lines = b"".join(text.utf8(iter([data]), None, lambda _: None)).decode().splitlines()
     lines = lines[1:] if lines and lines[0].startswith("sep=") else lines
-    rows = list(delimited.split_rows(lines, delimited.separators_in(lines, ".csv")[0]))
+    rows = list(delimited.split_rows(lines, dialects.separators_in(lines, ".csv")[0]))
     for row in rows:
         if row.cells is None:
             raise UsageError(f"line {row.line + 1} has a quote that is not closed")

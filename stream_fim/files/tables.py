@@ -10,7 +10,8 @@ from stream_fim.baskets.batch import NO_TIME, Fault, objects
 from stream_fim.baskets.receipts import receipt_keys
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text, labels, trimmed
-from stream_fim.files.dates import UNREADABLE, Dates
+from stream_fim.files.dates import Dates
+from stream_fim.files.moments import UNREADABLE
 from stream_fim.files.plans import Plan, listed
 from stream_fim.files.wanted import Wanted
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain

@@ -17,6 +17,7 @@ MAX_ROW_LINES = 20
 """The lines that one row may take, through line breaks in quoted cells."""
 # Product names are too little text to tell further code pages apart.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_NOT_TEXT = "it is not text; name a Parquet file .parquet, and a workbook .xlsx"
 
 
 class Block(NamedTuple):
@@ -47,7 +48,7 @@ def _encoding_of(data: bytes, note: Callable[[str], None]) -> str:
 
     encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
+        raise UsageError(_NOT_TEXT)
     if not encoding.lower().startswith("utf"):
         note(
             f"text read as {encoding}, since it is not valid UTF-8; if names look wrong, "
@@ -106,7 +107,7 @@ def with_head(chunks: Iterator[bytes], lines: int) -> tuple[bytes, Iterator[byte
         taken.append(chunk)
         head += chunk
     if head.count(b"\0", 0, 1000) > 20 or len(re.findall(rb"[\0-\x08\x0e-\x1a]", head[:16])) > 3:
-        raise UsageError("it is not text; name a Parquet file .parquet, and a workbook .xlsx")
+        raise UsageError(_NOT_TEXT)
     everything = chain(taken, chunks)
     if b"\n" not in head[:-1] and b"\r" in head[:-2]:  # "CSV (Macintosh)" ends lines with a return
         return head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in everything)

@@ -11,10 +11,10 @@ from kafka import KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError
 
 from stream_fim.errors import StreamFimError
+from stream_fim.events.keys import Key, key_decoder
 from stream_fim.events.types import Event, decoder
 from stream_fim.kafka.admin import Admin, replaced_among
 from stream_fim.kafka.clients import connect, explained
-from stream_fim.kafka.keys import Key, key_decoder
 from stream_fim.kafka.settings import OUTPUT_TOPICS, KafkaSettings
 
 log = logging.getLogger(__name__)

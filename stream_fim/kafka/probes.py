@@ -7,12 +7,12 @@ from aiohttp import web
 from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
-from stream_fim.errors import UsageError
+from stream_fim.web.listening import listen
 
 
 @asynccontextmanager
 async def serving(
-    address: str, registry: CollectorRegistry, why_unready: Callable[[], str | None]
+    address: tuple[str, int], registry: CollectorRegistry, why_unready: Callable[[], str | None]
 ) -> AsyncIterator[str]:
     """Yields the address that is bound, which differs from the one given for port 0."""
 
@@ -27,20 +27,13 @@ async def serving(
         why = why_unready()
         return web.Response(text=f"{why or 'ok'}\n", status=503 if why else 200)
 
-    host, _, port = address.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
-        raise UsageError(f"http must be HOST:PORT; got {address!r}")
+    listener, bound = listen(*address)
     app = web.Application()
     app.add_routes(web.get(f"/{page.__name__}", page) for page in (metrics, healthz, readyz))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        try:
-            await web.TCPSite(runner, host.strip("[]") or "127.0.0.1", int(port)).start()
-        except OSError as error:
-            raise UsageError(
-                f"cannot listen on {address} ({error.strerror}); choose another with --http"
-            ) from None
-        yield "{}:{}".format(*runner.addresses[0])
+        await web.SockSite(runner, listener).start()
+        yield bound
     finally:
         await runner.cleanup()

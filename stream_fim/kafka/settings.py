@@ -10,6 +10,7 @@ from stream_fim.errors import UsageError
 from stream_fim.settings import values
 
 OUTPUT_TOPICS = ("itemsets", "rules", "sequences", "alerts", "windows", "rejected")
+_PORT = 6066
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +88,7 @@ class KafkaSettings:
 class WorkerSettings:
     state: Path | None = None
     """The folder for this worker's RocksDB. The default is in the user's data directory."""
-    http: str = "127.0.0.1:6066"
+    http: str = f"127.0.0.1:{_PORT}"
     """Where to serve /metrics, /healthz and /readyz."""
     partitions: int = 6
     """The partitions of the input topic, if it has to be created."""
@@ -103,3 +104,7 @@ class WorkerSettings:
     def __post_init__(self) -> None:
         for name in ("partitions", "shards", "session_timeout"):
             values.whole(name, getattr(self, name), 1)
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return values.address(self.http, _PORT)

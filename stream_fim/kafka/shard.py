@@ -12,11 +12,11 @@ import msgspec
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.errors import StreamFimError
+from stream_fim.events.keys import key_of
 from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
 from stream_fim.kafka import parcels
 from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.changelog import Changelog, Changes
-from stream_fim.kafka.keys import key_of
 from stream_fim.kafka.metrics import Meter
 from stream_fim.kafka.records import Fetched, Records
 from stream_fim.kafka.task import Context, Task

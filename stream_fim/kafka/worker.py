@@ -15,35 +15,23 @@ committed once the group has assigned its partition anew.
 """
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, closing
 from typing import Any
 
 import aiokafka.errors
-from platformdirs import user_data_path
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.adapter import App
-from stream_fim.kafka.admin import Admin, Partition
+from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.changelog import discard_copy
 from stream_fim.kafka.collector import Collector
 from stream_fim.kafka.housekeeping import KAFKA_ERRORS, Housekeeper
-from stream_fim.kafka.metrics import Metrics
-from stream_fim.kafka.positions import Positions
-from stream_fim.kafka.probes import serving
 from stream_fim.kafka.readers import briefly
 from stream_fim.kafka.records import Fetched
-from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.shard import Shard
 from stream_fim.kafka.task import Context, Task
-from stream_fim.kafka.topics import Topics
-from stream_fim.settings.reading import ReadSettings
-from stream_fim.settings.stream import StreamSettings
-from stream_fim.store.rocks import Store
 
 log = logging.getLogger(__name__)
 
@@ -55,45 +43,6 @@ _LASTING_ERRORS = (
     aiokafka.errors.InvalidTransactionTimeout,
 )
 _STOP_TIMEOUT_S = 10
-_OBJECTS_A_COLLECTION = 200_000
-"""More than a fetch makes. At Python's 700, collecting cycles costs as much as decoding."""
-
-
-async def run_worker(
-    kafka: KafkaSettings, settings: WorkerSettings, mining: StreamSettings, reading: ReadSettings
-) -> None:
-    """Run until SIGTERM or SIGINT."""
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    folder = settings.state or user_data_path("stream-fim") / kafka.name
-    metrics = Metrics()
-    worker: Worker | None = None
-    async with AsyncExitStack() as stack:
-        store = stack.enter_context(Store(folder))
-        address = await stack.enter_async_context(
-            serving(
-                settings.http,
-                metrics.registry,
-                lambda: worker.why_unready() if worker else "connecting",
-            )
-        )
-        admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
-        shards = 1 + settings.shards if mining.scope else 1
-        topics = await asyncio.to_thread(Topics, kafka, admin, settings.partitions, shards)
-        positions = Positions(kafka, mining, topics)
-        stack.push_async_callback(positions.close)
-        thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
-        context = Context(
-            kafka, settings, mining, reading, topics, positions, store, metrics, thread
-        )
-        try:
-            await positions.start()
-            positions.check(settings.accept_losses)
-            log.info("Started", extra={"details": {"http": address, "state": str(folder)}})
-            worker = Worker(context)
-            await worker.run()
-        except KAFKA_ERRORS as error:
-            raise StreamFimError(f"Kafka at {kafka.broker} failed: {error}") from None
-    log.info("Stopped")
 
 
 class Worker:

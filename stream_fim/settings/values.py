@@ -9,6 +9,7 @@ from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from stream_fim.errors import UsageError
@@ -125,6 +126,21 @@ def choices(name: str, value: str | Iterable[str], allowed: Iterable[str]) -> tu
         if word not in known:
             raise UsageError(f"{name} takes {', '.join(known)}; got {word!r}")
     return chosen
+
+
+def address(given: str | int, usual_port: int) -> tuple[str, int]:
+    """
+    >>> address("http://[::1]/", 80), address(8000, 80)
+    (('::1', 80), ('127.0.0.1', 8000))
+    """
+    text = str(given).strip().removeprefix("http://")
+    try:
+        parts = urlsplit(f"//:{text}" if text.isdecimal() else f"//{text}")
+        return parts.hostname or "127.0.0.1", usual_port if parts.port is None else parts.port
+    except ValueError:
+        raise UsageError(
+            f"http must be HOST:PORT, such as 127.0.0.1:{usual_port}; got {given!r}"
+        ) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

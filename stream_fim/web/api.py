@@ -15,6 +15,7 @@ from stream_fim.web import export, queries, search
 from stream_fim.web.feed import Feed
 from stream_fim.web.guard import answer
 from stream_fim.web.model import ScopeModel
+from stream_fim.web.parsing import parse
 from stream_fim.web.queries import EVERY_SCOPE, PAGE
 from stream_fim.web.table import Columns
 
@@ -150,7 +151,7 @@ ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
 
 def handler(feed: Feed, endpoint: Endpoint, kind: Any) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
-        return await endpoint(feed, request, queries.parse(kind, request.rel_url.raw_query_string))
+        return await endpoint(feed, request, parse(kind, request.rel_url.raw_query_string))
 
     return handle
 

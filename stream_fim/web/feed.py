@@ -8,8 +8,9 @@ from typing import Literal
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, Event
-from stream_fim.web.model import Gone, Model
+from stream_fim.web.model import Model
 from stream_fim.web.stream import EventLog
 
 State = Literal["catching_up", "live", "disconnected", "ended"]
@@ -26,7 +27,7 @@ class Feed(Collector):
         self.responses: Counter[int] = Counter()
         self._applied_at: float | None = None
 
-    def apply(self, events: Sequence[Event | Gone]) -> None:
+    def apply(self, events: Sequence[Event | Key]) -> None:
         kept = [event for event in events if not isinstance(event, BasketRejected)]
         if len(kept) < len(events):
             self.rejected.update(e.reason for e in events if isinstance(e, BasketRejected))

@@ -1,16 +1,13 @@
 """The current result of every scope, as a consumer of the events holds it."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
 from math import nan
-from typing import NamedTuple
 
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.scopes import ALL
+from stream_fim.events.keys import Key
 from stream_fim.events.types import (
     Event,
     ItemAlert,
@@ -26,61 +23,10 @@ from stream_fim.events.types import (
 )
 from stream_fim.rules.measures import Counts
 from stream_fim.rules.recommend import Recommender
-from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import History
 from stream_fim.web.table import Table
-
-_SPELLINGS_KEPT = 50_000
-
-
-class Gone(NamedTuple):
-    """A tombstone. Compaction may have removed the `left` event that came before it."""
-
-    scope: str
-    antecedent: Items
-    """Or, with no consequent, an itemset."""
-    consequent: Items
-    negated: bool = False
-    sequence: Items = ()
-
-
-def searchable(text: str) -> str:
-    """Without the accents that people do not type.
-
-    >>> searchable("Crème Brûlée")
-    'creme brulee'
-    """
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text)))
-
-
-class Vocabulary:
-    """Numbers for the items that events have named, and the ways a user may ask for one."""
-
-    def __init__(self) -> None:
-        self.labels: list[str] = []
-        self.names: dict[str, str] = {}
-        self._numbers: dict[str, int] = {}
-        self._folded: dict[str, int] = {}
-        self.find = lru_cache(maxsize=_SPELLINGS_KEPT)(self._find)
-
-    def number(self, label: str) -> int:
-        if (number := self._numbers.get(label)) is None:
-            number = self._numbers[label] = self._folded[fold(label)] = len(self.labels)
-            self.labels.append(label)
-            self.find.cache_clear()
-        return number
-
-    def _find(self, label: str) -> int:
-        """The item's number, however it is spelled, or -1."""
-        return self._numbers.get(label, self._folded.get(fold(label), -1))
-
-    def text(self, label: str) -> str:
-        """What a search looks through."""
-        return searchable(f"{label} {self.names.get(label, '')}")
-
-    def containing(self, word: str) -> Flags:
-        return np.array([word in self.text(label) for label in self.labels], np.bool_)
+from stream_fim.web.vocabulary import Vocabulary
 
 
 class ScopeModel:
@@ -123,10 +69,11 @@ class ScopeModel:
         if names := getattr(event, "names", None):
             self.vocabulary.names.update(names)
 
-    def forget(self, gone: Gone) -> None:
+    def forget(self, gone: Key) -> None:
+        """A tombstone. Compaction may have removed the `left` event that came before it."""
         self._recommender = None
         table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
-        table.drop((gone.antecedent, gone.consequent))
+        table.drop((gone.items or gone.antecedent, gone.consequent))
         self.sequences.drop((gone.sequence, ()))
 
     def rule_table(self, negated: object) -> Table:
@@ -201,13 +148,13 @@ class Model:
     def __init__(self) -> None:
         self.scopes = {ALL: ScopeModel()}
 
-    def apply(self, events: Iterable[Event | Gone]) -> None:
+    def apply(self, events: Iterable[Event | Key]) -> None:
         touched: dict[str, ScopeModel] = {}
         for event in events:
             if (scope := touched.get(event.scope)) is None:
                 scope = self.scopes.get(event.scope) or ScopeModel()
                 touched[event.scope] = self.scopes[event.scope] = scope
-            if isinstance(event, Gone):
+            if isinstance(event, Key):
                 scope.forget(event)
             else:
                 scope.apply(event)

@@ -15,7 +15,7 @@ from stream_fim.events.types import (
 )
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.web.api import ENDPOINTS
-from stream_fim.web.queries import parameters
+from stream_fim.web.parsing import parameters
 
 _TYPES = (
     Recommendation,

@@ -1,18 +1,13 @@
 """The parameters of each request. Parsing and the OpenAPI description both come from these."""
 
-import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from typing import Annotated, Any, Literal, TypeVar, get_origin
-from urllib.parse import parse_qsl
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from stream_fim.baskets.scopes import ALL
-from stream_fim.errors import UsageError
 from stream_fim.rules.measures import MEASURES
-from stream_fim.settings.values import suggestion
 from stream_fim.web.table import ITEMSET_COLUMNS, RULE_COLUMNS
 
 PAGE = 100
@@ -20,6 +15,9 @@ MAX_PAGE = 10_000
 EVERY_SCOPE = "*"
 
 Limit = Annotated[int, Meta(ge=0, le=MAX_PAGE, description="The most results to give.")]
+PageLimit = Annotated[
+    Limit | None, Meta(description=f"The default is {PAGE}, and for CSV no limit.")
+]
 Offset = Annotated[int, Meta(ge=0, description="How many results to skip.")]
 Search = Annotated[
     str, Meta(max_length=200, description="Words, each found in some item's code or name.")
@@ -47,7 +45,7 @@ class PatternQuery(Scoped, kw_only=True):
     item: Annotated[list[str], _about("An item that the pattern must hold. Can repeat.")] = []
     order: Literal["desc", "asc"] = "desc"
     offset: Offset = 0
-    limit: Annotated[Limit | None, _about(f"The default is {PAGE}, and for CSV no limit.")] = None
+    limit: PageLimit = None
     format: Literal["json", "csv"] = "json"
 
 
@@ -85,7 +83,7 @@ class AlertQuery(Struct, kw_only=True):
     item: Annotated[list[str], _about("An item that the alert must concern. Can repeat.")] = []
     status: Literal["open", "settled"] | None = None
     offset: Offset = 0
-    limit: Annotated[Limit | None, _about(f"The default is {PAGE}, and for CSV no limit.")] = None
+    limit: PageLimit = None
     format: Literal["json", "csv"] = "json"
 
 
@@ -102,63 +100,3 @@ class ScopesQuery(Struct, kw_only=True):
 class EventsQuery(Struct, kw_only=True):
     scope: AnyScope = EVERY_SCOPE
     topic: Annotated[list[Topic], _about("Can repeat. The default is all of them.")] = []
-
-
-_Query = TypeVar("_Query", bound=Struct)
-
-
-def parse(kind: type[_Query], raw_query: str) -> _Query:
-    repeats = _repeats(kind)
-    given: dict[str, Any] = {}
-    for name, value in map(_decoded, filter(None, raw_query.split("&"))):
-        if repeats.get(name):
-            if name in given:
-                given[name].append(value)
-            else:
-                given[name] = [value]
-        elif name not in repeats:
-            guesses = suggestion(name, repeats)
-            raise UsageError(f"unknown parameter {name!r}{guesses}")
-        elif given.setdefault(name, value) != value:
-            raise UsageError(f"{name} is given more than once")
-    try:
-        return msgspec.convert(given, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise UsageError(_explained(kind, given, str(error))) from None
-
-
-@lru_cache(maxsize=16_384)
-def _decoded(pair: str) -> tuple[str, str]:
-    """The same products are asked about over and over, and decoding costs more than answering."""
-    return parse_qsl(pair, keep_blank_values=True)[0]
-
-
-@cache
-def _repeats(kind: type[Struct]) -> dict[str, bool]:
-    fields = msgspec.structs.fields(kind)
-    return {f.name: get_origin(getattr(f.type, "__origin__", None)) is list for f in fields}
-
-
-def _explained(kind: type[Struct], given: dict[str, Any], message: str) -> str:
-    name = re.findall(r"`(?:\$\.)?(\w+)[^`]*`$", message)[0]
-    if name not in given:
-        return f"{name} is required"
-    schema = parameters(kind)[name]
-    schema = schema.get("items") or next(s for s in schema.get("anyOf", [schema]) if s != _NULL)
-    if "enum" in schema:
-        wanted = f"one of {', '.join(schema['enum'])}"
-    elif schema["type"] == "integer":
-        most = f"to {schema['maximum']}" if "maximum" in schema else "up"
-        wanted = f"a whole number from {schema['minimum']} {most}"
-    else:
-        text = f"at most {schema.get('maxLength')} characters"
-        wanted = {"number": "a number", "boolean": "true or false"}.get(schema["type"], text)
-    return f"{name} must be {wanted}; got {given[name]!r}"
-
-
-_NULL = {"type": "null"}
-
-
-def parameters(kind: type[Struct]) -> dict[str, dict[str, Any]]:
-    """The JSON Schema of each parameter."""
-    return dict(msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"])

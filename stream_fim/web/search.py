@@ -9,9 +9,10 @@ import numpy as np
 from stream_fim.arrays import Flags, Ints
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alert
-from stream_fim.web.model import ScopeModel, Vocabulary, searchable
+from stream_fim.web.model import ScopeModel
 from stream_fim.web.queries import AlertQuery
 from stream_fim.web.table import Columns
+from stream_fim.web.vocabulary import Vocabulary, searchable
 
 Record = dict[str, Any]
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import signal
 import socket
 from collections.abc import Callable, Coroutine, Sequence
@@ -16,12 +15,12 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from stream_fim.baskets.scopes import ALL
-from stream_fim.errors import StreamFimError
+from stream_fim.events.keys import Key
 from stream_fim.events.types import Event
 from stream_fim.web import api
 from stream_fim.web.feed import Feed, State
 from stream_fim.web.guard import answer, guard
-from stream_fim.web.model import Gone
+from stream_fim.web.listening import listen
 from stream_fim.web.openapi import description
 from stream_fim.web.page import STATIC, page
 from stream_fim.web.settings import WebSettings
@@ -76,7 +75,8 @@ class Server:
         self.url = ""
 
     def __enter__(self) -> Self:
-        listener = self._listen()
+        listener, address = listen(*self._settings.address)
+        self.url = f"http://{address}/"
         self._loop = asyncio.new_event_loop()
         self._thread = Thread(target=self._loop.run_forever, name="http", daemon=True)
         self._thread.start()
@@ -89,7 +89,7 @@ class Server:
         self._thread.join()
         self._loop.close()
 
-    def apply(self, events: Sequence[Event | Gone]) -> None:
+    def apply(self, events: Sequence[Event | Key]) -> None:
         """Returns once they are applied. No request sees only a part of them."""
         if events:
             self._run(_called(self._feed.apply, events))
@@ -110,19 +110,6 @@ class Server:
 
     def _run(self, work: Coroutine[Any, Any, None]) -> None:
         asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
-    def _listen(self) -> socket.socket:
-        host, port = self._settings.address
-        family, shown = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
-        try:
-            listener = socket.create_server((host, port), family=family, backlog=1024)
-        except OSError as error:
-            why = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
-            raise StreamFimError(
-                f"cannot listen on {shown}:{port} ({why}); give another address with --http"
-            ) from None
-        self.url = f"http://{shown}:{listener.getsockname()[1]}/"
-        return listener
 
     async def _start(self, listener: socket.socket) -> None:
         self._feed.model.scopes[ALL].recommend([], 1)  # Loads the kernels before a client waits.

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from stream_fim.errors import UsageError
+from stream_fim.settings import values
 
 _PORT = 6067
 _SHORTEST_TOKEN = 16
@@ -30,14 +30,7 @@ class WebSettings:
 
     @property
     def address(self) -> tuple[str, int]:
-        text = str(self.http).strip().removeprefix("http://")
-        try:
-            parts = urlsplit(f"//:{text}" if text.isdecimal() else f"//{text}")
-            return parts.hostname or "127.0.0.1", _PORT if parts.port is None else parts.port
-        except ValueError:
-            raise UsageError(
-                f"http must be HOST:PORT, such as 127.0.0.1:{_PORT}; got {self.http!r}"
-            ) from None
+        return values.address(self.http, _PORT)
 
 
 def is_loopback(host: str) -> bool:

@@ -14,7 +14,7 @@ from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.recommend import assured_confidence
 from stream_fim.web.redundancy import redundant
 
-Key = tuple[Items, Items]
+Sides = tuple[Items, Items]
 """A rule's antecedent and consequent. An itemset or a sequence is an antecedent alone."""
 PatternEvent = ItemsetEvent | RuleEvent | SequenceEvent
 
@@ -73,8 +73,8 @@ class Table:
 
     def __init__(self, number_of: Callable[[str], int]) -> None:
         self._number_of = number_of
-        self._waiting: dict[Key, PatternEvent | None] = {}
-        self._rows: dict[Key, int] = {}
+        self._waiting: dict[Sides, PatternEvent | None] = {}
+        self._rows: dict[Sides, int] = {}
         self._free: list[int] = []
         self._events: Objects = np.zeros(0, object)
         self._items = np.zeros((0, 1), np.int32)
@@ -82,10 +82,10 @@ class Table:
         self._counts = np.zeros((0, 4), np.int64)
         self._columns: Columns | None = None
 
-    def put(self, key: Key, event: PatternEvent) -> None:
+    def put(self, key: Sides, event: PatternEvent) -> None:
         self._waiting[key] = event
 
-    def drop(self, key: Key) -> None:
+    def drop(self, key: Sides) -> None:
         if key in self._rows:
             self._waiting[key] = None
         else:
@@ -113,7 +113,7 @@ class Table:
             self._events[rows] = objects(list(changed.values()))
             self._counts[rows] = list(map(_counts, changed.values()))
 
-    def _enter(self, keys: list[Key]) -> None:
+    def _enter(self, keys: list[Sides]) -> None:
         if not keys:
             return
         for key in keys:

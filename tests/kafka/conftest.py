@@ -1,3 +1,4 @@
+import subprocess
 import uuid
 from contextlib import ExitStack, closing
 
@@ -7,6 +8,7 @@ from stream_fim.kafka.local import LocalKafka
 from stream_fim.kafka.settings import KafkaSettings
 from tests import needs
 from tests.kafka import rig
+from tests.kafka.verifier import Verifier
 
 
 @pytest.fixture(scope="session")
@@ -41,8 +43,29 @@ def start(kafka, tmp_path):
 
 
 @pytest.fixture
+def spawn():
+    """Starts other commands, with their output in pipes, and kills them after the test."""
+    with ExitStack() as stack:
+
+        def spawn(command):
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+            process = stack.enter_context(subprocess.Popen(command, **pipes))
+            stack.callback(process.kill)
+            return process
+
+        yield spawn
+
+
+@pytest.fixture
+def serve(spawn, kafka):
+    def serve():
+        process = spawn(rig.command("serve", kafka, "--http", "127.0.0.1:0"))
+        return process, next(line for line in process.stderr if "http://" in line).split()[-1]
+
+    return serve
+
+
+@pytest.fixture
 def verify(kafka):
     with ExitStack() as stack:
-        yield lambda *workers, kafka=kafka: stack.enter_context(
-            closing(rig.Verifier(kafka, *workers))
-        )
+        yield lambda *workers, kafka=kafka: stack.enter_context(closing(Verifier(kafka, *workers)))

@@ -11,6 +11,7 @@ from itertools import count
 from tests import oracle
 from tests.kafka import feeds, rig
 from tests.kafka.feeds import EXACT, NOON
+from tests.kafka.verifier import assert_exact
 
 FLAGS = ("--window", "20m", "--slide", "1m", "--scope", "store", "--shards", 3, *EXACT)
 PARTITIONS = 6
@@ -87,7 +88,7 @@ def assert_every_slide_is_exact(verifier, messages):
         for event in events:
             model.apply(event)
         assert model.window["seq"] == seq
-        rig.assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
+        assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
 
 
 def test_no_fault_loses_or_repeats_an_event(broker, kafka, start, verify):

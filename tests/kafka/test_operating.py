@@ -9,6 +9,7 @@ from stream_fim.kafka.local import free_port
 from stream_fim.kafka.settings import KafkaSettings
 from tests.kafka import feeds, rig
 from tests.kafka.feeds import EXACT
+from tests.kafka.verifier import assert_exact
 
 FLAGS = ("--window", 300, "--slide", 100, *EXACT)
 BASKETS = feeds.baskets(600)
@@ -41,7 +42,7 @@ def test_refused_workers_leave_the_state_as_it_was(kafka, start, mined):
     rig.send(kafka, BASKETS[200:400])
     mined.workers = [start(*FLAGS)]
     mined.wait(lambda: len(mined.events["windows"]) == 4)
-    rig.assert_exact(mined.models["all"], BASKETS[100:400], min_count=5)
+    assert_exact(mined.models["all"], BASKETS[100:400], min_count=5)
 
 
 def test_a_full_disk_stops_the_worker_and_loses_nothing(kafka, start, mined):
@@ -52,7 +53,7 @@ def test_a_full_disk_stops_the_worker_and_loses_nothing(kafka, start, mined):
 
     mined.workers = [start(*FLAGS)]
     mined.wait(lambda: len(mined.events["windows"]) == 6)
-    rig.assert_exact(mined.models["all"], BASKETS[300:], min_count=5)
+    assert_exact(mined.models["all"], BASKETS[300:], min_count=5)
 
 
 def test_lost_input_and_recreated_topics_stop_the_worker_until_accepted(kafka, start, mined):
@@ -62,7 +63,7 @@ def test_lost_input_and_recreated_topics_stop_the_worker_until_accepted(kafka, s
         admin.delete_records({TopicPartition(kafka.topic, 0): 300})
         assert "offsets 200 to 299" in refusal(start(*FLAGS), 1)
         mined.workers = [worker := start(*FLAGS, "--accept-losses")]
-        rig.assert_exact(mined.window(baskets=300), BASKETS[:200] + BASKETS[300:400], min_count=5)
+        assert_exact(mined.window(baskets=300), BASKETS[:200] + BASKETS[300:400], min_count=5)
 
         rig.delete_topics(kafka, kafka.topic)
         rig.create_input(kafka, 1)
@@ -71,7 +72,7 @@ def test_lost_input_and_recreated_topics_stop_the_worker_until_accepted(kafka, s
         assert "--accept-losses" in refusal(start(*FLAGS), 1)
         mined.workers = [worker := start(*FLAGS, "--accept-losses")]
         mined.wait(lambda: len(mined.events["windows"]) == 5)
-        rig.assert_exact(mined.models["all"], BASKETS[300:], min_count=5)
+        assert_exact(mined.models["all"], BASKETS[300:], min_count=5)
 
         worker.stop()
         rig.delete_topics(kafka, kafka.own_topic("positions"))
@@ -85,7 +86,7 @@ def test_a_feed_that_starts_unreadable_is_not_consumed(kafka, start, verify):
     assert "the first 100 records" in refusal(start(*FLAGS), 2)
 
     verifier = verify(start(*FLAGS, "--item-column", "wares"))
-    rig.assert_exact(verifier.window(baskets=100), 2 * BASKETS[:50], min_count=5)
+    assert_exact(verifier.window(baskets=100), 2 * BASKETS[:50], min_count=5)
     assert not verifier.events["rejected"]
 
 

@@ -4,7 +4,6 @@ from contextlib import closing
 from kafka import KafkaConsumer, TopicPartition
 
 from tests.kafka import rig
-from tests.kafka.test_serve import serve, start  # noqa: F401
 
 FLAGS = "--window=4", "--slide=2", "--min-count=2", "--emit=sequences"
 
@@ -23,18 +22,18 @@ def records(kafka, suffix):
         return found
 
 
-def test_sequences_reach_tail_and_serve_across_a_takeover(kafka, start, tmp_path, request):  # noqa: F811
+def test_sequences_reach_tail_and_serve_across_a_takeover(kafka, start, serve):
     def served():
         status, body = rig.get(f"{url}api/sequences")
         return status == 200 and [result["sequence"] for result in json.loads(body)["results"]]
 
     rig.create_input(kafka, 1)
-    request.addfinalizer((first := rig.Worker(kafka, tmp_path / "first", *FLAGS)).kill)
-    _, url = serve(start, kafka)
+    first = start(*FLAGS, state="first")
+    _, url = serve()
     rig.send(kafka, visits(1, "tea") + visits(2, "jam"))
     rig.until(lambda: first.check() or served() == [["tea", "jam"]], "the first sequence")
     first.stop()
-    request.addfinalizer((second := rig.Worker(kafka, tmp_path / "second", *FLAGS)).kill)
+    second = start(*FLAGS, state="second")
     rig.send(kafka, visits(3, "ham"))
     rig.until(lambda: second.check() or served() == [["jam", "ham"]], "the next sequence")
 

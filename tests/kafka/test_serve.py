@@ -1,13 +1,12 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
-import pytest
 from kafka import KafkaProducer
 
-from stream_fim.kafka.keys import key_of
+from stream_fim.events.keys import key_of
 from tests import oracle
 from tests.kafka import rig
 from tests.web import client, events
@@ -15,24 +14,6 @@ from tests.web.client import get, results
 from tests.web.test_stream import frames
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_copy.py"
-
-
-@pytest.fixture
-def start():
-    with ExitStack() as stack:
-
-        def start(command):
-            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = stack.enter_context(subprocess.Popen(command, **pipes))
-            stack.callback(process.kill)
-            return process
-
-        yield start
-
-
-def serve(start, kafka):
-    process = start(rig.command("serve", kafka, "--http", "127.0.0.1:0"))
-    return process, next(line for line in process.stderr if "http://" in line).split()[-1]
 
 
 def rules_at(url, scope="all"):
@@ -47,12 +28,12 @@ def rules_of(messages):
     return {sides: counts[0] for sides, counts in rules.items()}
 
 
-def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, tmp_path, request):
-    early, url = serve(start, kafka)
+def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, serve, spawn):
+    early, url = serve()
     get(url, "/readyz", 503)
     rig.create_input(kafka, 1)
     flags = "--window=6", "--slide=6", "--min-count=2", "--tolerance=0", "--scope=store"
-    request.addfinalizer(rig.Worker(kafka, tmp_path / "state", *flags).kill)
+    start(*flags)
 
     rig.send(kafka, old := 6 * [{"store": "a", "items": ["tea", "jam"]}])
     rig.until(lambda: rules_at(url) == rules_of(old) == rules_at(url, "store=a"), "the first rules")
@@ -61,11 +42,11 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, tmp_
     rig.until(lambda: rules_at(url) == rules_of(new) == rules_at(url, "store=b"), "the next rules")
     assert results(url, "recommend", item="milk", limit=1)[0]["item"] == "tea"
 
-    _, late_url = serve(start, kafka)
+    _, late_url = serve()
     rig.until(lambda: rig.get(f"{late_url}readyz")[0] == 200, "readiness")
     assert (rules_at(late_url), rules_at(late_url, "store=a")) == (rules_of(new), rules_of(old))
 
-    example = start([sys.executable, EXAMPLE, kafka.broker, kafka.own_topic("rules")])
+    example = spawn([sys.executable, EXAMPLE, kafka.broker, kafka.own_topic("rules")])
     held = len(rules_of(old)) + 2 * len(rules_of(new))
     assert any(line.startswith(f"{held} rules") for line in example.stdout)
 
@@ -77,17 +58,17 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, tmp_
     assert early.wait(rig.PATIENCE_S) == 0
 
 
-def test_recreated_topics_start_serve_afresh_and_stop_tail(kafka, start, tmp_path, request):
+def test_recreated_topics_start_serve_afresh_and_stop_tail(kafka, start, serve, spawn):
     def mine(messages, state):
         rig.create_input(kafka, 1)
         rig.send(kafka, messages)
         flags = "--window=6", "--slide=6", "--min-count=2", "--tolerance=0"
-        request.addfinalizer((worker := rig.Worker(kafka, tmp_path / state, *flags)).kill)
+        worker = start(*flags, state=state)
         rig.until(lambda: worker.check() or rules_at(url) == rules_of(messages), "just its rules")
         return worker
 
-    _, url = serve(start, kafka)
-    tail = start(rig.command("tail", kafka, "windows"))
+    _, url = serve()
+    tail = spawn(rig.command("tail", kafka, "windows"))
     worker = mine(6 * [{"items": ["tea", "jam"]}], "first")
     assert json.loads(tail.stdout.readline())["itemsets"] == 3
     stream = frames(client.request(url, "/api/events", topic="alerts"))

@@ -3,6 +3,7 @@ import json
 from tests import needs
 from tests.kafka import feeds, rig
 from tests.kafka.feeds import EXACT, NOON
+from tests.kafka.verifier import OUTPUTS, assert_exact
 
 
 def test_retail_comes_out_exact_also_after_a_restart_in_mid_feed(kafka, start, verify):
@@ -20,7 +21,7 @@ def test_retail_comes_out_exact_also_after_a_restart_in_mid_feed(kafka, start, v
 
     slides = len(baskets) // 500
     verifier.wait(lambda: len(verifier.events["windows"]) == slides)
-    rig.assert_exact(verifier.models["all"], baskets[: slides * 500][-20_000:], min_count=100)
+    assert_exact(verifier.models["all"], baskets[: slides * 500][-20_000:], min_count=100)
 
 
 def test_each_store_has_its_own_window_however_the_input_is_keyed(kafka, start, verify):
@@ -33,7 +34,7 @@ def test_each_store_has_its_own_window_however_the_input_is_keyed(kafka, start, 
     verifier = verify(*(start(*flags, state=name) for name in "ab"))
     for scope in ["all", *(f"store=s{n}" for n in range(5))]:
         model = verifier.window(scope, end=rig.iso(NOON + 3000))
-        rig.assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
+        assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
     held = sum(len(m.itemsets) + len(m.rules) for m in verifier.models.values())
     assert len(verifier.compacted) == held
     assert not verifier.events["rejected"]
@@ -56,7 +57,7 @@ def test_a_worker_gives_the_events_of_replay(kafka, start, verify, tmp_path):
     replayed = [json.loads(line) for line in rig.replay("-", *flags, input=lines).splitlines()]
 
     last = verifier.window(end=rig.iso(NOON + 1200)).window["seq"]
-    published = [e for topic in rig.OUTPUTS[:4] for e in verifier.events[topic]]
+    published = [e for topic in OUTPUTS[:4] for e in verifier.events[topic]]
     expected = [e for e in replayed if e["seq"] <= last and e["type"] != "basket.rejected"]
     assert {e["id"]: e for e in published} == {e["id"]: e for e in expected}
     items = {item for event in verifier.events["itemsets"] for item in event["items"]}
@@ -111,7 +112,7 @@ def test_a_lost_disk_and_new_thresholds_publish_only_differences(kafka, start, v
     worker.stop()
 
     verifier.workers = [start(*flags, "--min-count", 20, state="another")]
-    rig.assert_exact(verifier.window(min_count=20), baskets[:2000], min_count=20)
+    assert_exact(verifier.window(min_count=20), baskets[:2000], min_count=20)
     rig.send(kafka, baskets[2500:])
     verifier.wait(lambda: len(verifier.events["windows"]) == 4)
-    rig.assert_exact(verifier.models["all"], baskets[1000:], min_count=20)
+    assert_exact(verifier.models["all"], baskets[1000:], min_count=20)

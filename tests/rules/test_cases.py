@@ -9,7 +9,7 @@ import pytest
 
 from stream_fim import Miner
 from stream_fim.errors import UsageError
-from stream_fim.kafka.keys import key_of
+from stream_fim.events.keys import key_of
 from tests.streams import as_json
 
 TEA_AND_COFFEE = {"tea coffee": 900, "tea": 300, "coffee": 750, "water": 50}

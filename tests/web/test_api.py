@@ -6,10 +6,10 @@ from fractions import Fraction
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, ItemsetLeft, LiftSettled, RuleLeft, RuleUpdated
 from stream_fim.rules.measures import MEASURES
 from stream_fim.web.api import ENDPOINTS
-from stream_fim.web.model import Gone
 from tests import oracle
 from tests.web import events
 from tests.web.client import get, request, results
@@ -59,14 +59,14 @@ def test_a_window_that_has_emptied_says_so(server):
 def test_a_tombstone_removes_its_pattern_without_a_left_event(server):
     server.apply([events.rule("a", "b"), events.itemset("a", 5), events.itemset("c", 5)])
     assert len(results(server.url, "recommend", item="a")) == 2
-    server.apply([Gone("all", ("a",), ("b",)), Gone("all", ("c",), ())])
+    server.apply([Key("all", (), ("a",), ("b",)), Key("all", ("c",))])
     assert results(server.url, "recommend", item="a") == []
 
 
 def test_a_negative_rule_stands_beside_its_positive_one_and_supports_no_offer(server):
     server.apply([events.rule("a", "b"), events.negative_rule("a", "b", (9, 20, 25, 100))])
     assert [rule["count"] for rule in results(server.url, "rules")] == [10]
-    server.apply([Gone("all", ("a",), ("b",))])
+    server.apply([Key("all", (), ("a",), ("b",))])
     assert [rule["count"] for rule in results(server.url, "rules", negated="true")] == [9]
     assert results(server.url, "recommend", item="a") == []
 

@@ -4,41 +4,18 @@ import re
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from stream_fim.events.types import LiftSettled
 from stream_fim.web.report import report
 from stream_fim.web.server import Server
 from stream_fim.web.settings import WebSettings
-from tests import needs
 from tests.web import events
 from tests.web.client import results
 
 SHOP = 6 * [["jam", "tea"]] + 4 * [["egg", "ham", "oil"]] + 3 * [["tea"]] + 2 * [["oil"]]
 NAMES = {"tea": "Earl Grey"}
 MARKUP = "</script><img src=x onerror=alert(1)><b>{b}</b>"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = needs.program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser, server):
-    """It closes before the server does, which would fail the requests that are under way."""
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
-        page, faults, urls = context.new_page(), [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: urls.append(request.url))
-        yield page
-    assert not faults
-    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in urls)
 
 
 @pytest.fixture(params=["served", "saved"])

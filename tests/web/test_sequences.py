@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
 from stream_fim import Miner
-from stream_fim.web.model import Gone
+from stream_fim.events.keys import Key
 from tests.web import events
 from tests.web.client import request, results
-from tests.web.test_dashboard import MARKUP, browser, page  # noqa: F401
+from tests.web.test_dashboard import MARKUP
 
 HISTORIES = 3 * [["tea", "jam"]] + 3 * [["tea"]] + 2 * [["=pen", MARKUP]]
 
@@ -27,11 +27,11 @@ def test_sequences_can_be_sorted_searched_exported_and_withdrawn(server):
         _, first, second = response.read().decode().splitlines()
     assert first == '"tea, then jam",3,6,8,0.375,0.5'
     assert second.startswith("\"'=pen, then")
-    server.apply([Gone("all", (), (), sequence=("tea", "jam"))])
+    server.apply([Key("all", sequence=("tea", "jam"))])
     assert listed() == [["=pen", MARKUP]]
 
 
-def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):  # noqa: F811
+def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):
     server.apply(published := mined())
     page.goto(server.url)
     first = page.locator("#sequences tbody tr").first.locator("td")
@@ -40,7 +40,7 @@ def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):  #
     expect(first).to_have_text(["=pen", MARKUP, "100%", "25%", "2"])
     page.locator("#search").fill("caviar")
     expect(page.locator("#sequences")).to_contain_text("No sequence mentions")
-    gone = [Gone("all", (), (), sequence=event.sequence) for event in published]
+    gone = [Key("all", sequence=event.sequence) for event in published]
     server.apply([*gone, *events.mined(6 * [["jam", "tea"]])])
     expect(page.locator("#sequences")).to_be_hidden()
     expect(page.locator("#rules")).to_be_visible()
