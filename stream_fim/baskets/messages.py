@@ -1,10 +1,10 @@
-"""JSON messages, each one whole receipt, to a batch and back."""
+"""JSON messages, each one whole receipt, to a batch."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import tzinfo
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,10 +15,9 @@ from stream_fim.baskets.batch import NO_TIME, Batch, Fault
 from stream_fim.baskets.moulds import Decode, mould_of
 from stream_fim.baskets.receipts import Basket, Line, Receipt, assemble
 from stream_fim.baskets.shapes import Shapes, Unreadable
-from stream_fim.baskets.times import EPOCH, MILLISECOND
 from stream_fim.settings.reading import ReadSettings
 
-__all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder", "encode_messages"]
+__all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
 
 MAX_MESSAGE_BYTES = 4 << 20
 MAX_DEPTH = 64
@@ -50,8 +49,7 @@ class MessageDecoder:
     ) -> None:
         self._zone, self._fields, self._case_sensitive = zone, fields, case_sensitive
         self._shapes = Shapes(reading, fields)
-        is_mapped = reading.columns or any("." in name for name in fields)
-        self._typed: list[Decode] = [] if is_mapped else [_decode_usual]
+        self._typed: list[Decode] = [_decode_usual] if self._shapes.are_usual else []
         """The decoders that have fitted messages, the latest first."""
         self._misfits = 0
 
@@ -136,37 +134,3 @@ def _is_too_deep(message: Any) -> bool:
             return False
         level = list(chain.from_iterable(nested))
     return True
-
-
-def encode_messages(batch: Batch) -> list[bytes]:
-    """A message for each row, which decodes to the same basket.
-
-    A batch read with `EVERY_FIELD` keeps its receipt numbers and attributes. A record that could
-    not be read becomes its original, or else an empty message, so a worker rejects it too.
-    """
-    entries: list[Any] = batch.names
-    if batch.descriptions:
-        described = batch.descriptions.get
-        entries = [Line(n, description=text) if (text := described(n)) else n for n in entries]
-    if batch.codes is not None:
-        entries = list(map(entries.__getitem__, batch.codes.tolist()))
-    fields = {name: column.tolist() for name, column in batch.fields.items()}
-    nothing = [None] * len(batch)
-    ids, stores, customers = (fields.pop(name, nothing) for name in ("id", "store", "customer"))
-    if ids is nothing and batch.receipts is not None:
-        ids = [f"{key:016x}" if key else None for key in batch.receipts.tolist()]
-    times: list[Any] = nothing
-    if batch.times is not None:
-        times = [None if t == NO_TIME else EPOCH + t * MILLISECOND for t in batch.times.tolist()]
-    attributes: list[Any] = [
-        {name: value for name, value in zip(fields, row, strict=True) if value is not None} or None
-        for row in zip(*fields.values(), strict=True)
-    ]
-    items = (entries[start:stop] for start, stop in pairwise(batch.offsets.tolist()))
-    baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing)
-    messages = list(map(msgspec.json.Encoder().encode, baskets))
-    for row, fault in enumerate(() if batch.faults is None else batch.faults):
-        if fault is not None:
-            original = b"" if batch.originals is None else batch.originals[row] or b""
-            messages[row] = original.encode() if isinstance(original, str) else original
-    return messages

@@ -73,13 +73,12 @@ def read_objects(
             return batch
         if set(map(type, batch.names)) <= {int, str} and _is_unicode(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
-    is_mapped = (reading and reading.columns) or any("." in name for name in fields)
-    if kinds in ({dict}, {Basket}) and not is_mapped:
+    shapes = Shapes(reading or ReadSettings(), fields)
+    if kinds in ({dict}, {Basket}) and shapes.are_usual:
         with suppress(msgspec.ValidationError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
             if _is_unicode(typed):
                 return assemble(typed, {}, zone, fields, case_sensitive)
-    shapes = Shapes(reading or ReadSettings(), fields)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):
         try:

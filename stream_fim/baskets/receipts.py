@@ -14,12 +14,11 @@ import numpy as np
 from stream_fim.arrays import Ints, Objects, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.baskets.netting import netted
-from stream_fim.baskets.spans import keys_of
+from stream_fim.baskets.spans import ODD_FACTOR, keys_of
 from stream_fim.baskets.times import times_ms
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
 _log = logging.getLogger(__name__)
-_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
@@ -125,7 +124,7 @@ def label_keys(texts: list[Any]) -> Words:
 def combined_keys(stores: Words, ids: Words, times: Ints | None) -> Words:
     """`receipt_keys`, from the `label_keys` of the stores and the ids."""
     stated = np.full(len(ids), NO_TIME) if times is None else times
-    keys = (stated.astype(np.uint64) * _ODD_FACTOR + stores) * _ODD_FACTOR + ids
+    keys = (stated.astype(np.uint64) * ODD_FACTOR + stores) * ODD_FACTOR + ids
     return np.where(ids == 0, 0, np.maximum(keys, 1))
 
 

@@ -19,6 +19,7 @@ from stream_fim.baskets.receipts import all_text, combined_keys, label_keys, tex
 from stream_fim.baskets.spans import joined, key_of, numbered
 from stream_fim.baskets.times import times_ms
 from stream_fim.jit import signed, step
+from stream_fim.settings.reading import ReadSettings
 
 FIELDS = ("store", "customer")
 """The `Batch.fields` that it can fill."""
@@ -29,6 +30,10 @@ _HIGHEST = np.frombuffer(b'"9999-99-99T99:99:59', np.uint8)
 """Each byte of an ISO time with seconds is between these."""
 _decode_items = msgspec.json.Decoder(list[str | int]).decode
 _decode_values = msgspec.json.Decoder(list[str | int | None]).decode
+
+
+def can_scan(reading: ReadSettings, fields: Sequence[str]) -> bool:
+    return not reading.columns and set(fields) <= set(FIELDS)
 
 
 def scan_joined(

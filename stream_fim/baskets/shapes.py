@@ -50,6 +50,8 @@ class Shapes:
     def __init__(self, reading: ReadSettings, fields: Sequence[str] = ()) -> None:
         self._given = {role: list(map(_path, names)) for role, names in reading.columns.items()}
         self._fields = {name: _path(name) for name in fields}
+        self.are_usual = not reading.columns and not any("." in name for name in fields)
+        """Whether a message in the documented form needs no search."""
 
     def receipt(self, message: Any) -> Receipt:
         """Raises `Unreadable`."""

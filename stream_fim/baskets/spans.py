@@ -11,6 +11,8 @@ from stream_fim.arrays import Ints, Records, Words
 from stream_fim.hashing import empty_table, place_of, scrambled
 from stream_fim.jit import signed, step
 
+ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+"""Spreads a number over 64 bits, and loses none."""
 _USUAL_NAMES = 40_000
 _SEED = np.uint64(hash(__name__) % 2**64)  # It differs by process, so no feed can collide.
 _WORD = 8
@@ -63,7 +65,7 @@ def key_of(text: Ints, start: int, stop: int, seed: Any) -> Any:
     """A 64-bit hash of a piece, or 0 if it is empty."""
     if start == stop:
         return np.uint64(0)
-    key = np.uint64(seed) + np.uint64(stop - start) * np.uint64(0x9E3779B97F4A7C15)
+    key = np.uint64(seed) + np.uint64(stop - start) * ODD_FACTOR
     while stop - start > _WORD:
         key, start = scrambled(key ^ word_at(text, start)), start + _WORD
     return scrambled(key ^ word_at(text, start) << np.uint64(64 - 8 * (stop - start)))

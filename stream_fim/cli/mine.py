@@ -48,6 +48,7 @@ def mine(
     """
     from stream_fim.cli import mined
     from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
+    from stream_fim.cli.destination import Destination, check_targets
     from stream_fim.cli.output import counted, tell
     from stream_fim.cli.progress import progress_bar
     from stream_fim.oneshot.advice import Advisor
@@ -61,8 +62,8 @@ def mine(
     if asked and not {"itemsets", "rules"} & set(asked):
         raise UsageError("mine can emit itemsets and rules only")
     feed = feed_of(files, reading, settings, originals=rejects is not None)
-    destination = mined.Destination(format, output, rows)
-    mined.check_targets({"--output": output, "--report": report, "--rejects": rejects}, feed)
+    destination = Destination(format, output, rows)
+    check_targets({"--output": output, "--report": report, "--rejects": rejects}, feed)
     loader, progress = Loader(settings), Progress()
     with (
         Rejects(feed, rejects) as rejected,

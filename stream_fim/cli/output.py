@@ -1,49 +1,18 @@
-"""Events on standard output, as JSON Lines or as a table for people."""
+"""Events on standard output, and words on standard error."""
 
-import re
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from heapq import nlargest
+from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import UNSET, structs
-from rich.cells import cell_len
-from rich.console import Console
-from rich.style import Style
 
+from stream_fim.cli.table import Table, counted, printable
 from stream_fim.events import types
-from stream_fim.events.types import BasketRejected, Event, WindowClosed
+from stream_fim.events.types import BasketRejected, Event
 
-# Controls and direction marks, with which a product's name could redraw the terminal.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_MARKS = {
-    "entered": ("+", "green"),
-    "left": ("-", "red"),
-    "updated": ("~", "dim"),
-    "shifted": ("!", "bold yellow"),
-    "settled": ("=", "yellow"),
-    "rejected": ("x", "red"),
-}
-_WIDEST_PATTERN = 70
-
-
-def printable(text: str) -> str:
-    r"""
-    >>> print(printable("tea\x1b[2J"))
-    tea\x1b[2J
-    """
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def counted(count: int, plural: str) -> str:
-    """
-    >>> counted(1, "rules"), counted(1200, "rules")
-    ('1 rule', '1,200 rules')
-    """
-    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+__all__ = ["Printer", "counted", "tell", "write_all"]
 
 
 def tell(text: str) -> None:
@@ -51,16 +20,21 @@ def tell(text: str) -> None:
     print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
 
 
+def write_all(data: bytes) -> None:
+    """To standard output. Unbuffered, as in most containers, one write can be partial."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+
+
 class Printer:
-    """A table shows at most `rows` events of each topic for a slide, and counts the rest."""
+    """As JSON Lines, or as a `Table` of that many `rows`."""
 
     def __init__(
         self, format: Literal["table", "jsonl"] | None = None, rows: int | None = 5
     ) -> None:
         self.format = format or ("table" if sys.stdout.isatty() else "jsonl")
-        self._rows = rows
-        console = Console()
-        self._colours = console.color_system is not None and not console.no_color
+        self._table = Table(rows)
 
     def print(self, events: Iterable[Event]) -> None:
         """Write and flush. The original of a rejected record is never written."""
@@ -68,91 +42,15 @@ class Printer:
         if self.format == "jsonl":
             if BasketRejected in set(map(type, events)):
                 events = [_without_original(event) for event in events]
-            data = memoryview(types.encoder.encode_lines(events))
-            while data:  # Unbuffered, as in most containers, a write can be partial.
-                data = data[sys.stdout.buffer.write(data) :]
+            write_all(types.encoder.encode_lines(events))
         else:
             slides = groupby(events, attrgetter("scope", "seq"))
-            text = "".join(f"{line}\n" for _, slide in slides for line in self._table(list(slide)))
+            lines = (line for _, slide in slides for line in self._table.lines(list(slide)))
+            text = "".join(f"{line}\n" for line in lines)
             encoding = sys.stdout.encoding or "utf-8"
             sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
 
-    def _table(self, slide: list[Event]) -> Iterator[str]:
-        by_topic: dict[str, list[Any]] = defaultdict(list)
-        for event in slide:
-            by_topic[event.topic].append(event)
-        closed = by_topic.pop("windows", [None])[-1]
-        if closed or (self._rows is not None and by_topic.keys() - {"rejected"}):
-            yield self._styled(printable(_heading(slide[0], closed)), "bold")
-        shown = [event for events in by_topic.values() for event in self._chosen(events)]
-        rows = [tuple(map(printable, _row(event))) for event in shown]
-        width = min(_WIDEST_PATTERN, max((cell_len(pattern) for pattern, _ in rows), default=0))
-        for event, (pattern, figures) in zip(shown, rows, strict=True):
-            subject, change = event.type.split(".")
-            mark, style = _MARKS[change]
-            padding = " " * (width - cell_len(pattern))
-            yield f"  {self._styled(f'{mark} {subject:8}', style)} {pattern}{padding}  {figures}"
-        hidden = Counter(map(attrgetter("type"), slide)) - Counter(event.type for event in shown)
-        hidden.pop(WindowClosed.type, None)
-        if hidden:
-            counts = ", ".join(f"{count:,} {kind}" for kind, count in hidden.items())
-            yield self._styled(f"  and {counts}", "dim")
-
-    def _chosen(self, events: list[Any]) -> list[Any]:
-        """Arrivals and departures before updates, and among them the most frequent."""
-        if self._rows is None or len(events) <= self._rows:
-            return events
-        if events[0].topic not in ("itemsets", "rules", "sequences"):
-            return events[: self._rows]
-        news = [event for event in events if not event.type.endswith("updated")]
-        return nlargest(self._rows, news or events, key=attrgetter("count"))
-
-    def _styled(self, text: str, style: str) -> str:
-        return Style.parse(style).render(text) if self._colours else text
-
 
 def _without_original(event: Event) -> Event:
     return structs.replace(event, original=UNSET) if isinstance(event, BasketRejected) else event
-
-
-def _heading(first: Event, closed: WindowClosed | None) -> str:
-    place = [first.time, f"slide {first.seq:,}", first.scope if first.scope != "all" else None]
-    heading = "  ".join(filter(None, place))
-    if closed is None:
-        return heading
-    budget = f"; over budget, so min_count is {closed.min_count:,}" if closed.over_budget else ""
-    counts = ", ".join(counted(getattr(closed, n), n) for n in ("baskets", "itemsets", "rules"))
-    return f"{heading}: {counts}{budget}"
-
-
-def _row(event: Any) -> tuple[str, str]:
-    """What the event is about, and its figures."""
-    if isinstance(event, BasketRejected):
-        place = ":".join(str(part) for part in (event.source, event.position) if part is not None)
-        return place, f"{event.reason}: {event.detail}"
-
-    def named(items: Iterable[str]) -> str:
-        return " + ".join((event.names or {}).get(item, item) for item in items)
-
-    if isinstance(event, types.ItemsetEvent):
-        return named(event.items), f"count {event.count:<7,} support {event.support:.2%}"
-    if isinstance(event, types.SequenceEvent):
-        figures = f"support {event.support:<7.2%} confidence {event.confidence:.1%}"
-        steps = ", then ".join(named([item]) for item in event.sequence)
-        return steps, f"count {event.count:<7,} {figures}"
-    outcome = f" ({event.outcome.replace('_', ' ')})" if hasattr(event, "outcome") else ""
-    if isinstance(event, types.ItemAlert):
-        change = f"from {event.support_before:.2%} to {event.support_now:.2%}"
-        return named([event.item]), f"support {event.direction} {change}{outcome}"
-    arrow = "-> not" if getattr(event, "negated", False) else "->"
-    rule = f"{named(event.antecedent)} {arrow} {named(event.consequent)}"
-    if isinstance(event, types.LiftAlert):
-        change = f"from {_figure(event.lift_before)} to {_figure(event.lift_now)}"
-        return rule, f"lift {event.direction} {change}{outcome}"
-    figures = f"confidence {_figure(event.confidence, '.1%'):<6}  lift {_figure(event.lift)}"
-    return rule, f"count {event.count:<7,} {figures}"
-
-
-def _figure(value: float | None, form: str = ".2f") -> str:
-    return "none" if value is None else format(value, form)

@@ -30,7 +30,7 @@ def produce(
         The partitions of the input topic, if it has to be created.
     """
     from stream_fim.baskets.batch import NO_TIME
-    from stream_fim.baskets.messages import encode_messages
+    from stream_fim.baskets.encoding import encode_messages
     from stream_fim.cli.output import tell
     from stream_fim.files.reader import read_files
     from stream_fim.kafka.send import Sender

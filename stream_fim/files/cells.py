@@ -35,6 +35,8 @@ def labels(column: pl.Series) -> tuple[Ints, Objects]:
 
 
 def trimmed(values: pl.Series) -> pl.Series:
+    if not values.str.contains(r"[^!-~]|\.0$").any():  # Most have nothing to trim.
+        return values
     return values.str.normalize("NFKC").str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder
-from stream_fim.baskets.scanner import FIELDS, scan_joined
+from stream_fim.baskets.scanner import can_scan, scan_joined
 from stream_fim.baskets.shapes import Shapes, Unreadable
 from stream_fim.errors import UsageError
 from stream_fim.files.documents import parsed
@@ -22,7 +22,7 @@ class Messages:
     def __init__(self, wanted: Wanted) -> None:
         reading, self._zone, self._fields, case_sensitive, _ = wanted
         self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
-        self._can_scan = not reading.columns and set(self._fields) <= set(FIELDS)
+        self._can_scan = can_scan(reading, self._fields)
         self._codes = _Codes()
         self._reading, self._shapes = reading, Shapes(reading)
         self._unseen: list[str] | None = None

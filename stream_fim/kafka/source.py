@@ -37,7 +37,7 @@ class Source:
         self._mining = mining
         self._zone, self._fields = mining.zone if mining.timezone else None, mining.fields
         self._decoder = MessageDecoder(reading, self._zone, self._fields, mining.case_sensitive)
-        self._can_scan = not reading.columns and set(self._fields) <= set(scanner.FIELDS)
+        self._can_scan = scanner.can_scan(reading, self._fields)
         self._shape = mining.shape(has_times=True)
         self._calendar = Calendar(self._shape.slide.size, mining.zone)
         self._clock = Clock(

@@ -9,14 +9,13 @@ from xxhash import xxh3_64_intdigest
 from stream_fim.arrays import Ints, Objects, Ragged
 from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.spans import ODD_FACTOR
 from stream_fim.events import types
 from stream_fim.events.patterns import names_of
 from stream_fim.events.published import FIGURES, Published
 from stream_fim.events.stamp import Stamp
 from stream_fim.rules.measures import Counts
 from stream_fim.sequences.growth import NO_STEP, Counted
-
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Packed = tuple[bytes, bytes, list[types.Items]]
 
@@ -74,7 +73,7 @@ class PublishedSequences(Published):
         hashes[used] = [xxh3_64_intdigest(name.encode()) for name in names[used]]
         hashes[NO_STEP], keys = 0, np.zeros(len(steps), np.uint64)
         for column in steps.T[::-1]:
-            keys = (keys ^ keys >> np.uint64(32)) * _MIX + hashes[column]
+            keys = (keys ^ keys >> np.uint64(32)) * ODD_FACTOR + hashes[column]
         return keys.view(np.int64)
 
     def _named(self, steps: Ints) -> Objects:

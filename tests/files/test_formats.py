@@ -7,7 +7,8 @@ import pytest
 import xlsxwriter
 from xopen import xopen
 
-from stream_fim.baskets.messages import MessageDecoder, encode_messages
+from stream_fim.baskets.encoding import encode_messages
+from stream_fim.baskets.messages import MessageDecoder
 from stream_fim.errors import UsageError
 from stream_fim.files import text
 from stream_fim.files.reader import read, read_files

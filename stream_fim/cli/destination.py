@@ -1,0 +1,96 @@
+"""Where `mine` writes its result, and in which format."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from io import BytesIO
+from pathlib import Path
+
+import polars as pl
+
+from stream_fim.cli.output import Printer, tell, write_all
+from stream_fim.errors import UsageError
+from stream_fim.files.reader import Feed
+from stream_fim.oneshot.advice import percent
+from stream_fim.oneshot.result import Result
+
+_FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".txt": "table"}
+_FORMATS |= dict.fromkeys([".jsonl", ".ndjson"], "jsonl")
+
+
+def check_targets(targets: Mapping[str, Path | None], feed: Feed) -> None:
+    """Refuse now what would fail, or destroy something, after a long run."""
+    taken = {source.path.resolve(): "the input" for source in feed.sources if source.path}
+    for flag, path in targets.items():
+        if path is None:
+            continue
+        if path.is_dir() or not path.parent.is_dir():
+            raise UsageError(f"{flag} {path} must name a file, in a folder that exists")
+        if (user := taken.setdefault(path.resolve(), flag)) != flag:
+            raise UsageError(f"{flag} {path} is also {user}; give it a place of its own")
+
+
+class Destination:
+    """Standard output or a file, in one of the formats."""
+
+    def __init__(self, format: str | None, path: Path | None, rows: int) -> None:
+        on_terminal = path is None and sys.stdout.isatty()
+        if format is None and path is not None and path.suffix.lower() not in _FORMATS:
+            raise UsageError(f"--output must end in {', '.join(_FORMATS)}, or come with --format")
+        if format == "parquet" and on_terminal:
+            raise UsageError("Parquet is not for a terminal; add --output FILE.parquet")
+        usual = _FORMATS.get(path.suffix.lower()) if path else "table" if on_terminal else "jsonl"
+        self._format, self._path = format or usual, path
+        self._rows = rows if rows and on_terminal and self._format == "table" else None
+
+    def write(self, result: Result, sizes: Mapping[str, int]) -> None:
+        with self._opened():
+            if self._format in ("csv", "parquet"):
+                frames = {"itemsets": result.itemsets, "rules": result.rules}
+                kinds = {name: pl.lit(f"{name[:-1]}.entered").alias("type") for name in sizes}
+                parts = [frames[name]().select(kind, pl.all()) for name, kind in kinds.items()]
+                self._write_frame(pl.concat(parts, how="diagonal"))
+                return
+            printer = Printer("table" if self._format == "table" else "jsonl", rows=None)
+            for events in result.events(sizes, self._rows):
+                printer.print(events)
+        if self._rows and max(sizes.values()) > self._rows:
+            tell(f"These are the first {self._rows:,} of each kind; --rows 0 shows all.")
+
+    def write_ladder(self, ladder: pl.DataFrame, budget: int) -> None:
+        with self._opened():
+            if self._format != "table":
+                self._write_frame(ladder)
+                return
+            print(f"{'min_support':>11} {'min_count':>11} {'itemsets':>16} {'rules':>16}")
+            for support, count, *found, exact in ladder.rows():
+                about = "" if exact else "about "
+                cells = (f"over {budget:,}" if n is None else f"{about}{n:,}" for n in found)
+                print(f"{percent(support):>11} {count:>11,}", *(f"{cell:>16}" for cell in cells))
+
+    def _write_frame(self, frame: pl.DataFrame) -> None:
+        data = BytesIO()
+        if self._format == "parquet":
+            frame.write_parquet(data)
+        elif self._format == "jsonl":
+            frame.write_ndjson(data)
+        else:
+            # Without the mark, Excel reads the file in the local code page.
+            marked = self._path is not None
+            _as_cells(frame).write_csv(data, include_bom=marked, quote_style="non_numeric")
+        write_all(data.getvalue())
+
+    @contextmanager
+    def _opened(self) -> Iterator[None]:
+        if self._path is None:
+            yield
+        else:
+            with self._path.open("w", encoding="utf-8") as file, redirect_stdout(file):
+                yield
+
+
+def _as_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """As in the dashboard's export: an apostrophe keeps a name from being run as a formula."""
+    joined = pl.col(pl.List(pl.String)).list.join(" + ").str.replace(r"^(\s*[=+@-])", "'$1")
+    measures = pl.col(pl.Float64)
+    return frame.with_columns(joined, pl.when(measures.is_finite()).then(measures))
