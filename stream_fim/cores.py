@@ -1,18 +1,19 @@
 """Running kernels on every core, in such a way that Ctrl-C still stops them."""
 
-import os
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from threading import Thread
 from typing import Any, TypeVar
 
+import numba
 import numpy as np
 
 from stream_fim.arrays import Flags
 
 _Task = TypeVar("_Task")
 _Outcome = TypeVar("_Outcome")
-CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 4)
+CORES: int = min(8, numba.config.NUMBA_NUM_THREADS)
+"""Those that the process may use, unless that variable of the environment says fewer."""
 
 
 def on_all_cores(

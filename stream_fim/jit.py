@@ -68,6 +68,23 @@ prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 """Start to load ``array[index]`` into the cache. Any index is safe. For use in kernels."""
 
 
+def _atomic(operation: str) -> Any:
+    def typed(_context: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, _s: Any, args: Any) -> Any:
+            data = context.make_array(array)(context, builder, args[0]).data
+            return builder.atomic_rmw(operation, builder.gep(data, [args[1]]), args[2], "seq_cst")
+
+        return types.int64(array, types.int64, types.int64), generate
+
+    return intrinsic(typed)
+
+
+fetch_add: Callable[[Any, int, int], int] = _atomic("add")
+"""Add to an int64 ``array[index]`` and return what it was, as one step among threads."""
+exchange: Callable[[Any, int, int], int] = _atomic("xchg")
+"""Set an int64 ``array[index]`` and return what it was, as one step among threads."""
+
+
 @kernel
 def with_length(array: Any, length: int, kept: int) -> Any:
     """For kernels: `array` if it is that long, else a longer one with its first `kept` values."""

@@ -1,12 +1,14 @@
-"""Sets of baskets with one bit for each, for kernels."""
+"""Sets with one bit for each member, for kernels."""
 
-from stream_fim.arrays import Words
-from stream_fim.jit import popcount, step
+import numpy as np
+
+from stream_fim.arrays import Ints, Words
+from stream_fim.jit import kernel, popcount, step
 
 
 @step
 def common(left: Words, right: Words) -> int:
-    """The number of baskets in both."""
+    """The number of members in both."""
     count = 0
     for word in range(len(left)):
         count += popcount(left[word] & right[word])
@@ -17,3 +19,15 @@ def common(left: Words, right: Words) -> int:
 def intersect(left: Words, right: Words, both: Words) -> None:
     for word in range(len(left)):
         both[word] = left[word] & right[word]
+
+
+@kernel
+def members(words: Words) -> Ints:
+    """Ascending."""
+    found, size = np.empty(common(words, words), np.int32), 0
+    for place, word in enumerate(words):
+        while word:
+            below = word - np.uint64(1)
+            found[size] = 64 * place + popcount(below & ~word)
+            word, size = word & below, size + 1
+    return found

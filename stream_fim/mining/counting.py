@@ -14,10 +14,14 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
+from stream_fim.mining.bitsets import members
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
+from stream_fim.sharing import Shared, next_task
 
 _u32, _u64 = np.uint32, np.uint64
 _BATCH = 1024
+_TASKS = 48
+_WORTH_SHARING = 3000
 _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
 _SIGNS = np.dtype(
     [(name, _u64) for name in ("plus", "minus", "recent_plus", "recent_minus")] + [("item", "i8")],
@@ -38,51 +42,72 @@ class Changes(NamedTuple):
     recent_signs: Ints
 
 
+class _ByItem(NamedTuple):
+    """The tracked items that occur, and for each the prefixes above it."""
+
+    items: Ints
+    ends: Ints
+    occurrences: Records
+
+
+def pushing(lattice: Lattice, changes: Changes, floor: int) -> Shared:
+    """Add each path to the counts with its signs, and mark what reaches the floor.
+
+    What is under one item is apart from what is under another, so two threads need no lock.
+    """
+    effort = len(changes.paths.values) + lattice.used[0]["nodes"] // 8
+    by_item = _ByItem(*_by_item(lattice, changes.paths))
+    return Shared(_push, lattice, changes, by_item, floor, worthwhile=effort > _WORTH_SHARING)
+
+
 @kernel
-def push(lattice: Lattice, changes: Changes, floor: int) -> None:
-    """Add each path to the counts with its signs, and mark what reaches the floor."""
-    items, ends, occurrences = _by_item(lattice, changes.paths)
+def _push(board: Ints, lattice: Lattice, changes: Changes, by_item: _ByItem, floor: int) -> None:
+    items, ends, occurrences = by_item
     widest = lattice.used[0].widest
-    columns, partners = np.zeros(len(lattice.items), np.int32), np.zeros(widest + 1, _u64)
+    columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)
     visits, deeper = np.empty(_BATCH + widest, _VISIT), np.empty(_BATCH + widest, _VISIT)
-    words = size = 0
-    for number, item in enumerate(items):
-        _look_ahead(lattice, items, number)
-        number_partners(lattice, item, columns, 1)
-        for start in range(ends[number], ends[number + 1], 64):
-            some = occurrences[start : min(start + 64, ends[number + 1])]
-            _count_item(lattice, item, changes, some, columns, partners, signs[words], floor)
-            size = _visit_pairs(lattice, item, partners, words, visits, size)
-            words += 1
-            if max(size, words) >= _BATCH:
-                visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
-                words = size = 0
-        number_partners(lattice, item, columns, 0)
-    _descend(lattice, signs, visits, size, deeper, unions, floor)
+    task = next_task(board)
+    while task < _TASKS:
+        words = size = 0
+        for number in range(len(items) * task // _TASKS, len(items) * (task + 1) // _TASKS):
+            item = items[number]
+            _look_ahead(lattice, items, number)
+            number_partners(lattice, item, columns, 1)
+            for start in range(ends[number], ends[number + 1], 64):
+                some = occurrences[start : min(start + 64, ends[number + 1])]
+                _count_item(lattice, item, changes, some, columns, partners, signs[words], floor)
+                size = _visit_pairs(lattice, item, partners, words, visits, size)
+                words += 1
+                if max(size, words) >= _BATCH:
+                    visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
+                    words = size = 0
+            number_partners(lattice, item, columns, 0)
+        visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
+        task = next_task(board)
 
 
 @kernel
 def _by_item(lattice: Lattice, paths: Ragged) -> tuple[Ints, Ints, Records]:
-    """The tracked items that occur, and the prefixes above them, by a counting sort."""
-    places = np.zeros(len(lattice.items), _u32)
-    for item in paths.values:
+    """A counting sort, which visits only the items that occur: a catalogue can be far larger."""
+    ranks = lattice.used[0].ranks
+    places, occurring = np.zeros(ranks + 1, _u32), np.zeros(ranks // 64 + 1, _u64)
+    for value in paths.values:
+        item = _u64(min(value, ranks))
         places[item] += 1
-    items, ends = (
-        np.empty(len(paths.values) + 1, np.int32),
-        np.zeros(len(paths.values) + 2, np.int64),
-    )
-    size, untracked = 0, len(paths.values)
-    for item in range(lattice.used[0].ranks):
-        count, tracked = places[item], lattice.items[item].node != 0
+        occurring[item >> _u64(6)] |= _u64(1) << (item & _u64(63))
+    items = members(occurring)
+    ends, size, untracked = np.zeros(len(items) + 1, np.int64), 0, len(paths.values)
+    for item in items:
+        count, tracked = places[item], item < ranks and lattice.items[item].node != 0
         items[size], ends[size + 1] = item, ends[size] + count
         places[item] = ends[size] if tracked else untracked
-        size += tracked & (count > 0)
+        size += tracked
     occurrences = np.empty(2 * len(paths.values) + 1, _OCCURRENCE)
     for path in range(len(paths.offsets) - 1):
         for place in range(paths.offsets[path], paths.offsets[path + 1]):
             item = paths.values[place]
-            if item >= lattice.used[0].ranks:
+            if item >= ranks:
                 break
             here = occurrences[places[item]]
             here.start, here.stop, here.path = paths.offsets[path], place, path

@@ -1,12 +1,13 @@
 """The engine: an FP-tree of the window, and the lattice of itemsets that is counted over it."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, grown
 from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
-from stream_fim.mining.counting import Changes, push
+from stream_fim.mining.counting import Changes, pushing
 from stream_fim.mining.growth import Limits, grow
 from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
 from stream_fim.mining.ranking import Ranking
@@ -17,6 +18,9 @@ from stream_fim.mining.tree import FpTree
 
 _NO_CAP = 1 << 30
 _SPARE_NODES = 1024
+_NONE = np.zeros(0, np.int32)
+_Change = tuple[Ragged, int, int]
+"""Paths, and the signs of their change to the counts and to the recent counts."""
 
 
 class Engine:
@@ -46,6 +50,8 @@ class Engine:
         self._floor = 0
         self._needed_nodes = 0
         self._entered_since_check = 0
+        self._touched: Ints | None = None
+        """The only ranks that can need growth at the same floor, if those are known."""
         self._loose: list[Ints] = []
 
     @property
@@ -66,20 +72,29 @@ class Engine:
         for rows in self._loose:
             self._lattice.counts[rows] = UNKNOWN
         self._loose.clear()
-        changes = self._update_tree(entering, expiring, first_recent)
-        changed = sum(paths.size for paths, sign, _ in changes if sign)
-        reranked = self._tend_tree(sum(baskets.size for baskets in entering.values()))
-        cluttered = self.table.size > 2 * self._needed_nodes + _SPARE_NODES
-        if reranked or cluttered or self.table.size == 1 or 2 * changed > self._tree.baskets:
-            self._lattice = cleared(self._lattice, int(self._tree.arrays.used[0]["nodes"]))
-            self.table, self._floor = ItemsetTable(), 0
-            self.regrowths += 1
+        changes = self._withdraw(expiring, first_recent)
+        if first_recent is not None:
+            self._recent_blocks.update(block for block in entering if block >= first_recent)
+        if entering:
+            self._ranking.admit([baskets.values for baskets in entering.values()])
         self._lattice = self._lattice._replace(items=grown(self._lattice.items, len(self._ranking)))
-        if changes and self.table.size > 1:
-            parts, signs, recent_signs = zip(*changes, strict=True)
-            sizes = [paths.size for paths in parts]
-            by_path = np.array([signs, recent_signs], np.int32).repeat(sizes, axis=1)
-            push(self._lattice, Changes(Ragged.concat(list(parts)), *by_path), self._floor)
+        entered = sum(baskets.size for baskets in entering.values())
+        changed = entered + sum(paths.size for paths, sign, _ in changes if sign)
+        cluttered = self.table.size > 2 * self._needed_nodes + _SPARE_NODES
+        afresh = cluttered or self.table.size == 1 or 2 * changed > self._tree.baskets + entered
+        blocks = ((block, self._ranking.paths(baskets)) for block, baskets in entering.items())
+        if afresh:
+            self._enter(blocks, entered)
+        else:
+            ranked = list(blocks)
+            changes += [(paths, 1, int(block in self._recent_blocks)) for block, paths in ranked]
+            with self._pushing(changes):
+                afresh = self._enter(ranked, entered)
+        if afresh:
+            lattice = cleared(self._lattice, int(self._tree.arrays.used[0]["nodes"]))
+            self._lattice = lattice._replace(items=grown(lattice.items, len(self._ranking)))
+            self.table, self._floor, self._touched = ItemsetTable(), 0, None
+            self.regrowths += 1
         root = self._tree.arrays.nodes[0]
         self._lattice.counts[0], self._lattice.recent[0] = root["count"], root["recent"]
         self._share_counts()
@@ -99,11 +114,16 @@ class Engine:
                 break
             if floor < self._floor or not marked:
                 mark_all(self._lattice, floor)
+                self._touched = None
             self._floor = floor
             kinship = self._dimensions.kinship if self._dimensions else UNRELATED
             max_nodes = size + max(limit // 2, _SPARE_NODES)
             limits = Limits(floor, self._max_length, max_nodes, kinship, self._ranking.items)
-            finished = grow(self._tree.arrays, self._lattice, limits)
+            among = self._touched
+            if among is None:
+                among = np.arange(len(self._lattice.items), dtype=np.int32)[: len(self._ranking)]
+            finished = grow(self._tree.arrays, self._lattice, limits, among)
+            self._touched = _NONE
             if not finished:
                 self._make_room()
                 marked = False
@@ -144,10 +164,8 @@ class Engine:
         ranks = np.flatnonzero(self._tree.item_counts)
         return self._ranking.items[ranks], self._tree.item_counts[ranks]
 
-    def _update_tree(
-        self, entering: Mapping[int, Ragged], expiring: Iterable[int], first_recent: int | None
-    ) -> list[tuple[Ragged, int, int]]:
-        """Returns the changed paths, with the signs of their change to counts and recent counts."""
+    def _withdraw(self, expiring: Iterable[int], first_recent: int | None) -> list[_Change]:
+        """Take blocks out of the tree, and out of its recent counts."""
         changes = []
         for block in expiring:
             recent = block in self._recent_blocks
@@ -158,21 +176,28 @@ class Engine:
             for block in [block for block in self._recent_blocks if block < first_recent]:
                 self._recent_blocks.remove(block)
                 changes.append((self._tree.paths(self._leaves[block], aged=True), 0, -1))
-            self._recent_blocks.update(block for block in entering if block >= first_recent)
-        if entering:
-            self._ranking.admit([baskets.values for baskets in entering.values()])
-        for block, baskets in entering.items():
-            paths = self._insert(block, baskets)
-            if self.table.size > 1:  # A cold start has nothing to push them through.
-                changes.append((paths, 1, int(block in self._recent_blocks)))
         return changes
 
-    def _insert(self, block: int, baskets: Ragged) -> Ragged:
-        paths = self._ranking.paths(baskets)
+    def _pushing(self, changes: list[_Change]) -> AbstractContextManager[object]:
+        if not changes:
+            return nullcontext()
+        parts, signs, recent_signs = zip(*changes, strict=True)
+        sizes = [paths.size for paths in parts]
+        by_path = np.array([signs, recent_signs], np.int32).repeat(sizes, axis=1)
+        paths = Ragged.concat(list(parts))
+        self._touched = paths.values if self._touched is _NONE else None
+        return pushing(self._lattice, Changes(paths, *by_path), self._floor)
+
+    def _enter(self, blocks: Iterable[tuple[int, Ragged]], entered: int) -> bool:
+        """Returns whether the tree was ranked anew."""
+        for block, paths in blocks:
+            self._insert(block, paths)
+        return self._tend_tree(entered)
+
+    def _insert(self, block: int, paths: Ragged) -> None:
         leaves = self._tree.insert(paths, len(self._ranking), block in self._recent_blocks)
         earlier = self._leaves.get(block)
         self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
-        return paths
 
     def _tend_tree(self, entered: int) -> bool:
         """Re-rank the tree if its order has gone stale, or else compact it if it is due."""
@@ -184,7 +209,8 @@ class Engine:
                 self._ranking, self._tree, self._leaves = Ranking(), FpTree(), {}
                 self._ranking.append(*counts)
                 while blocks:
-                    self._insert(*blocks.pop())
+                    block, baskets = blocks.pop()
+                    self._insert(block, self._ranking.paths(baskets))
                 return True
         if self._tree.wasteful:
             moved_to = self._tree.compact()

@@ -13,7 +13,7 @@ import numpy as np
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.dimensions import Kinship, barred
 from stream_fim.jit import kernel, signed, step
-from stream_fim.mining.bitsets import common, intersect
+from stream_fim.mining.bitsets import common, intersect, members
 from stream_fim.mining.buckets import (
     Tally,
     drain,
@@ -26,11 +26,13 @@ from stream_fim.mining.lattice import BARRED, UNMARKED, Lattice, add_node, has_r
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
 from stream_fim.mining.tree import Tree, signature_of
+from stream_fim.sharing import Shared, lock, next_task, stop, unlock
 
 _MOST_WANTED = 12
 """With more signatures than this to look for, it is quicker to take every path."""
 _TASK = np.dtype([("cell", np.int64), ("parent", np.int32), ("item", np.int32)], align=True)
 _NO_CELL = -1
+_WORTH_SHARING = 2000
 
 
 class Limits(NamedTuple):
@@ -53,37 +55,64 @@ class _Base(NamedTuple):
     """By length: the baskets of the itemset being extended."""
 
 
+def grow(tree: Tree, lattice: Lattice, limits: Limits, among: Ints) -> bool:
+    """Track all that is marked under those items, whose ranks may repeat.
+
+    False if it ran out of room, or reached `max_nodes`, first.
+    """
+    due, effort = _due(tree, lattice, limits, among)
+    if len(due) == 0:
+        return True
+    worthwhile = len(due) > 1 and effort > _WORTH_SHARING
+    with Shared(_grow, tree, lattice, limits, due, worthwhile=worthwhile) as growing:
+        pass
+    return not growing.stopped
+
+
 @kernel
-def grow(tree: Tree, lattice: Lattice, limits: Limits) -> bool:
-    """Track all that is marked. False if it ran out of room, or reached `max_nodes`, first."""
-    ranks = len(lattice.items)
+def _due(tree: Tree, lattice: Lattice, limits: Limits, among: Ints) -> tuple[Ints, int]:
+    """The items to grow, most frequent first, and the number of their baskets."""
+    due, baskets = np.zeros(len(tree.header) // 64 + 1, np.uint64), 0
+    for rank in among:
+        item = np.uint32(rank)
+        entry, frequent = lattice.items[item], tree.header[item].count >= limits.floor
+        pending = (limits.max_length > 1) & ((entry.hot | entry.marked != 0) | (entry.width == 0))
+        due[item >> 6] |= np.uint64(pending if entry.node else frequent) << np.uint64(item & 63)
+    items = members(due)
+    for item in items:
+        baskets += tree.header[item].count
+    return items, baskets
+
+
+@kernel
+def _grow(board: Ints, tree: Tree, lattice: Lattice, limits: Limits, due: Ints) -> None:
+    """Items are independent, so threads need the lock only to take room in the lattice."""
+    ranks = due[-1] + 1
     columns = np.zeros(ranks, np.int32)
     tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
     keys = np.empty((2, ranks + 1), np.int64)
     wanted = np.empty(_MOST_WANTED, np.uint64)
     found = empty_prefixes()
-    for item in range(min(ranks, len(tree.header))):
+    task = next_task(board)
+    while task < len(due):
+        item = due[task]
         entry = lattice.items[item]
-        if entry.node == 0:
-            due = tree.header[item].count >= limits.floor
-        else:
-            due = limits.max_length > 1 and (entry.hot or entry.marked or entry.width == 0) != 0
-        if not due:
-            continue
         afresh = entry.width == 0 or (entry.hot != 0 and overloaded(lattice, item, limits.floor))
         searches = _MOST_WANTED + 1 if afresh else _list_wanted(lattice, item, limits.floor, wanted)
         if searches > _MOST_WANTED:
             wanted[0], searches = 0, 1
         if searches > 0:
             found = prefixes_of(tree, item, wanted[:searches], found)
-            if not _grow_item(lattice, item, found, afresh, limits, columns, tally, keys):
-                return False
+            if not _grow_item(board, lattice, item, found, afresh, limits, columns, tally, keys):
+                stop(board)
+                return
         _unmark(lattice, item)
-    return True
+        task = next_task(board)
 
 
 @kernel
 def _grow_item(
+    board: Ints,
     lattice: Lattice,
     item: int,
     found: Prefixes,
@@ -94,36 +123,39 @@ def _grow_item(
     keys: Ints,
 ) -> bool:
     entry, floor = lattice.items[item], limits.floor
-    if entry.node == 0 and not _track_item(lattice, item, found):
-        return False
-    if limits.max_length == 1:
-        return True
+    if entry.node == 0:
+        lock(board)
+        _track_item(lattice, item, found)
+        unlock(board)
+    if entry.node == 0 or limits.max_length == 1:
+        return bool(entry.node != 0)
     number_partners(lattice, item, columns, 1)
     new = 0
     if afresh or entry.hot:
-        new = _choose_partners(lattice, item, found, afresh, columns, tally, keys, floor)
+        new = _choose_partners(board, lattice, item, found, afresh, columns, tally, keys, floor)
     if new < 0:
         return False
     partners, known = tally.items[:new], lattice.nodes[entry.node].children
     for place in range(new):
         columns[partners[place]] = known + place + 1
     base, stack = _pattern_base(found, columns, known + new, limits.max_length)
-    if not _take_up(lattice, item, partners, base, stack, limits):
+    lock(board)
+    complete = _take_up(lattice, item, partners, base, stack, limits)
+    unlock(board)
+    if not complete:
         entry.width = 0  # Its buckets have lost pairs that did not become nodes.
-        return False
     number_partners(lattice, item, columns, 0)
-    return True
+    return complete
 
 
 @step
-def _track_item(lattice: Lattice, item: int, found: Prefixes) -> bool:
+def _track_item(lattice: Lattice, item: int, found: Prefixes) -> None:
     if not has_room(lattice, 0, 0):
-        return False
+        return
     single = add_node(lattice, 0, item)
     for path in range(found.path_count):
         lattice.counts[single] += found.paths[path].count
         lattice.recent[single] += found.paths[path].recent
-    return True
 
 
 @step
@@ -167,6 +199,7 @@ def _list_wanted(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
 
 @step
 def _choose_partners(
+    board: Ints,
     lattice: Lattice,
     item: int,
     found: Prefixes,
@@ -178,8 +211,12 @@ def _choose_partners(
 ) -> int:
     """List in `tally.items` the items to pair this one with. Returns how many; -1 for no room."""
     size = tally_prefixes(found, tally)
-    if afresh and not refill(lattice, item, tally, size, columns, floor):
-        return -1
+    if afresh:
+        lock(board)
+        refilled = refill(lattice, item, tally, size, columns, floor)
+        unlock(board)
+        if not refilled:
+            return -1
     suspects = list_suspects(lattice, item, tally, size, columns, floor, keys[0])
     for other in tally.items[:size]:
         tally.counts[other] = 0

@@ -1,0 +1,95 @@
+"""Sharing a kernel's tasks with a second core, when a slide is large enough to gain by it.
+
+Both threads run the same kernel, which takes numbered tasks from a board until none is left. So
+the caller never waits for a helper that is late or busy: it just takes more of the tasks.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import Any, Self
+
+import numpy as np
+
+from stream_fim.arrays import Ints
+from stream_fim.cores import CORES
+from stream_fim.jit import exchange, fetch_add, step
+
+_NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # A cache line each.
+
+
+class Shared:
+    """Runs ``kernel(board, *arguments)`` by the end of a `with` block, which the helper overlaps."""
+
+    def __init__(self, kernel: Callable[..., None], *arguments: Any, worthwhile: bool) -> None:
+        self._board = np.zeros(_STOPPED + 1, np.int64)
+        self._call: tuple[Any, ...] = (kernel, self._board, *arguments)
+        self._helping = Lock()
+        self._error: Exception | None = None
+        if worthwhile and CORES > 1:
+            _helper(os.getpid()).put(self)
+
+    @property
+    def stopped(self) -> bool:
+        """Whether a task called `stop`."""
+        return bool(self._board[_STOPPED])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        kernel, *arguments = self._call
+        try:
+            kernel(*arguments)
+        finally:
+            self._helping.acquire()  # Never released, so a helper that comes now does nothing.
+            self._call = ()
+        if self._error is not None:
+            raise self._error
+
+    def help(self) -> None:
+        if self._helping.acquire(blocking=False):
+            try:
+                self._call[0](*self._call[1:])
+            except Exception as error:
+                self._error = error
+            self._helping.release()
+
+
+@cache
+def _helper(_process: int) -> SimpleQueue[Shared]:
+    """One for each process, since a fork has no threads. A daemon, so Ctrl-C is not held up."""
+    queue: SimpleQueue[Shared] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            queue.get().help()
+
+    Thread(target=serve, name="stream-fim helper", daemon=True).start()
+    return queue
+
+
+@step
+def next_task(board: Ints) -> int:
+    """0, 1, 2 and so on, each to one thread. After `stop`, a number above that of any task."""
+    return fetch_add(board, _NEXT_TASK, 1)
+
+
+@step
+def stop(board: Ints) -> None:
+    board[_STOPPED] = 1
+    exchange(board, _NEXT_TASK, 1 << 62)
+
+
+@step
+def lock(board: Ints) -> None:
+    """It spins, so hold it briefly, and over steps alone: they cannot raise."""
+    while exchange(board, _LOCK, 1):
+        pass
+
+
+@step
+def unlock(board: Ints) -> None:
+    exchange(board, _LOCK, 0)
