@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -66,7 +67,7 @@ class Batch:
     @classmethod
     def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:
         lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
-        return cls(offsets_of(lengths), list(chain.from_iterable(baskets)), **columns)
+        return cls(offsets_of(lengths), reduce(iadd, baskets, []), **columns)
 
     @classmethod
     def concat(cls, batches: Sequence[Self]) -> Self:
