@@ -96,6 +96,15 @@ def with_length(array: Any, length: int, kept: int) -> Any:
     return longer
 
 
+@kernel
+def translated(codes: Any, by_code: Any) -> Any:
+    """``by_code.take(codes)`` for 32-bit codes, which `take` would first widen."""
+    values = np.empty(len(codes), by_code.dtype)
+    for place in range(len(codes)):
+        values[place] = by_code[np.uint32(codes[place])]
+    return values
+
+
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause of a first run. Numba sends no event for a kernel found in its cache."""
 
@@ -105,7 +114,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         module = compilation.data["dispatcher"].py_func.__module__
         if not self.told and module.startswith("stream_fim"):
             self.told = True
-            _log.warning("Compiling kernels. This happens once; later runs use the cached ones.")
+            _log.warning("Compiling the kernels for this job. Later runs use the cached ones.")
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -21,9 +21,14 @@ _NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # A cache line each.
 
 
 class Shared:
-    """Runs ``kernel(board, *arguments)`` by the end of a `with` block, which the helper overlaps."""
+    """A run of ``kernel(board, *arguments)``, which the helper starts at once if it is worthwhile.
 
-    def __init__(self, kernel: Callable[..., None], *arguments: Any, worthwhile: bool) -> None:
+    Call `finish`, or do other work in a `with` block first.
+    """
+
+    def __init__(
+        self, kernel: Callable[..., None], *arguments: Any, worthwhile: bool = False
+    ) -> None:
         self._board = np.zeros(_STOPPED + 1, np.int64)
         self._call: tuple[Any, ...] = (kernel, self._board, *arguments)
         self._helping = Lock()
@@ -31,15 +36,14 @@ class Shared:
         if worthwhile and CORES > 1:
             _helper(os.getpid()).put(self)
 
-    @property
-    def stopped(self) -> bool:
-        """Whether a task called `stop`."""
-        return bool(self._board[_STOPPED])
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.finish()
+
+    def finish(self) -> bool:
+        """Take the tasks that are left, and wait for the helper's. False if one called `stop`."""
         kernel, *arguments = self._call
         try:
             kernel(*arguments)
@@ -48,6 +52,7 @@ class Shared:
             self._call = ()
         if self._error is not None:
             raise self._error
+        return not self._board[_STOPPED]
 
     def help(self) -> None:
         if self._helping.acquire(blocking=False):

@@ -11,7 +11,7 @@ from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
 from stream_fim.errors import UsageError
-from stream_fim.jit import kernel
+from stream_fim.jit import kernel, translated
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
@@ -80,7 +80,7 @@ class Catalogue:
         if len(new := _first_uses(batch.codes, self._by_code)):
             spellings = list(map(batch.names.__getitem__, new.tolist()))
             self._by_code[new] = self._numbers_of(spellings, batch.descriptions)
-        return Ragged(batch.offsets, _translated(batch.codes, self._by_code))
+        return Ragged(batch.offsets, translated(batch.codes, self._by_code))
 
     def mined(self, baskets: Ragged) -> Ragged:
         return self.dimensions.mined(baskets)
@@ -206,12 +206,3 @@ def _first_uses(codes: Ints, by_code: Ints) -> Ints:
             new[size], listed[code] = code, True
             size += 1
     return new[:size]
-
-
-@kernel
-def _translated(codes: Ints, by_code: Ints) -> Ints:
-    """`take` would first widen the codes to 64 bits."""
-    numbers = np.empty(len(codes), np.int32)
-    for place in range(len(codes)):
-        numbers[place] = by_code[np.uint32(codes[place])]
-    return numbers

@@ -8,11 +8,14 @@ Waiting for memory, and branches that go either way, would cost more than this w
 are gathered from many items and made a level at a time, in long loops that do not branch.
 """
 
+from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words
+from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.cores import CORES, on_all_cores
 from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
 from stream_fim.mining.bitsets import members
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
@@ -21,6 +24,7 @@ from stream_fim.sharing import Shared, next_task
 _u32, _u64 = np.uint32, np.uint64
 _BATCH = 1024
 _TASKS = 48
+_NO_FLOOR = 1 << 31
 _WORTH_SHARING = 3000
 _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
 _SIGNS = np.dtype(
@@ -42,27 +46,47 @@ class Changes(NamedTuple):
     recent_signs: Ints
 
 
-class _ByItem(NamedTuple):
-    """The tracked items that occur, and for each the prefixes above it."""
-
-    items: Ints
+class ByItem(NamedTuple):
+    occurring: Ints
+    """The items in the paths, ascending."""
+    tracked: Ints
+    """Those of them that have a node. The `occurrences` of each stop at its place in `ends`."""
     ends: Ints
     occurrences: Records
 
 
-def pushing(lattice: Lattice, changes: Changes, floor: int) -> Shared:
+def pushing(lattice: Lattice, changes: Changes, items: ByItem, floor: int) -> Shared:
     """Add each path to the counts with its signs, and mark what reaches the floor.
 
     What is under one item is apart from what is under another, so two threads need no lock.
     """
     effort = len(changes.paths.values) + lattice.used[0]["nodes"] // 8
-    by_item = _ByItem(*_by_item(lattice, changes.paths))
-    return Shared(_push, lattice, changes, by_item, floor, worthwhile=effort > _WORTH_SHARING)
+    return Shared(_push, lattice, changes, items, floor, worthwhile=effort > _WORTH_SHARING)
+
+
+def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
+    """For many blocks: each core makes and counts some in counters of its own. Marks nothing."""
+    nodes, cells, *_ = lattice.used[0].item()
+    totals = lattice.counts[:nodes], lattice.recent[:nodes], lattice.cells[:cells]
+
+    def count(first: int, halt: Flags) -> list[Ints]:
+        own = [total.copy() for total in totals]
+        copy = lattice._replace(
+            counts=own[0], recent=own[1], cells=own[2], items=lattice.items.copy()
+        )
+        for part in takewhile(lambda _: not halt[0], parts[first::CORES]):
+            changes = part()
+            Shared(_push, copy, changes, by_item(copy, changes.paths), _NO_FLOOR).finish()
+        return [counted - total for counted, total in zip(own, totals, strict=True)]
+
+    for gains in on_all_cores(count, range(CORES)):
+        for total, gain in zip(totals, gains, strict=True):
+            total += gain
 
 
 @kernel
-def _push(board: Ints, lattice: Lattice, changes: Changes, by_item: _ByItem, floor: int) -> None:
-    items, ends, occurrences = by_item
+def _push(board: Ints, lattice: Lattice, changes: Changes, work: ByItem, floor: int) -> None:
+    _, items, ends, occurrences = work
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)
@@ -87,32 +111,37 @@ def _push(board: Ints, lattice: Lattice, changes: Changes, by_item: _ByItem, flo
         task = next_task(board)
 
 
+def by_item(lattice: Lattice, paths: Ragged) -> ByItem:
+    return ByItem(*_by_item(lattice.items, lattice.used[0]["ranks"], paths))
+
+
 @kernel
-def _by_item(lattice: Lattice, paths: Ragged) -> tuple[Ints, Ints, Records]:
+def _by_item(items: Records, tracked_below: int, paths: Ragged) -> tuple[Ints, Ints, Ints, Records]:
     """A counting sort, which visits only the items that occur: a catalogue can be far larger."""
-    ranks = lattice.used[0].ranks
-    places, occurring = np.zeros(ranks + 1, _u32), np.zeros(ranks // 64 + 1, _u64)
+    places = np.zeros(len(items), _u32)
+    present = np.zeros(len(items) // 64 + 1, _u64)
     for value in paths.values:
-        item = _u64(min(value, ranks))
-        places[item] += 1
-        occurring[item >> _u64(6)] |= _u64(1) << (item & _u64(63))
-    items = members(occurring)
-    ends, size, untracked = np.zeros(len(items) + 1, np.int64), 0, len(paths.values)
-    for item in items:
-        count, tracked = places[item], item < ranks and lattice.items[item].node != 0
-        items[size], ends[size + 1] = item, ends[size] + count
-        places[item] = ends[size] if tracked else untracked
-        size += tracked
+        places[_u32(value)] += 1
+        present[_u32(value >> 6)] |= _u64(1) << _u64(value & 63)
+    occurring = members(present)
+    tracked, ends = np.empty_like(occurring), np.zeros(len(occurring) + 1, np.int64)
+    size, aside = 0, len(paths.values)
+    for item in occurring:
+        if item >= tracked_below:
+            break
+        tracked[size], ends[size + 1] = item, ends[size] + places[item]
+        places[item] = ends[size] if items[item].node else aside
+        size += items[item].node != 0
     occurrences = np.empty(2 * len(paths.values) + 1, _OCCURRENCE)
     for path in range(len(paths.offsets) - 1):
-        for place in range(paths.offsets[path], paths.offsets[path + 1]):
-            item = paths.values[place]
-            if item >= ranks:
+        for place in range(_u64(paths.offsets[path]), _u64(paths.offsets[path + 1])):
+            item = _u32(paths.values[place])
+            if item >= tracked_below:
                 break
             here = occurrences[places[item]]
             here.start, here.stop, here.path = paths.offsets[path], place, path
             places[item] += 1
-    return items[:size], ends, occurrences
+    return occurring, tracked[:size], ends, occurrences
 
 
 @step

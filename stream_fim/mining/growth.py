@@ -6,30 +6,36 @@ itemset that has only just crossed the threshold is in few baskets, so this is c
 empty lattice the same code mines the whole tree.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.dimensions import Kinship, barred
 from stream_fim.jit import kernel, signed, step
-from stream_fim.mining.bitsets import common, intersect, members
+from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.buckets import (
     Tally,
     drain,
     list_suspects,
-    overloaded,
     refill,
     tally_prefixes,
 )
-from stream_fim.mining.lattice import BARRED, UNMARKED, Lattice, add_node, has_room, number_partners
+from stream_fim.mining.due import MOST_WANTED, list_wanted, needs_buckets
+from stream_fim.mining.lattice import (
+    BARRED,
+    UNMARKED,
+    Lattice,
+    add_node,
+    has_room,
+    number_partners,
+    sibling_item,
+)
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
-from stream_fim.mining.tree import Tree, signature_of
+from stream_fim.mining.tree import Tree
 from stream_fim.sharing import Shared, lock, next_task, stop, unlock
 
-_MOST_WANTED = 12
-"""With more signatures than this to look for, it is quicker to take every path."""
 _TASK = np.dtype([("cell", np.int64), ("parent", np.int32), ("item", np.int32)], align=True)
 _NO_CELL = -1
 _WORTH_SHARING = 2000
@@ -55,33 +61,13 @@ class _Base(NamedTuple):
     """By length: the baskets of the itemset being extended."""
 
 
-def grow(tree: Tree, lattice: Lattice, limits: Limits, among: Ints) -> bool:
-    """Track all that is marked under those items, whose ranks may repeat.
+def grow(tree: Tree, lattice: Lattice, limits: Limits, due: Ints) -> bool:
+    """Track all that is marked under those items, whose ranks ascend.
 
     False if it ran out of room, or reached `max_nodes`, first.
     """
-    due, effort = _due(tree, lattice, limits, among)
-    if len(due) == 0:
-        return True
-    worthwhile = len(due) > 1 and effort > _WORTH_SHARING
-    with Shared(_grow, tree, lattice, limits, due, worthwhile=worthwhile) as growing:
-        pass
-    return not growing.stopped
-
-
-@kernel
-def _due(tree: Tree, lattice: Lattice, limits: Limits, among: Ints) -> tuple[Ints, int]:
-    """The items to grow, most frequent first, and the number of their baskets."""
-    due, baskets = np.zeros(len(tree.header) // 64 + 1, np.uint64), 0
-    for rank in among:
-        item = np.uint32(rank)
-        entry, frequent = lattice.items[item], tree.header[item].count >= limits.floor
-        pending = (limits.max_length > 1) & ((entry.hot | entry.marked != 0) | (entry.width == 0))
-        due[item >> 6] |= np.uint64(pending if entry.node else frequent) << np.uint64(item & 63)
-    items = members(due)
-    for item in items:
-        baskets += tree.header[item].count
-    return items, baskets
+    worthwhile = len(due) > 1 and tree.header["count"][due].sum() > _WORTH_SHARING
+    return Shared(_grow, tree, lattice, limits, due, worthwhile=worthwhile).finish()
 
 
 @kernel
@@ -91,16 +77,13 @@ def _grow(board: Ints, tree: Tree, lattice: Lattice, limits: Limits, due: Ints) 
     columns = np.zeros(ranks, np.int32)
     tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
     keys = np.empty((2, ranks + 1), np.int64)
-    wanted = np.empty(_MOST_WANTED, np.uint64)
+    wanted = np.empty(MOST_WANTED, np.uint64)
     found = empty_prefixes()
     task = next_task(board)
     while task < len(due):
         item = due[task]
-        entry = lattice.items[item]
-        afresh = entry.width == 0 or (entry.hot != 0 and overloaded(lattice, item, limits.floor))
-        searches = _MOST_WANTED + 1 if afresh else _list_wanted(lattice, item, limits.floor, wanted)
-        if searches > _MOST_WANTED:
-            wanted[0], searches = 0, 1
+        afresh = needs_buckets(lattice, item, limits.floor)
+        searches = list_wanted(lattice, item, limits.floor, afresh, wanted)
         if searches > 0:
             found = prefixes_of(tree, item, wanted[:searches], found)
             if not _grow_item(board, lattice, item, found, afresh, limits, columns, tally, keys):
@@ -165,36 +148,6 @@ def _unmark(lattice: Lattice, item: int) -> None:
         node = lattice.nodes[entry.marked]
         entry.marked, node.next_marked = node.next_marked, UNMARKED
     entry.hot = 0
-
-
-@step
-def _sibling_item(lattice: Lattice, node: int, slot: int) -> Any:
-    parent = lattice.nodes[lattice.nodes[node].parent]
-    return lattice.children[parent.first_child + slot].item
-
-
-@step
-def _list_wanted(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
-    """List a signature for each full bucket and cell. Returns their number, even if too many."""
-    entry, size = lattice.items[item], 0
-    for bucket in range(entry.width if entry.hot else 0):
-        if lattice.cells[entry.buckets + bucket] >= floor:
-            wanted[size % len(wanted)] = signature_of(bucket)
-            size += 1
-    node = entry.marked
-    while node != 0:
-        signature, above = np.uint64(0), node
-        while above != entry.node:
-            signature |= signature_of(lattice.nodes[above].item)
-            above = lattice.nodes[above].parent
-        for slot in range(lattice.nodes[node].slot):
-            if lattice.cells[lattice.nodes[node].cells + slot] >= floor:
-                wanted[size % len(wanted)] = signature | signature_of(
-                    _sibling_item(lattice, node, slot)
-                )
-                size += 1
-        node = lattice.nodes[node].next_marked
-    return size
 
 
 @step
@@ -275,7 +228,7 @@ def _queue_full_cells(lattice: Lattice, node: int, floor: int, stack: Records, t
         cell = lattice.nodes[node].cells + slot
         if lattice.cells[cell] >= floor:
             task = stack[top]
-            task.parent, task.item, task.cell = node, _sibling_item(lattice, node, slot), cell
+            task.parent, task.item, task.cell = node, sibling_item(lattice, node, slot), cell
             top += 1
     return top
 

@@ -22,7 +22,7 @@ Growth tracks what is marked, and then every itemset with a count of `floor` or 
 Nodes stay when they fall below it, so one that hovers at the threshold is taken up only once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -192,3 +192,9 @@ def number_partners(lattice: Lattice, item: int, columns: Ints, on: int) -> None
     single = lattice.nodes[lattice.items[item].node]
     for slot in range(single.children):
         columns[lattice.children[single.first_child + slot].item] = on * (slot + 1)
+
+
+@step
+def sibling_item(lattice: Lattice, node: int, slot: int) -> Any:
+    parent = lattice.nodes[lattice.nodes[node].parent]
+    return lattice.children[parent.first_child + slot].item

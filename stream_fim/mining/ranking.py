@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, grown
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel, step, translated
 
 _TOLERATED_DISORDER = 1.15
 _UNRANKED = -1
@@ -14,7 +14,8 @@ class Ranking:
 
     def __init__(self) -> None:
         self._items: Ints = np.zeros(0, np.int32)
-        self._ranks: Ints = np.zeros(0, np.int32)
+        self.ranks: Ints = np.zeros(0, np.int32)
+        """By item number."""
         self._size = 0
 
     def __len__(self) -> int:
@@ -25,27 +26,29 @@ class Ranking:
         """By rank."""
         return self._items[: self._size]
 
-    def append(self, items: Ints, counts: Ints) -> None:
+    def append(self, items: Ints, counts: Ints) -> Ints:
+        """Returns the counts in the order of the new ranks."""
+        order = (-counts).argsort(kind="stable")
         start, self._size = self._size, self._size + len(items)
         self._items = grown(self._items, self._size)
-        self._items[start : self._size] = items = items[(-counts).argsort(kind="stable")]
-        self._ranks = grown(self._ranks, int(items.max(initial=0)) + 1, _UNRANKED)
-        self._ranks[items] = np.arange(start, self._size)
+        self._items[start : self._size] = items = items[order]
+        self.ranks = grown(self.ranks, int(items.max(initial=0)) + 1, _UNRANKED)
+        self.ranks[items] = np.arange(start, self._size)
+        return counts[order]
 
-    def admit(self, parts: list[Ints]) -> None:
-        """Rank those of the items that are new, by how often they occur in all the parts."""
+    def admit(self, parts: list[Ints]) -> Ints:
+        """Rank the items that are new by their counts in all the parts. Returns those counts."""
         largest = max(int(items.max(initial=0)) for items in parts)
-        self._ranks = grown(self._ranks, largest + 1, _UNRANKED)
-        new = np.concatenate([_tally_unranked(items, self._ranks) for items in parts])
-        if len(new):
-            self.append(new, _UNRANKED - self._ranks[new])
+        self.ranks = grown(self.ranks, largest + 1, _UNRANKED)
+        new = np.concatenate([_tally_unranked(items, self.ranks) for items in parts])
+        return self.append(new, _UNRANKED - self.ranks[new]) if len(new) else new
 
     def paths(self, baskets: Ragged) -> Ragged:
         """The baskets as ascending ranks."""
-        return sorted_rows(Ragged(baskets.offsets, self._ranks.take(baskets.values)))
+        return sorted_rows(Ragged(baskets.offsets, translated(baskets.values, self.ranks)))
 
     def baskets(self, paths: Ragged) -> Ragged:
-        return Ragged(paths.offsets, self.items.take(paths.values))
+        return Ragged(paths.offsets, translated(paths.values, self._items))
 
     def stale(self, counts: Ints) -> bool:
         """Whether these counts by rank have drifted far from descending order."""
@@ -58,7 +61,9 @@ class Ranking:
 
 def sorted_rows(rows: Ragged) -> Ragged:
     """Each row, whose values must be distinct, in ascending order."""
-    return Ragged(rows.offsets, _sorted_rows(rows))
+    ordered = np.empty_like(rows.values)
+    _sort_rows(rows, ordered)
+    return Ragged(rows.offsets, ordered)
 
 
 @step
@@ -76,17 +81,16 @@ def _tally_unranked(items: Ints, ranks: Ints) -> Ints:
     """Count the unranked items downwards in `ranks`. Returns those met for the first time."""
     new, size = np.empty(len(items), np.int32), 0
     for item in items:
-        if ranks[item] < 0:
+        rank = ranks[np.uint32(item)]
+        if rank < 0:
             new[size] = item
-            size += ranks[item] == _UNRANKED
-            ranks[item] -= 1
+            size += rank == _UNRANKED
+            ranks[np.uint32(item)] = rank - 1
     return new[:size].copy()
 
 
-@kernel
-def _sorted_rows(rows: Ragged) -> Ints:
-    ordered = np.empty_like(rows.values)
+@step
+def _sort_rows(rows: Ragged, ordered: Ints) -> None:
     for row in range(len(rows.offsets) - 1):
         start, stop = rows.offsets[row], rows.offsets[row + 1]
         sort_distinct(rows.values[start:stop], ordered[start:stop])
-    return ordered

@@ -73,13 +73,16 @@ class FpTree:
         live: int = nodes - dead
         return bool(dead > max(live // 4, min(live, _SMALL_TREE), 64))
 
-    def insert(self, paths: Ragged, ranks: int, recent: bool) -> Ints:
-        """Add baskets whose ranks ascend and are below `ranks`. Returns their leaves."""
+    def make_room(self, ranks: int) -> None:
+        if ranks > len(self.arrays.header):
+            self.arrays = self.arrays._replace(header=grown(self.arrays.header, ranks))
+
+    def insert(self, paths: Ragged, recent: bool) -> Ints:
+        """Add baskets whose ranks ascend, and have had room made. Returns their leaves."""
         tree = self.arrays
         nodes, _, _, branches = tree.used[0].item()
         self.arrays = tree._replace(
             nodes=_extended(tree.nodes, nodes + len(paths.values) + 1),
-            header=grown(tree.header, ranks),
             branches=with_room(tree.branches, branches + paths.size),
         )
         leaves = np.empty(paths.size, np.int32)
@@ -198,25 +201,39 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
         leaves[path] = parent
 
 
+@step
+def _measure(nodes: Records, leaves: Ints, lengths: Ints, front: Ints) -> None:
+    """Climb some paths side by side, so that their waits for memory overlap."""
+    for first in range(0, len(leaves), len(front)):
+        some, climbing = leaves[first : first + len(front)], True
+        for path in range(len(some)):
+            front[path] = some[path]
+        while climbing:
+            climbing = False
+            for path in range(len(some)):
+                node = np.uint32(front[path])  # The root is its own parent.
+                lengths[np.uint64(first + path)] += node != 0
+                front[path] = nodes[node].parent
+                climbing |= node != 0
+
+
 @kernel
 def _climb(tree: Tree, leaves: Ints, removed: int, aged: int) -> tuple[Ints, Ints]:
     nodes = tree.nodes
     offsets = np.zeros(len(leaves) + 1, np.int64)
+    _measure(nodes, leaves, offsets[1:], np.empty(_ABREAST, np.int32))
     for path in range(len(leaves)):
-        node, length = leaves[path], 0
-        while node != 0:
-            node, length = nodes[node].parent, length + 1
-        offsets[path + 1] = offsets[path] + length
+        offsets[path + 1] += offsets[path]
     values = np.empty(offsets[-1], np.int32)
     died = 0
     for path in range(len(leaves)):
         node = leaves[path]
         for place in range(offsets[path + 1] - 1, offsets[path] - 1, -1):
-            here = nodes[node]
-            values[place] = here.item
+            here = nodes[np.uint32(node)]
+            values[np.uint64(place)] = here.item
             here.count -= removed
             here.recent -= aged
-            tree.header[here.item].count -= removed
+            tree.header[np.uint32(here.item)].count -= removed
             died += here.count == 0
             node = here.parent
     nodes[0].count -= removed * len(leaves)

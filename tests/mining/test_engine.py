@@ -20,7 +20,18 @@ def random_block(rng, weights, size):
     return [list(set(rng.choices(items, weights, k=rng.randint(0, 7)))) for _ in range(size)]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Small windows then take the ways of large ones: two threads, and a backlog on restart."""
+    monkeypatch.setattr("stream_fim.sharing.CORES", 2)
+    monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.mining.engine._SAMPLE_COUNT", 1)
+    monkeypatch.setattr("stream_fim.mining.engine._LEAST_STRIDE", 2)
+
+
+@pytest.mark.usefixtures("as_if_large")
+@pytest.mark.parametrize("seed", range(48))
 def test_counts_and_recent_counts_equal_brute_force(seed):
     rng = random.Random(seed)
     max_length, length = rng.choice([0, 0, 1, 2, 3]), rng.choice([1, 3, 10, 20])
@@ -31,7 +42,14 @@ def test_counts_and_recent_counts_equal_brute_force(seed):
             rng.shuffle(weights)
         blocks[block] = random_block(rng, weights, rng.choice([1, 10, 40, 90]))
         expiring = [block - length] if blocks.pop(block - length, None) is not None else []
-        engine.slide({block: Ragged.of(blocks[block])}, expiring, first_recent=block - 2)
+        entering = {block: blocks[block]}
+        if rng.random() < 0.3 and block - 1 in blocks:
+            entering[block - 1] = random_block(rng, weights, 3)  # late
+            blocks[block - 1] += entering[block - 1]
+        if seed % 2 and rng.random() < 0.2:
+            engine, entering, expiring = Engine(max_length), blocks, []
+        entering = {number: Ragged.of(baskets) for number, baskets in entering.items()}
+        engine.slide(entering, expiring, first_recent=block - 2)
         wanted, limit = rng.randint(1, 6), rng.choice([10**6, 2000, 50])
         threshold = engine.settle(wanted, limit)
 
@@ -46,6 +64,13 @@ def test_counts_and_recent_counts_equal_brute_force(seed):
         }
         assert len(frequent) <= limit
         assert threshold == wanted or sum(n >= threshold - 1 for n in everything.values()) > limit
+        assert table.baskets == sum(map(len, blocks.values()))
+        singles = {items[0]: count for items, count in everything.items() if len(items) == 1}
+        assert dict(zip(*engine.item_counts(), strict=True)) == singles
+        held = {number: sorted(map(sorted, part.tolist())) for number, part in engine.blocks()}
+        assert held == {number: sorted(map(sorted, part)) for number, part in blocks.items()}
+        if seed % 2 and rng.random() < 0.8:
+            continue  # Counting rare itemsets would empty the backlog.
 
         asked = [(0,), (1, 399), (2, 3, 4), (1, 399)][: 1 if max_length in (1, 2) else 4]
         rows = engine.rows_of(Ragged.of(asked))

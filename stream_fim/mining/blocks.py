@@ -1,0 +1,165 @@
+"""The window's baskets, block by block, and the upkeep of the FP-tree that holds them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Ints, Ragged
+from stream_fim.mining.backlog import Backlog, Searches, Waiting
+from stream_fim.mining.ranking import Ranking
+from stream_fim.mining.search import count_itemsets
+from stream_fim.mining.sweep import count_at_leaves
+from stream_fim.mining.tree import FpTree
+
+_CATCH_UP_SLIDES = 32
+_NO_LEAVES = np.zeros(0, np.int32)
+
+
+class Change(NamedTuple):
+    paths: Ragged
+    sign: int
+    """1, 0 or -1: what each path does to the counts."""
+    recent_sign: int
+
+
+class Blocks:
+    """Each basket is in the `tree` or in the `backlog`, and the counts here cover both."""
+
+    def __init__(self) -> None:
+        self.ranking = Ranking()
+        self.tree = FpTree()
+        self.backlog = Backlog()
+        self.recent: set[int] = set()
+        """The blocks of the recent stretch."""
+        self._leaves: dict[int, Ints] = {}
+        self._waiting_counts: Ints = np.zeros(0, np.int32)
+        self._entered_since_check = 0
+
+    def __iter__(self) -> Iterator[tuple[int, Ragged]]:
+        """Oldest first, as item numbers."""
+        for block in sorted({*self._leaves, *self.backlog}):
+            if block in self.backlog:
+                yield block, self.backlog[block].baskets
+            else:
+                yield block, self.ranking.baskets(self.tree.paths(self._leaves[block]))
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The number of baskets, and of recent ones."""
+        _, _, baskets, recent = self.tree.arrays.nodes[0].item()
+        for block, waiting in self.backlog.items():
+            left = int(np.count_nonzero(waiting.left))
+            baskets, recent = baskets + left, recent + left * (block in self.recent)
+        return baskets, recent
+
+    @property
+    def item_counts(self) -> Ints:
+        """By rank."""
+        if not self.backlog:
+            return self.tree.item_counts
+        counts = self.tree.item_counts.copy()
+        counts[: len(self._waiting_counts)] += self._waiting_counts
+        return counts
+
+    def withdraw(self, expiring: Iterable[int], first_recent: int | None) -> list[Change]:
+        """Take blocks out of the window, and those before `first_recent` out of the stretch."""
+        changes = []
+        for block in expiring:
+            self.catch_up([block])
+            recent = block in self.recent
+            self.recent.discard(block)
+            paths = self.tree.paths(self._leaves.pop(block), removed=True, aged=recent)
+            changes.append(Change(paths, -1, -recent))
+        if first_recent is not None:
+            for block in [block for block in self.recent if block < first_recent]:
+                self.catch_up([block])
+                self.recent.remove(block)
+                changes.append(Change(self.tree.paths(self._leaves[block], aged=True), 0, -1))
+        return changes
+
+    def admit(self, entering: Mapping[int, Ragged], first_recent: int | None) -> list[Change]:
+        """Rank the baskets, which must then be inserted. Those of a first slide wait instead."""
+        if not entering:
+            return []
+        if first_recent is not None:
+            self.recent.update(block for block in entering if block >= first_recent)
+        is_first = len(self.ranking) == 0 and not self._leaves and not self.backlog
+        counts = self.ranking.admit([baskets.values for baskets in entering.values()])
+        self.tree.make_room(len(self.ranking))
+        if is_first:
+            self._waiting_counts = counts
+            for block, baskets in entering.items():
+                self.backlog[block] = Waiting(baskets, np.ones(baskets.size, np.bool_))
+            return []
+        self.catch_up(entering)
+        return [
+            Change(self.ranking.paths(baskets), 1, int(block in self.recent))
+            for block, baskets in entering.items()
+        ]
+
+    def insert(self, block: int, paths: Ragged) -> None:
+        leaves = self.tree.insert(paths, block in self.recent)
+        earlier = self._leaves.get(block)
+        self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
+
+    def tend(self, entered: int) -> bool:
+        """Do what the tree is due after a slide. Returns whether its items have new ranks."""
+        if self.backlog:
+            share = len(self._leaves) // _CATCH_UP_SLIDES + 1
+            self.catch_up(sorted(self.backlog)[-share:])  # The oldest may expire first.
+            return False
+        self._entered_since_check += entered
+        if 8 * self._entered_since_check > self.tree.baskets:
+            self._entered_since_check = 0
+            if self.ranking.stale(self.tree.item_counts):
+                self._rank_anew()
+                return True
+        if self.tree.wasteful:
+            moved_to = self.tree.compact()
+            self._leaves = {block: moved_to[leaves] for block, leaves in self._leaves.items()}
+        return False
+
+    def catch_up(self, blocks: Iterable[int] | None = None) -> None:
+        """Bring all of those blocks into the tree; by default the whole backlog."""
+        if self.backlog:
+            blocks = self.backlog if blocks is None else blocks
+            self._load(self.backlog.whole([block for block in blocks if block in self.backlog]))
+
+    def load_sample(self, stride: int) -> None:
+        self._load(self.backlog.sample(stride))
+
+    def load_matching(self, searches: Searches) -> None:
+        self._load(self.backlog.matching(searches, self.ranking.ranks))
+
+    def count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        """Counts and recent counts: by searching the tree or, if that walks more, by reading it."""
+        self.catch_up()
+        self.ranking.admit([itemsets.values])  # An item may be in no basket.
+        self.tree.make_room(len(self.ranking))
+        ranks, tree = self.ranking.paths(itemsets), self.tree.arrays
+        searched = self.tree.item_counts[ranks.values[ranks.offsets[1:] - 1]].sum()
+        if searched <= self.tree.baskets * (4 + ranks.size / 256):
+            return count_itemsets(tree, ranks)
+        older, recent = (
+            count_at_leaves(tree, np.concatenate([_NO_LEAVES, *map(self._leaves.get, part)]), ranks)
+            for part in (self._leaves.keys() - self.recent, self.recent)
+        )
+        return older + recent, recent
+
+    def _load(self, parts: Iterable[tuple[int, Ragged]]) -> None:
+        ranks = len(self._waiting_counts)
+        self._waiting_counts += self.tree.item_counts[:ranks]
+        for block, baskets in parts:
+            self.insert(block, self.ranking.paths(baskets))
+        self._waiting_counts -= self.tree.item_counts[:ranks]
+
+    def _rank_anew(self) -> None:
+        blocks, ranks = list(self), np.flatnonzero(self.tree.item_counts)
+        items, counts = self.ranking.items[ranks], self.tree.item_counts[ranks]
+        self.ranking, self.tree, self._leaves = Ranking(), FpTree(), {}
+        self.ranking.append(items, counts)
+        self.tree.make_room(len(self.ranking))
+        while blocks:
+            block, baskets = blocks.pop()
+            self.insert(block, self.ranking.paths(baskets))
