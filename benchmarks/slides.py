@@ -1,5 +1,6 @@
 """A slide through `Miner.add`, against the fastest peer mining that window again."""
 
+import gc
 from collections.abc import Iterator
 from statistics import fmean, geometric_mean
 from time import perf_counter
@@ -18,6 +19,7 @@ def slide_times(work: Workload, baskets: Baskets, **settings: object) -> tuple[l
     given = {"emit": ["itemsets"], "max_length": 0} | settings
     miner = Miner(window=work.window, slide=work.slide, min_count=work.min_count, **given)
     miner.add(baskets[: work.window])
+    gc.collect()  # Or a slide pays for the collection that loading the baskets has made due.
     times = []
     for start in range(work.window, len(baskets) - work.slide + 1, work.slide):
         block = baskets[start : start + work.slide]

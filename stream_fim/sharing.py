@@ -21,7 +21,7 @@ _NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # A cache line each.
 
 
 class Shared:
-    """A run of ``kernel(board, *arguments)``, which the helper starts at once if it is worthwhile.
+    """A run of ``kernel(board, is_helper, *arguments)``, which the helper starts at once if it is worthwhile.
 
     Call `finish`, or do other work in a `with` block first.
     """
@@ -30,7 +30,7 @@ class Shared:
         self, kernel: Callable[..., None], *arguments: Any, worthwhile: bool = False
     ) -> None:
         self._board = np.zeros(_STOPPED + 1, np.int64)
-        self._call: tuple[Any, ...] = (kernel, self._board, *arguments)
+        self._kernel, self._arguments = kernel, arguments
         self._helping = Lock()
         self._error: Exception | None = None
         if worthwhile and CORES > 1:
@@ -44,12 +44,11 @@ class Shared:
 
     def finish(self) -> bool:
         """Take the tasks that are left, and wait for the helper's. False if one called `stop`."""
-        kernel, *arguments = self._call
         try:
-            kernel(*arguments)
+            self._kernel(self._board, False, *self._arguments)
         finally:
             self._helping.acquire()  # Never released, so a helper that comes now does nothing.
-            self._call = ()
+            self._arguments = ()
         if self._error is not None:
             raise self._error
         return not self._board[_STOPPED]
@@ -57,7 +56,7 @@ class Shared:
     def help(self) -> None:
         if self._helping.acquire(blocking=False):
             try:
-                self._call[0](*self._call[1:])
+                self._kernel(self._board, True, *self._arguments)
             except Exception as error:
                 self._error = error
             self._helping.release()

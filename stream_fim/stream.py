@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Any, Self
 
 from stream_fim.baskets.account import Account
@@ -216,4 +217,4 @@ class Stream:
 
 
 def gathered(lists: Iterable[list[Event]]) -> list[Event]:
-    return list(chain.from_iterable(lists))
+    return reduce(iadd, lists, [])

@@ -130,26 +130,28 @@ def _merge(
     entered, updated = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     left = np.empty(len(old_keys), np.int64)
     sided = len(counts.antecedent_count) > 0
-    entries = updates = leavers = cursor = 0
-    for place in range(len(keys)):
-        while cursor < len(old_keys) and old_keys[cursor] < keys[place]:
+    # Unsigned places spare the checks for negative ones, which would double the time.
+    entries = updates = leavers = cursor = np.uint64(0)
+    one, known = np.uint64(1), np.uint64(len(old_keys))
+    for place in range(np.uint64(len(keys))):
+        while cursor < known and old_keys[cursor] < keys[place]:
             left[leavers] = old_keys[cursor]
-            leavers, cursor = leavers + 1, cursor + 1
+            leavers, cursor = leavers + one, cursor + one
         new = figures[place]
         new.count, new.baskets = counts.count[place], counts.baskets
         new.antecedent_count = counts.antecedent_count[place] if sided else 0
         new.consequent_count = counts.consequent_count[place] if sided else 0
-        if cursor == len(old_keys) or old_keys[cursor] != keys[place]:
+        if cursor == known or old_keys[cursor] != keys[place]:
             entered[entries] = place
-            entries += 1
+            entries += one
             continue
         if _drifted(old[cursor], new, sided, tolerance):
             updated[updates] = place
-            updates += 1
+            updates += one
         else:
             figures[place] = old[cursor]
-        cursor += 1
+        cursor += one
     for key in old_keys[cursor:]:
         left[leavers] = key
-        leavers += 1
+        leavers += one
     return entered[:entries], updated[:updates], left[:leavers]

@@ -16,7 +16,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.cores import CORES, on_all_cores
-from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
+from stream_fim.jit import borrowed, kernel, popcount, prefetch, signed, step, with_length
 from stream_fim.mining.bitsets import members
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
 from stream_fim.sharing import Shared, next_task
@@ -85,15 +85,20 @@ def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
 
 
 @kernel
-def _push(board: Ints, lattice: Lattice, changes: Changes, work: ByItem, floor: int) -> None:
-    _, items, ends, occurrences = work
+def _push(
+    board: Ints, is_helper: bool, lattice: Lattice, changes: Changes, work: ByItem, floor: int
+) -> None:
+    lattice, changes, (_, items, ends, occurrences) = borrowed((lattice, changes, work))
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)
     visits, deeper = np.empty(_BATCH + widest, _VISIT), np.empty(_BATCH + widest, _VISIT)
-    task = next_task(board)
-    while task < _TASKS:
-        words = size = 0
+    for taken in range(_TASKS):
+        if next_task(board) >= _TASKS:
+            break
+        # Each starts at its own end, and so mostly meets the items that are in its own cache.
+        task = _TASKS - 1 - taken if is_helper else taken
+        words = size = signed(0)
         for number in range(len(items) * task // _TASKS, len(items) * (task + 1) // _TASKS):
             item = items[number]
             _look_ahead(lattice, items, number)
@@ -105,10 +110,9 @@ def _push(board: Ints, lattice: Lattice, changes: Changes, work: ByItem, floor: 
                 words += 1
                 if max(size, words) >= _BATCH:
                     visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
-                    words = size = 0
+                    words = size = signed(0)
             number_partners(lattice, item, columns, 0)
         visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
-        task = next_task(board)
 
 
 def by_item(lattice: Lattice, paths: Ragged) -> ByItem:
@@ -224,7 +228,7 @@ def _descend(
     """Make the visits, and all that they lead to. Returns the two arrays, which may have grown."""
     while size > 0:
         _arrive(lattice, signs, visits[:size])
-        done = found = 0
+        done = found = signed(0)
         while done < size:
             done, count = _list_unions(lattice, visits[:size], done, unions)
             if found + count >= len(deeper):

@@ -6,11 +6,11 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
 from stream_fim.jit import kernel, prefetch, signed, step, with_length
-from stream_fim.mining.tree import LONGEST_CHUNK, Tree, signature_of
+from stream_fim.mining.tree import Tree, signature_of
 
 _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
 _STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)
-_NODES_AHEAD = 12
+_LINKS_AHEAD = 80
 _ABREAST = 128
 """So many paths are climbed a step at a time, so that their waits for memory overlap."""
 
@@ -33,33 +33,42 @@ def empty_prefixes() -> Prefixes:
 
 
 @step
-def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
-    """List the item's nodes whose signatures cover one of those wanted, if they are live."""
+def _count_links(tree: Tree, item: int) -> int:
+    """It also starts to fetch them."""
     size, chunk, end = 0, signed(tree.header[item].chunk), signed(tree.header[item].end)
     while end != 0:
-        prefetch(tree.links, tree.links[chunk].signature)
-        start = size
+        for link in range(chunk, min(end, chunk + _LINKS_AHEAD), 5):
+            prefetch(tree.links, link)
+        size += end - chunk
+        chunk, end = signed(tree.links[chunk].signature), signed(tree.links[chunk].node)
+    return size
+
+
+@step
+def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
+    """List the item's nodes whose signatures cover one of those wanted, if they are live."""
+    size, chunk, end = np.uint64(0), signed(tree.header[item].chunk), signed(tree.header[item].end)
+    while end != 0:
         for link in range(np.uint64(chunk + 1), np.uint64(end)):
             missing = ~tree.links[link].signature
             matches = missing & wanted[0] == 0
             for other in range(1, len(wanted)):
                 matches |= missing & wanted[other] == 0
-            found[np.uint64(size)] = tree.links[link].node
-            size += matches
-        stop, size = size, start
-        for place in range(start, stop):
-            for above in range(0, _NODES_AHEAD, 4):  # The path's run, four nodes to a line.
-                prefetch(tree.nodes, found[place] - above)
-        for place in range(start, stop):
-            found[size] = found[place]
-            size += tree.nodes[found[place]].count > 0
+            found[size] = tree.links[link].node
+            size += np.uint64(matches)
         chunk, end = signed(tree.links[chunk].signature), signed(tree.links[chunk].node)
-    return size
+    live = np.uint64(0)
+    for place in range(size):
+        node = found[live] = found[place]
+        live += np.uint64(tree.nodes[node].count > 0)
+        prefetch(tree.nodes, signed(node) - 4)  # The path's run, four nodes to a line.
+        prefetch(tree.nodes, signed(node) - 8)
+    return signed(live)
 
 
 @kernel
 def _live_nodes(tree: Tree, item: int, wanted: Words) -> Ints:
-    found = np.empty(tree.header[item].count + LONGEST_CHUNK, np.uint32)
+    found = np.empty(_count_links(tree, item), np.uint32)
     return found[: _find_nodes(tree, item, wanted, found)]
 
 

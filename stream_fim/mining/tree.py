@@ -31,7 +31,7 @@ _NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "rece
 _HEADER = np.dtype([(name, np.int32) for name in ("count", "chunk", "end", "limit")], align=True)
 _LINK = np.dtype([("signature", np.uint64), ("node", np.int32)])
 _USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "links", "branches")], align=True)
-_SHORTEST_CHUNK, LONGEST_CHUNK = 8, 1024
+_SHORTEST_CHUNK, _LONGEST_CHUNK = 8, 1024
 _ABREAST = 32
 _MOST_NODES = 2_000_000_000  # Their numbers have 31 bits.
 _SMALL_TREE = 1 << 21
@@ -105,7 +105,7 @@ class FpTree:
         """Enter the nodes from this one on in the header table."""
         while unlinked := _link(self.arrays, node):
             nodes, _, links, _ = self.arrays.used[0].item()
-            room = links + nodes - unlinked + min(self.baskets + _SHORTEST_CHUNK, LONGEST_CHUNK)
+            room = links + nodes - unlinked + min(self.baskets + _SHORTEST_CHUNK, _LONGEST_CHUNK)
             self.arrays, node = (
                 self.arrays._replace(links=_extended(self.arrays.links, room)),
                 unlinked,
@@ -274,7 +274,7 @@ def _link(tree: Tree, first: int) -> int:
                 signature |= signature_of(nodes[above].item)
                 above = nodes[above].parent
         if header.end == header.limit:
-            length = min(max(header.count // 2, _SHORTEST_CHUNK), LONGEST_CHUNK)
+            length = min(max(header.count // 2, _SHORTEST_CHUNK), _LONGEST_CHUNK)
             if used.links + length > len(tree.links):
                 return node
             tree.links[used.links].signature, tree.links[used.links].node = header.chunk, header.end
