@@ -11,7 +11,6 @@ from numba.core import cgutils, event, types
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Value = TypeVar("_Value")
 _log = logging.getLogger(__name__)
 
 
@@ -67,27 +66,6 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
 
 prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
 """Start to load ``array[index]`` into the cache. Any index is safe. For use in kernels."""
-
-
-def _borrowed(_context: Any, value: Any) -> Any:
-    def strip(context: Any, builder: Any, kind: Any, held: Any) -> Any:
-        if isinstance(kind, types.Array):
-            array = context.make_array(kind)(context, builder, held)
-            array.meminfo = array.meminfo.type(None)
-            return array._getvalue()
-        for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
-            stripped = strip(context, builder, part, builder.extract_value(held, place))
-            held = builder.insert_value(held, stripped, place)
-        return held
-
-    return value(value), lambda context, builder, _s, args: strip(context, builder, value, args[0])
-
-
-borrowed: Callable[[_Value], _Value] = intrinsic(_borrowed)
-"""A kernel's argument, with arrays whose references are not counted: threads would fight over that.
-
-Nothing that holds one of them may be returned.
-"""
 
 
 def _atomic(operation: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from operator import iadd
+from operator import iconcat
 from typing import Any, Self
 
 from stream_fim.baskets.account import Account
@@ -217,4 +217,4 @@ class Stream:
 
 
 def gathered(lists: Iterable[list[Event]]) -> list[Event]:
-    return reduce(iadd, lists, [])
+    return reduce(iconcat, lists, [])

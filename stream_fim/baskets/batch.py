@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from operator import iadd
+from operator import iconcat
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -67,7 +67,7 @@ class Batch:
     @classmethod
     def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:
         lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))
-        return cls(offsets_of(lengths), reduce(iadd, baskets, []), **columns)
+        return cls(offsets_of(lengths), reduce(iconcat, baskets, []), **columns)
 
     @classmethod
     def concat(cls, batches: Sequence[Self]) -> Self:

@@ -1,5 +1,7 @@
 """Rows of an itemset table as users see them: sorted tuples of names."""
 
+from itertools import chain, islice
+
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
@@ -26,13 +28,23 @@ class Labels:
         self._made = grown(self._made, self.table.size)
         new = _claim(self._made, rows.astype(np.int64, copy=False))
         if len(new):
-            alphabet = Alphabet(self.table.itemsets.take(new), self.catalogue)
-            offsets, places = alphabet.spelled(np.arange(len(new)))
-            names, edges = tuple(objects(alphabet.names).take(places).tolist()), offsets.tolist()
-            tuples = map(names.__getitem__, map(slice, edges, edges[1:]))
-            self._tuples[new] = np.fromiter(tuples, object, len(new))
+            self._make(new)
         labels: list[Items] = self._tuples.take(rows).tolist()
         return labels
+
+    def _make(self, rows: Ints) -> None:
+        """Those of one length at a time, since `zip` is the quickest maker of tuples."""
+        offsets = self.table.itemsets.offsets
+        lengths = offsets[rows + 1] - offsets[rows]
+        rows = np.sort(lengths << 32 | rows) & 0xFFFFFFFF
+        alphabet = Alphabet(self.table.itemsets.take(rows), self.catalogue)
+        places = alphabet.spelled(np.arange(len(rows))).values
+        names = iter(objects(alphabet.names).take(places).tolist())
+        tuples = chain.from_iterable(
+            islice(zip(*[names] * length, strict=False), count)
+            for length, count in enumerate(np.bincount(lengths).tolist())
+        )
+        self._tuples[rows] = np.fromiter(tuples, object, len(rows))
 
     def carried_to(self, table: ItemsetTable) -> "Labels":
         """The labels of a new table, with the tuples that these have for its itemsets."""

@@ -137,20 +137,21 @@ def _merge(
         while cursor < known and old_keys[cursor] < keys[place]:
             left[leavers] = old_keys[cursor]
             leavers, cursor = leavers + one, cursor + one
-        new = figures[place]
-        new.count, new.baskets = counts.count[place], counts.baskets
-        new.antecedent_count = counts.antecedent_count[place] if sided else 0
-        new.consequent_count = counts.consequent_count[place] if sided else 0
+        antecedent_count = counts.antecedent_count[place] if sided else 0
+        consequent_count = counts.consequent_count[place] if sided else 0
+        new = Counts(counts.count[place], antecedent_count, consequent_count, counts.baskets)
         if cursor == known or old_keys[cursor] != keys[place]:
             entered[entries] = place
             entries += one
-            continue
-        if _drifted(old[cursor], new, sided, tolerance):
+        else:
+            was, cursor = old[cursor], cursor + one
+            if not _drifted(was, new, sided, tolerance):
+                figures[place] = was
+                continue
             updated[updates] = place
             updates += one
-        else:
-            figures[place] = old[cursor]
-        cursor += one
+        told = figures[place]
+        told.count, told.antecedent_count, told.consequent_count, told.baskets = new
     for key in old_keys[cursor:]:
         left[leavers] = key
         leavers += one

@@ -1,14 +1,16 @@
 """The fields that all the events of a slide share, and their ids."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import repeat
+from collections.abc import Iterable, Iterator
+from itertools import chain, repeat
+from operator import concat
 from typing import Any, TypeVar
 
 from stream_fim.events.types import Event
 
 _Event = TypeVar("_Event", bound=Event)
-_NUMERALS = [str(number) for number in range(10_000)]  # Formatting is a third of an event's cost.
+# Formatting each number would be a third of an event's cost.
+_PLAIN, _PADDED = [str(n) for n in range(1000)], [f"{n:03}" for n in range(1000)]
 
 
 class Stamp:
@@ -28,9 +30,13 @@ class Stamp:
         shared = repeat(self.scope), repeat(self.seq), repeat(self.time)
         return list(map(kind, self._ids(kind, size), *shared, *columns))
 
-    def _ids(self, kind: type[Event], size: int) -> list[str]:
-        start, prefix = self.sent.total(), f"{self.scope}:{self.seq}:"
+    def _ids(self, kind: type[Event], size: int) -> Iterator[str]:
+        start = self.sent.total()
         self.sent[kind.topic] += size
-        numerals = _NUMERALS[start : start + size]
-        numerals += map(str, range(start + len(numerals), start + size))
-        return [prefix + numeral for numeral in numerals]
+        runs = []
+        for thousands in range(start // 1000, (start + size + 999) // 1000):
+            prefix, first = f"{self.scope}:{self.seq}:{thousands or ''}", 1000 * thousands
+            numerals = _PADDED if thousands else _PLAIN
+            endings = numerals[max(start - first, 0) : start + size - first]
+            runs.append(map(concat, repeat(prefix), endings))
+        return chain.from_iterable(runs)

@@ -16,7 +16,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.cores import CORES, on_all_cores
-from stream_fim.jit import borrowed, kernel, popcount, prefetch, signed, step, with_length
+from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
 from stream_fim.mining.bitsets import members
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
 from stream_fim.sharing import Shared, next_task
@@ -88,7 +88,7 @@ def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
 def _push(
     board: Ints, is_helper: bool, lattice: Lattice, changes: Changes, work: ByItem, floor: int
 ) -> None:
-    lattice, changes, (_, items, ends, occurrences) = borrowed((lattice, changes, work))
+    _, items, ends, occurrences = work
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)

@@ -12,7 +12,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.dimensions import Kinship, barred
-from stream_fim.jit import borrowed, kernel, signed, step
+from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.buckets import (
     Tally,
@@ -75,7 +75,6 @@ def _grow(
     board: Ints, _is_helper: bool, tree: Tree, lattice: Lattice, limits: Limits, due: Ints
 ) -> None:
     """Items are independent, so threads need the lock only to take room in the lattice."""
-    board, tree, lattice, limits = borrowed((board, tree, lattice, limits))
     ranks = due[-1] + 1
     columns = np.zeros(ranks, np.int32)
     tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
