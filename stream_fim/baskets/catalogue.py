@@ -168,9 +168,8 @@ class Catalogue:
         reused = self._free[: -len(names) - 1 : -1]
         numbers = [*reused, *range(self.size, self.size + len(names) - len(reused))]
         del self._free[len(self._free) - len(reused) :]
-        self._changed_pages.update(
-            np.unique(self._set(numbers, names, folded, are_products) // _PAGE).tolist()
-        )
+        rows = self._set(numbers, names, folded, are_products)
+        self._changed_pages.update((rows // _PAGE).tolist())
 
     def _set(
         self, numbers: list[int], names: list[str], folded: list[str], are_products: Any

@@ -9,7 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Records, Words
-from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled, with_room
+from stream_fim.baskets.spans import key_of
+from stream_fim.hashing import copy_entries, empty_table, place_of, put, with_room
 from stream_fim.jit import kernel, prefetch
 
 UNKNOWN = np.iinfo(np.int32).min
@@ -44,19 +45,15 @@ class Spellings:
 @kernel
 def _keys(text: Ints, size: int) -> Words:
     """Returns no keys if the text has more than `size` parts."""
-    keys, part = np.empty(size, np.uint64), 0
-    key = word = np.uint64(0)
-    for byte in text:
-        if byte == 0:
-            if part == size - 1:
-                return keys[:0]
-            keys[part], part = scrambled(key ^ word), part + 1
-            key = word = np.uint64(0)
-        else:
-            if word >> np.uint64(56):
-                key, word = scrambled(key ^ word), np.uint64(0)
-            word = word << np.uint64(8) | np.uint64(byte)
-    keys[part:] = scrambled(key ^ word)
+    stops, part = np.empty(size + 1, np.int64), np.uint64(0)
+    for place in range(len(text)):
+        stops[part] = place
+        part = min(part + np.uint64(text[place] == 0), np.uint64(size))
+    keys, start = np.empty(size if part < size else 0, np.uint64), 0
+    stops[part] = len(text)
+    for number in range(len(keys)):
+        keys[number] = max(key_of(text, start, stops[number], np.uint64(0)), np.uint64(1))
+        start = stops[number] + 1
     return keys
 
 
