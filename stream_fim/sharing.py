@@ -21,9 +21,9 @@ _NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # A cache line each.
 
 
 class Shared:
-    """A run of ``kernel(board, is_helper, *arguments)``, which the helper starts at once if it is worthwhile.
+    """A run of ``kernel(board, is_helper, *arguments)``.
 
-    Call `finish`, or do other work in a `with` block first.
+    If it is `worthwhile`, the helper starts at once. Call `finish`, or work on in a `with` block.
     """
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
-from operator import concat
+from operator import add
 from typing import Any, TypeVar
 
 from stream_fim.events.types import Event
@@ -38,5 +38,5 @@ class Stamp:
             prefix, first = f"{self.scope}:{self.seq}:{thousands or ''}", 1000 * thousands
             numerals = _PADDED if thousands else _PLAIN
             endings = numerals[max(start - first, 0) : start + size - first]
-            runs.append(map(concat, repeat(prefix), endings))
+            runs.append(map(add, repeat(prefix), endings))
         return chain.from_iterable(runs)
