@@ -1,7 +1,7 @@
 """What rules and alerts add to the time of a slide. A ratio of 0.5 would be double the time."""
 
 from collections.abc import Iterator
-from time import process_time
+from time import perf_counter
 
 import numpy as np
 
@@ -16,7 +16,7 @@ ADDED = {"alerts": ("alerts",), "rules and alerts": ("rules", "alerts")}
 
 
 def slide_times(filling: list, blocks: list, repeats: int = 3, **settings: object) -> list[float]:
-    """The mean CPU time of a slide with the plain outputs, and then with each addition.
+    """The mean time of a slide with the plain outputs, and then with each addition.
 
     The miners take turns, block by block, so that a busy machine slows them alike.
     """
@@ -28,9 +28,9 @@ def slide_times(filling: list, blocks: list, repeats: int = 3, **settings: objec
                 miner.add(baskets)
         for number, block in enumerate(blocks):
             for which, miner in enumerate(miners):
-                start = process_time()
+                start = perf_counter()
                 miner.add(block)
-                times[repeat, number, which] = process_time() - start
+                times[repeat, number, which] = perf_counter() - start
     return times.min(axis=0).mean(axis=0).tolist()
 
 

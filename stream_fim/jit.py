@@ -7,16 +7,31 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event, types
+from numba.core import caching, cgutils, event, runtime, types
 from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _log = logging.getLogger(__name__)
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own would first import the whole compiler and SciPy: a fifth of a short run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        runtime.rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def _compiled(function: _Function, **options: Any) -> _Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(_Function, dispatcher)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use and cache on disk. Kernels must not recurse: that breaks the cache."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def step(function: _Function) -> _Function:
@@ -24,8 +39,7 @@ def step(function: _Function) -> _Function:
 
     Counting them costs more than the work of a small function that is called in a loop.
     """
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-    return cast(_Function, compile_(function))
+    return _compiled(function, _nrt=False)
 
 
 signed = cast(Callable[[Any], int], np.int64)

@@ -33,12 +33,15 @@ class History:
 
     def series(self, counted: Sequence[Counted]) -> Ints:
         rows = self._counts.rows(counted)
-        return self._counts.counts[rows]
+        return self._counts.counts.take(rows, axis=0)
 
-    def periods(self, counted: Sequence[Counted]) -> tuple[Floats, Floats]:
-        """For each pattern, the recent stretch and what matches it in the baseline."""
-        rows, counts = self._counts.rows(counted), self._counts.counts
-        return _totals(counts, rows, self.recent), _totals(counts, rows, self._usual)
+    def stretches(self, length: int) -> tuple[Ints, Ints]:
+        """Those of so many blocks, oldest first: each one's last block, and its first's place."""
+        return _stretches(self.blocks, self.newest, length)
+
+    def periods(self, series: Ints) -> tuple[Floats, Floats]:
+        """For each of many series, the recent stretch and what matches it in the baseline."""
+        return _totals(series, self.recent), _totals(series, self._usual)
 
     def compared(self, series: Ints, pool: Flags) -> tuple[Period, Period]:
         """The recent stretch, and what matches it in that part of the baseline."""
@@ -71,12 +74,17 @@ def total(series: Ints, weights: Floats | Flags) -> Period:
 
 
 @kernel
-def _totals(counts: Ints, rows: Ints, weights: Floats | Flags) -> Floats:
-    totals = np.zeros(rows.shape)
-    for block in np.flatnonzero(weights):
-        for pattern in range(len(rows)):
-            for part in range(4):
-                totals[pattern, part] += counts[rows[pattern, part], block] * weights[block]
+def _stretches(blocks: Ints, newest: int, length: int) -> tuple[Ints, Ints]:
+    lasts = newest - (newest - blocks) // length * length
+    starts = np.array([n for n in range(len(lasts)) if n == 0 or lasts[n] != lasts[n - 1]])
+    return lasts[starts], starts
+
+
+@kernel
+def _totals(series: Ints, weights: Floats | Flags) -> Floats:
+    totals = np.empty((len(series), 4))
+    for pattern in range(len(series)):
+        totals[pattern] = total(series[pattern], weights)
     return totals
 
 

@@ -100,10 +100,10 @@ class Reporter:
         if not len(history.blocks):
             return []
         ends: Iterable[int]
-        ages, starts = np.unique((history.newest - history.blocks) // length, return_index=True)
-        periods = np.add.reduceat(series, starts[::-1], axis=1).T.tolist()
+        lasts, starts = history.stretches(length)
+        periods = np.add.reduceat(series, starts, axis=1).T.tolist()
         if self._shape.timed:
-            ends = map(self._calendar.start, (history.newest + 1 - ages[::-1] * length).tolist())
+            ends = map(self._calendar.start, (lasts + 1).tolist())
         else:
             ends = accumulate(
                 (period[3] for period in periods[1:]),

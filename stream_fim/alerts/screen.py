@@ -1,15 +1,16 @@
 """The first look, on every slide: all frequent itemsets, from the counts that the engine keeps."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from stream_fim.alerts.evidence import Bar, exposure, p_value, ratio_of, shift_score
-from stream_fim.arrays import Flags, Floats, Ints, Ragged, Records, Words
+from stream_fim.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
-from stream_fim.mining.table import ItemsetTable
+from stream_fim.mining.table import ItemsetTable, TableArrays
+from stream_fim.sharing import Shared, next_task
 
 Bars = tuple[Bar, Bar]
 """For products, and for lifts."""
@@ -20,28 +21,28 @@ _STEADY_PATTERNS = 2
 _FEWEST_FOR_SPREAD = 10
 _SPREADS = 4
 _MOST_OUTLIERS = 3
+_WORTH_SHARING, _ROWS_A_TASK = 2000, 256
 _UPPER_EIGHTH = 1.534
 """An eighth of normal deviates are further than this from 0."""
 
 
-class _Table(NamedTuple):
-    counts: Ints
-    recent: Ints
-    keys: Words
-    rows: Records
-    itemsets: Ragged
-
-
 class Screen:
-    """The frequent itemsets of products that differ between the recent stretch and the rest."""
+    """The frequent itemsets of products that differ between the recent stretch and the rest.
 
-    def __init__(self, table: ItemsetTable, frequent: Ints, products: Flags, rate: float) -> None:
-        self._table = _Table(table.counts, table.recent, table.keys, table.index, table.itemsets)
-        offsets, items = table.itemsets
-        self._watched = frequent if products.all() else _made_of(offsets, items, frequent, products)
-        self._rate = rate
+    A second core starts on them at once, so do other work before `first_suspects`.
+    """
+
+    def __init__(
+        self, table: ItemsetTable, frequent: Ints, products: Flags, least_ratio: float, rate: float
+    ) -> None:
+        self._table = table.arrays
+        self._watched = frequent
+        if not products.all():
+            self._watched = frequent[_made_of(table.itemsets, frequent, products)]
+        self._least_ratio, self._rate = least_ratio, rate
         self.rows = self._watched
         """The suspects that are left."""
+        self._scoring = self._score((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
 
     @property
     def shares(self) -> Floats:
@@ -49,13 +50,14 @@ class Screen:
         counts = self._table.counts
         return counts[self.rows] / max(int(counts.take(self._watched).sum()), 1)
 
-    def narrow(self, bars: Bars, passed_over: Flags) -> None:
-        """Keep the suspects that clear their bar and hold no flagged item."""
-        self.rows, p_values = _suspects(self._table, self.rows, passed_over, bars)
-        if len(self.rows):
-            self.rows = self.rows[discoveries(p_values / self.shares, self._rate)]
+    def first_suspects(self, passed_over: Flags) -> None:
+        """Keep those that have moved enough, and that hold no flagged item."""
+        self._keep(self._scoring, ~passed_over)
 
-    def bars(self, least_ratio: float, has_precedent: bool) -> Bars:
+    def narrow(self, bars: Bars) -> None:
+        self._keep(self._score(bars))
+
+    def bars(self, has_precedent: bool) -> Bars:
         """What is news, given how all products and all pairs have moved.
 
         Without an earlier period like this one, a wide spread of movements may be mere rhythm.
@@ -65,9 +67,24 @@ class Screen:
             ratios, expected = _movements(self._table, self._watched, length)
             common = _median(np.append(ratios, [1.0] * _STEADY_PATTERNS))
             spread = 0.0 if has_precedent else _spread(ratios, expected)
-            return Bar(common, max(least_ratio, math.exp(_SPREADS * spread)))
+            return Bar(common, max(self._least_ratio, math.exp(_SPREADS * spread)))
 
         return bar(1), bar(2)
+
+    def _score(self, bars: Bars) -> tuple[Shared, Floats]:
+        p_values, worthwhile = np.empty(len(self.rows)), len(self.rows) > _WORTH_SHARING
+        run = Shared(_p_values, self._table, self.rows, bars, p_values, worthwhile=worthwhile)
+        return run, p_values
+
+    def _keep(self, scoring: tuple[Shared, Floats], allowed: Flags | None = None) -> None:
+        run, p_values = scoring
+        run.finish()
+        places = np.flatnonzero(p_values < 1)
+        if allowed is not None:
+            places = places[_made_of(self._table.itemsets, self.rows[places], allowed)]
+        self.rows = self.rows[places]
+        if len(self.rows):
+            self.rows = self.rows[discoveries(p_values[places] / self.shares, self._rate)]
 
 
 def discoveries(weighed: Floats, rate: float) -> Flags:
@@ -101,7 +118,7 @@ def _median(values: Floats) -> float:
 
 
 @step
-def _periods(table: _Table, row: int, place: int) -> Any:
+def _periods(table: TableArrays, row: int, place: int) -> Any:
     """Now and before, for the row's item at that place against its other items."""
     left = right = 0
     moved = scrambled(table.itemsets.values[place])
@@ -115,7 +132,7 @@ def _periods(table: _Table, row: int, place: int) -> Any:
 
 
 @step
-def _weakest_split(table: _Table, row: int, bar: Bar) -> float:
+def _weakest_split(table: TableArrays, row: int, bar: Bar) -> float:
     """Where one split of an itemset is steady, the movements of the others are echoes."""
     start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
     lowest, highest = np.inf, -np.inf
@@ -129,33 +146,31 @@ def _weakest_split(table: _Table, row: int, bar: Bar) -> float:
 
 
 @kernel
-def _made_of(offsets: Ints, items: Ints, rows: Ints, allowed: Flags) -> Ints:
-    kept, size = np.empty(len(rows), np.int64), 0
-    for row in rows:
-        kept[size], whole = row, True
-        for place in range(offsets[row], offsets[row + 1]):
-            whole &= allowed[items[place]]
-        size += whole
-    return kept[:size]
+def _made_of(itemsets: Ragged, rows: Ints, allowed: Flags) -> Flags:
+    whole = np.ones(len(rows), np.bool_)
+    for number, row in enumerate(rows):
+        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+            whole[number] &= allowed[itemsets.values[place]]
+    return whole
+
+
+@step
+def _p_values(
+    board: Ints, _is_helper: bool, table: TableArrays, rows: Ints, bars: Bars, p_values: Floats
+) -> None:
+    """1 for those that do not clear their bar."""
+    first = _ROWS_A_TASK * next_task(board)
+    while first < len(rows):
+        for place in range(first, min(first + _ROWS_A_TASK, len(rows))):
+            row = rows[place]
+            is_lift = table.itemsets.offsets[row + 1] - table.itemsets.offsets[row] > 1
+            found = _weakest_split(table, row, bars[int(is_lift)])
+            p_values[place] = p_value(found) if found else 1.0
+        first = _ROWS_A_TASK * next_task(board)
 
 
 @kernel
-def _suspects(table: _Table, rows: Ints, passed_over: Flags, bars: Bars) -> tuple[Ints, Floats]:
-    suspects, p_values, size = np.empty(len(rows), np.int64), np.empty(len(rows)), 0
-    for row in rows:
-        start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
-        watched = True
-        for place in range(start, stop):
-            watched &= not passed_over[table.itemsets.values[place]]
-        found = _weakest_split(table, row, bars[int(stop - start > 1)]) if watched else 0.0
-        if found:
-            suspects[size], p_values[size] = row, p_value(found)
-            size += 1
-    return suspects[:size], p_values[:size]
-
-
-@kernel
-def _movements(table: _Table, rows: Ints, length: int) -> tuple[Floats, Floats]:
+def _movements(table: TableArrays, rows: Ints, length: int) -> tuple[Floats, Floats]:
     """Now over before, and the count expected now, for the commoner itemsets of that length."""
     ratios, expected, size = np.empty(len(rows)), np.empty(len(rows)), 0
     for row in rows:

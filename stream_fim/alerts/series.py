@@ -89,7 +89,7 @@ class BlockCounts:
         counts = np.zeros((len(self._rows), len(blocks)), np.int32)
         if self._rows and baskets:
             expired = self.blocks.searchsorted(blocks[0])
-            counts[:, blocks.searchsorted(self.blocks[expired:])] = self.counts[:, expired:]
+            _spread(self.counts[:, expired:], blocks.searchsorted(self.blocks[expired:]), counts)
             added = {block: parts for block, parts in self._uncounted.items() if block in baskets}
             places = blocks.searchsorted(list(added))
             counts[:, places] += self._count(self._itemsets, list(added.values()))
@@ -119,7 +119,15 @@ class BlockCounts:
 
 def _in_words(baskets: Ragged) -> _Words:
     starts = np.append(baskets.offsets[:-1:64], baskets.offsets[-1])
-    return _Words(baskets.size, starts, baskets.values.astype(np.int32), _bits(baskets.offsets))
+    return _Words(baskets.size, starts, baskets.values, _bits(baskets.offsets))
+
+
+@step
+def _spread(columns: Ints, places: Ints, counts: Ints) -> None:
+    """``counts[:, places] = columns``, which NumPy does a column at a time."""
+    for row in range(len(counts)):
+        for column in range(len(places)):
+            counts[row, np.uint64(places[column])] = columns[row, column]
 
 
 @kernel

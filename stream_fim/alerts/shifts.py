@@ -8,6 +8,7 @@ import numpy as np
 
 from stream_fim.alerts.evidence import (
     Bar,
+    Period,
     beside_swings,
     is_product,
     mover,
@@ -23,7 +24,7 @@ from stream_fim.alerts.reports import period_of
 from stream_fim.alerts.screen import Bars
 from stream_fim.arrays import Floats
 from stream_fim.events.types import Items
-from stream_fim.jit import kernel
+from stream_fim.jit import kernel, step
 
 _STILL_SHIFTED_SCORE = 1.5
 _TURNED_BACK_SCORE = 2.5
@@ -42,33 +43,35 @@ def confirmed(
         return found != 0 and p_value(found) <= rate * share * len(suspects)
 
     def examined(items: Items, share: float) -> Shift | None:
-        patterns, pool, shifts = split[items], ledger.normal_blocks(history, items), []
-        all_series = history.series([pattern.counted for pattern in patterns])
-        for pattern, series in zip(patterns, all_series, strict=True):
+        pool, shifts = ledger.normal_blocks(history, items), []
+        for pattern in split[items]:
+            series = all_series[places[pattern]]
             (now, normal), before = history.compared(series, pool), total(series, history.baseline)
             moved = () if pattern.is_product else ((), *pattern)[mover(now, before)]
-            bar = bars[len(items) > 1]
+            common, least = bars[len(items) > 1]
             if moved:  # It follows from one side's sales, so it is news only if they would be.
-                bar = Bar(bar.common, max(bar.least_ratio, bars[0].least_ratio))
-            scores = [
-                matched[pattern],
-                shift_score(now, before, bar),
-                shift_score(now, normal, bar),
-            ]
-            if not passes(found := _weakest(scores), share):
+                least = max(least, bars[0].least_ratio)
+            found = _weakest_score(matched[places[pattern]], now, before, normal, common, least)
+            if not passes(found, share):
                 return None
             dispersion, stretches = history.dispersion(series, pool)
             found = beside_swings(found, ratio_of(now, before), dispersion, stretches)
             shifts.append(Shift(pattern, series, pool, moved, found, dispersion, share))
-        weakest = _weakest([shift.score for shift in shifts])
-        return next(s for s in shifts if s.score == weakest) if passes(weakest, share) else None
+        weakest = min(shifts, key=lambda shift: abs(shift.score))
+        agree = len({shift.sign for shift in shifts}) == 1
+        return weakest if agree and passes(weakest.score, share) else None
 
     # Rhythm is what dismisses most suspects, so that comparison is made for all at once.
     split = {items: splits(items) for items in suspects}
     patterns = list(chain.from_iterable(split.values()))
-    periods = history.periods([pattern.counted for pattern in patterns])
-    matched = dict(zip(patterns, _shift_scores(*periods, bars).tolist(), strict=True))
-    left = [items for items in suspects if passes(matched[split[items][0]], suspects[items])]
+    places = dict(zip(patterns, range(len(patterns)), strict=True))
+    all_series = history.series([pattern.counted for pattern in patterns])
+    matched = _shift_scores(*history.periods(all_series), bars).tolist()
+    left = [
+        items
+        for items, share in suspects.items()
+        if passes(matched[places[split[items][0]]], share)
+    ]
     shifts = filter(None, (examined(items, suspects[items]) for items in left))
     return sorted(shifts, key=lambda shift: (-abs(shift.score), shift.pattern))
 
@@ -81,14 +84,17 @@ def ended(
     To revert, a level must both be clearly back from where it was at the alert and look normal.
     Between those two, the alert stays open, and so it does not flap.
     """
-    recent, _ = history.periods([alert.pattern.counted for alert in alerts])
+    all_series = history.series([alert.pattern.counted for alert in alerts])
+    recent, _ = history.periods(all_series)
     alerted = np.array([alert.level for alert in alerts])
-    for alert, since in zip(alerts, _scores(recent, alerted).tolist(), strict=True):
+    for place, (alert, since) in enumerate(
+        zip(alerts, _scores(recent, alerted).tolist(), strict=True)
+    ):
         turned_back = -alert.sign * since >= _TURNED_BACK_SCORE
         if not turned_back and alert.began > oldest:
             continue
         pool = ledger.normal_blocks(history, alert.pattern.items) & (history.blocks < alert.began)
-        now, normal = history.compared(history.series([alert.pattern.counted])[0], pool)
+        now, normal = history.compared(all_series[place], pool)
         normal = normal if normal[3] else period_of(alert.event.before)
         ratio, margin = ratio_of(now, normal), math.sqrt(least_ratio)
         near = ratio < margin if alert.sign > 0 else ratio * margin > 1
@@ -99,9 +105,14 @@ def ended(
             yield alert, "new_normal"
 
 
-def _weakest(scores: list[float]) -> float:
-    """0 unless they agree on the direction."""
-    return min(scores, key=abs) if min(scores) > 0 or max(scores) < 0 else 0.0
+@step
+def _weakest_score(
+    matched: float, now: Period, before: Period, normal: Period, common: float, least_ratio: float
+) -> float:
+    """0 unless the three comparisons agree on the direction."""
+    bar = Bar(common, least_ratio)  # made here, as a named tuple is slow to pass
+    scores = matched, shift_score(now, before, bar), shift_score(now, normal, bar)
+    return max(min(scores), 0.0) + min(max(scores), 0.0)
 
 
 @kernel

@@ -15,7 +15,6 @@ from itertools import compress, pairwise
 import numpy as np
 
 from stream_fim.alerts.causes import Causes
-from stream_fim.alerts.evidence import Bar
 from stream_fim.alerts.history import History
 from stream_fim.alerts.ledger import Episode, Ledger
 from stream_fim.alerts.reports import Reporter, Shifted
@@ -95,10 +94,13 @@ class Watch:
         if "alerts" not in self._settings.outputs or (table.baskets and not due):
             return []
         self._ledger.forget(newest - self._shape.blocks + 1)
+        screen, products, least = None, self._catalogue.products, self._settings.least_ratio
+        if 0 < 2 * int(table.recent[0]) <= table.baskets:
+            screen = Screen(table, model.itemsets, products, least, self._rate)
         history = self._history(newest) if self._ledger.open else None
         events = self._settle(history, stamp) if history else []
-        if 0 < 2 * int(table.recent[0]) <= table.baskets:
-            events += self._raise(newest, history, model, stamp)
+        if screen is not None:
+            events += self._raise(newest, history, screen, model.threshold, stamp)
         return events
 
     def _history(self, newest: int) -> History:
@@ -120,19 +122,17 @@ class Watch:
         return events
 
     def _raise(
-        self, newest: int, history: History | None, model: Model, stamp: Stamp
+        self, newest: int, history: History | None, screen: Screen, threshold: int, stamp: Stamp
     ) -> list[Event]:
-        table, catalogue, least = self._engine.table, self._catalogue, self._settings.least_ratio
-        causes = Causes(self._ledger.open.values(), table, model.threshold, catalogue)
-        screen = Screen(table, model.itemsets, catalogue.products, self._rate)
-        passed_over = causes.products
-        screen.narrow((Bar(1.0, least), Bar(1.0, least)), passed_over)
-        risers = self._risers.find(model.threshold) if self._shape.timed else NO_RISERS
+        table = self._engine.table
+        causes = Causes(self._ledger.open.values(), table, threshold, self._catalogue)
+        screen.first_suspects(passed_over=causes.products)
+        risers = self._risers.find(threshold) if self._shape.timed else NO_RISERS
         if not len(screen.rows) and not risers.size:
             return []
         history = history or self._history(newest)
-        bars = screen.bars(least, history.has_precedent)
-        screen.narrow(bars, passed_over)
+        bars = screen.bars(history.has_precedent)
+        screen.narrow(bars)
         shares = (screen.shares * (1 - _RISERS_SHARE)).tolist()
         shares += [_RISERS_SHARE / self._risers.possible] * risers.size if risers.size else []
         itemsets = Ragged.concat([table.itemsets.take(screen.rows), risers])

@@ -1,5 +1,7 @@
 """Itemsets and their counts, as everything downstream of a mining algorithm sees them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words, grown
@@ -7,6 +9,16 @@ from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
 from stream_fim.jit import kernel
 
 UNKNOWN = -1
+
+
+class TableArrays(NamedTuple):
+    """An `ItemsetTable` as kernels take it."""
+
+    counts: Ints
+    recent: Ints
+    keys: Words
+    rows: Records
+    itemsets: Ragged
 
 
 class ItemsetTable:
@@ -50,6 +62,10 @@ class ItemsetTable:
     @property
     def itemsets(self) -> Ragged:
         return Ragged(self._offsets[: self.size + 1], self._items[: self._offsets[self.size]])
+
+    @property
+    def arrays(self) -> TableArrays:
+        return TableArrays(self.counts, self.recent, self.keys, self.index, self.itemsets)
 
     def frequent(self, threshold: int) -> Ints:
         """The rows of the non-empty itemsets with at least that count, ascending."""

@@ -14,13 +14,13 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH, Catalogue
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, product_at_least, step
-from stream_fim.mining.table import ItemsetTable
+from stream_fim.mining.table import ItemsetTable, TableArrays
 from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import figure
 from stream_fim.rules.negative import NegativeRules, frequent_items
 from stream_fim.rules.order import AnyRules
-from stream_fim.rules.splits import Rules, TableArrays, arrays_of, as_integers
+from stream_fim.rules.splits import Rules, as_integers
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.rules import Condition, NamedRule
 
@@ -66,7 +66,7 @@ def improving(margin: Fraction, rules: AnyRules, mined: Mined) -> Flags:
     """Whether a rule is more confident, and by the margin, than all with part of its antecedent."""
     if isinstance(rules, NegativeRules):
         return np.ones(len(rules.antecedents), np.bool_)
-    return _improving(arrays_of(mined.table), rules, as_integers(margin))
+    return _improving(mined.table.arrays, rules, as_integers(margin))
 
 
 def significant(error_rate: float, rules: AnyRules, mined: Mined) -> Flags:

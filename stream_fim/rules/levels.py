@@ -8,8 +8,8 @@ from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.dimensions import ATTRIBUTE, Kinship
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
-from stream_fim.mining.table import ItemsetTable
-from stream_fim.rules.splits import Rules, TableArrays, arrays_of
+from stream_fim.mining.table import ItemsetTable, TableArrays
+from stream_fim.rules.splits import Rules
 from stream_fim.settings.patterns import PatternSettings
 
 _LONGEST_WIDENED = 8
@@ -35,7 +35,7 @@ def surprising(table: ItemsetTable, rules: Rules, kinship: Kinship, margin: floa
     a quarter of its support and the same confidence.
     """
     known = np.sort(rules.antecedents.astype(np.int64) << 32 | rules.consequents)
-    return _surprising(arrays_of(table), rules, known, kinship.above, margin)
+    return _surprising(table.arrays, rules, known, kinship.above, margin)
 
 
 @step

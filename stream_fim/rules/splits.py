@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Records, Words, grown
+from stream_fim.arrays import Flags, Ints, Records, grown
 from stream_fim.errors import UsageError
 from stream_fim.hashing import place_of, scrambled
-from stream_fim.jit import kernel, product_at_least, step
-from stream_fim.mining.table import ItemsetTable, lowest_fitting
+from stream_fim.jit import product_at_least, signed, step
+from stream_fim.mining.table import ItemsetTable, TableArrays, lowest_fitting
 from stream_fim.rules.measures import Counts
 
 MAX_SPLITS = 100_000_000
@@ -53,17 +53,6 @@ class Rules(NamedTuple):
 
 
 NO_RULES = Rules(*np.zeros((3, 0), np.int32))
-
-
-class TableArrays(NamedTuple):
-    counts: Ints
-    keys: Words
-    rows: Records
-    itemsets: Ragged
-
-
-def arrays_of(table: ItemsetTable) -> TableArrays:
-    return TableArrays(table.counts, table.keys, table.index, table.itemsets)
 
 
 class _Thresholds(NamedTuple):
@@ -111,7 +100,7 @@ class RuleFinder:
         if table is not self._table:
             self._table, self._size, self._opened = table, 0, np.zeros(0, np.bool_)
         self._opened = grown(self._opened, table.size)
-        arrays = arrays_of(table)
+        arrays = table.arrays
         while True:
             found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
             thresholds = _Thresholds(threshold, *self._ratios, *self._caps, roles)
@@ -178,7 +167,7 @@ def _allowed(roles: Ints, split: Any) -> bool:
     )
 
 
-@kernel
+@step
 def _scan(
     table: TableArrays,
     thresholds: _Thresholds,
@@ -189,13 +178,13 @@ def _scan(
 ) -> tuple[int, int, bool]:
     """Returns the numbers of splits and of rules found, and False if either array filled first."""
     counts, offsets = table.counts, table.itemsets.offsets
-    floor, roles = thresholds.floor, thresholds.roles
+    floor, confidence, lift, _, _, roles = thresholds
     full = len(splits) - _LONGEST
     count: Any = 0
     scanned = 0
     for row in range(1, len(counts) + 1):
         last = row == len(counts)
-        if not last and (opened[row] | (counts[row] < floor)):
+        if not last and (opened[np.uint64(row)] | (counts[np.uint64(row)] < floor)):
             continue
         if size > full:
             return size, count, False
@@ -203,11 +192,11 @@ def _scan(
         if wanted and (len(roles) == 0 or roles[row] & ITEMSET):
             size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
         while scanned < size:
-            split = splits[scanned]
+            split = splits[np.uint64(scanned)]
             scanned += 1
-            both, left = np.int64(counts[split.itemset]), np.int64(counts[split.antecedent])
-            confident = (both >= floor) & _passes(both, left, thresholds.confidence)
-            if count == found.shape[1] or size > full:
+            both, left = counts[np.uint32(split.itemset)], counts[np.uint32(split.antecedent)]
+            confident = (both >= floor) & _passes(signed(both), signed(left), confidence)
+            if (count == found.shape[1]) | (size > full):
                 return size, count, False
             if confident & (split.next_item != _EXTENDED):
                 sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
@@ -216,8 +205,11 @@ def _scan(
                 split.next_item = _EXTENDED
             if len(roles) and not _allowed(roles, split):
                 continue
-            found[0, count], found[1, count] = split.itemset, split.antecedent
-            found[2, count] = split.consequent
-            expected = left * counts[split.consequent]
-            count += confident & _passes(both * counts[0], expected, thresholds.lift)
+            place = np.uint64(count)
+            found[0, place], found[1, place] = split.itemset, split.antecedent
+            found[2, place] = split.consequent
+            if lift[0]:
+                expected = signed(left) * counts[split.consequent]
+                confident &= _passes(signed(both) * counts[0], expected, lift)
+            count += confident
     return size, count, True

@@ -5,8 +5,7 @@ import numpy as np
 from stream_fim.arrays import Flags, Ints
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel
-from stream_fim.mining.table import ItemsetTable
-from stream_fim.rules.splits import TableArrays, arrays_of
+from stream_fim.mining.table import ItemsetTable, TableArrays
 
 
 def in_view(kind: str, table: ItemsetTable, frequent: Ints) -> Ints:
@@ -19,7 +18,7 @@ def in_view(kind: str, table: ItemsetTable, frequent: Ints) -> Ints:
     """
     if kind == "all":
         return frequent
-    return frequent[~_absorbed(arrays_of(table), frequent, kind == "closed")[frequent]]
+    return frequent[~_absorbed(table.arrays, frequent, kind == "closed")[frequent]]
 
 
 @kernel
