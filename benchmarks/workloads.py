@@ -40,8 +40,8 @@ def generated(
     # Each rank is handed to a new product once a lifetime, at its own moment.
     moments = np.random.default_rng(0).random(products)[ranks]
     ages = (start + np.arange(ends[-1]) / length) * turnover / products + moments
-    codes = ranks + products * ages.astype(np.int64)
-    names = np.array([f"sku{code}" for code in range(codes.max() + 1)], object)[codes].tolist()
+    codes, places = np.unique(ranks + products * ages.astype(np.int64), return_inverse=True)
+    names = np.array([f"sku{code}" for code in codes.tolist()], object)[places].tolist()
     spans = zip([0, *ends[:-1].tolist()], ends.tolist(), strict=True)
     return [list(dict.fromkeys(names[first:stop])) for first, stop in spans]
 
