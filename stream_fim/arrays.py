@@ -29,15 +29,6 @@ def grown(array: _Array, size: int, fill: Any = 0) -> _Array:
     return larger  # type: ignore[return-value]
 
 
-def reserved(array: _Array, size: int) -> _Array:
-    """`grown` with far more to spare, for a pool whose unused end is never read.
-
-    Untouched pages of a large array cost nothing, while each copy stalls a slide.
-    """
-    is_middling = 1 << 18 <= size * array.itemsize <= 1 << 25
-    return grown(array, 8 * size if is_middling and size > len(array) else size)
-
-
 def offsets_of(lengths: Ints) -> Ints:
     """Where each row starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

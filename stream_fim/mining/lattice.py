@@ -26,8 +26,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, grown, reserved
+from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.jit import kernel, step
+from stream_fim.mining.pools import reserved
 
 UNMARKED = -1
 NO_CELLS = -1
@@ -85,11 +86,10 @@ def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:
-    records = reserved(lattice.nodes, nodes)
     return lattice._replace(
-        nodes=records,
-        counts=grown(lattice.counts, len(records)),
-        recent=grown(lattice.recent, len(records)),
+        nodes=reserved(lattice.nodes, nodes),
+        counts=grown(lattice.counts, nodes),
+        recent=grown(lattice.recent, nodes),
         cells=reserved(lattice.cells, cells),
         children=reserved(lattice.children, children),
     )
@@ -156,7 +156,7 @@ def has_room(lattice: Lattice, parent: int, cells: int) -> bool:
     children = 2 * lattice.nodes[parent].children + 1
     used.request = max(used.request, cells, children)
     return bool(
-        used.nodes < len(lattice.nodes)
+        used.nodes < min(len(lattice.nodes), len(lattice.counts))
         and used.cells + cells <= len(lattice.cells)
         and used.children + children <= len(lattice.children)
     )

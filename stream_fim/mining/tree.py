@@ -21,10 +21,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, grown, reserved
+from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.errors import StreamFimError
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
 from stream_fim.jit import kernel, prefetch, signed, step
+from stream_fim.mining.pools import reserved
 
 SIGNATURE_BITS = 64
 _NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "recent")], align=True)
@@ -113,14 +114,9 @@ class FpTree:
 
 
 def _extended(array: Records, size: int) -> Records:
-    """A large array grows in place, since a copy would double the peak memory."""
-    if len(array) < _SMALL_TREE:
-        return reserved(array, size)
     if size > _MOST_NODES:
         raise StreamFimError(f"the baskets of a window have over {_MOST_NODES:,} items; shorten it")
-    if size > len(array):
-        array.resize(size + size // 16, refcheck=False)
-    return array
+    return reserved(array, size)
 
 
 @step

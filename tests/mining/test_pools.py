@@ -1,0 +1,13 @@
+import numpy as np
+
+from stream_fim.mining.pools import reserved
+
+
+def test_a_pool_keeps_its_rows_and_gains_zeros_however_it_grows():
+    pool, filled = np.zeros(0, np.int64), 0
+    for size in (10, 1_000, 40_000, 600_000, 5_000_000):  # copied, mapped, and at last moved
+        pool = reserved(pool, size)
+        assert len(pool) >= size
+        assert (pool[:filled] == np.arange(filled)).all()
+        assert not pool[filled:size].any()
+        pool[:size], filled = np.arange(size), size
