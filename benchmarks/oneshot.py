@@ -42,26 +42,26 @@ def run() -> Iterator[Comparison]:
     with TemporaryDirectory() as scratch:
         files = {path: SUPPORTS[name] for name in SUPPORTS if (path := public_file(f"{name}.dat"))}
         if not files:
-            files[_written(Path(scratch, "generated.dat"), generated(100_000))] = SUPPORTS["retail"]
+            files[written(Path(scratch, "generated.dat"), generated(100_000))] = SUPPORTS["retail"]
         rows = []
         for path, supports in files.items():
             for support in supports:
-                rows.append(_to_a_frame(path, support))
+                rows.append(to_a_frame(path, support))
                 yield rows[-1]
         ours, others = (geometric_mean(row[column] for row in rows) for column in (1, 3))
         yield Comparison("geometric mean", ours, "the fastest of each", others)
         yield _whole_command(
             public_file("groceries.csv")
-            or _written(Path(scratch, "generated.csv"), generated(10_000, 170, 4), ",")
+            or written(Path(scratch, "generated.csv"), generated(10_000, 170, 4), ",")
         )
 
 
-def _written(path: Path, baskets: list[list[str]], separator: str = " ") -> Path:
+def written(path: Path, baskets: list[list[str]], separator: str = " ") -> Path:
     path.write_text("".join(f"{separator.join(basket)}\n" for basket in baskets))
     return path
 
 
-def _to_a_frame(path: Path, support: float) -> Comparison:
+def to_a_frame(path: Path, support: float) -> Comparison:
     def ours() -> int:
         return len(mine(path, min_support=support).itemsets())
 
@@ -82,8 +82,8 @@ def _peers(path: Path, support: float) -> dict[str, Callable[[], int]]:
     import rusket
 
     calls = {
-        "pyfim FP-growth": partial(_pyfim, fim.fpgrowth, path, support),
-        "pyfim Eclat": partial(_pyfim, fim.eclat, path, support),
+        "pyfim FP-growth": partial(with_pyfim, fim.fpgrowth, path, support),
+        "pyfim Eclat": partial(with_pyfim, fim.eclat, path, support),
         "rusket FP-growth": partial(_rusket, rusket.fpgrowth, path, support),
     }
     # It intersects every two frequent items, which takes seconds once they are thousands.
@@ -92,7 +92,7 @@ def _peers(path: Path, support: float) -> dict[str, Callable[[], int]]:
     return calls
 
 
-def _pyfim(miner: Callable[..., list], path: Path, support: float) -> int:
+def with_pyfim(miner: Callable[..., list], path: Path, support: float) -> int:
     """With the garbage collector off, which would otherwise double its time."""
     import pandas as pd
 
@@ -100,7 +100,7 @@ def _pyfim(miner: Callable[..., list], path: Path, support: float) -> int:
     try:
         baskets = [line.split() for line in path.read_text().splitlines()]
         found = miner(baskets, supp=-ceil(support * len(baskets) - 1e-9))
-        return len(pd.DataFrame(found, columns=["items", "count"]))
+        return len(pd.DataFrame(found))
     finally:
         gc.enable()
 

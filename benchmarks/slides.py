@@ -51,9 +51,8 @@ def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
     """Ours is the better of two whole runs, as the peer's is of two calls."""
     runs = (slide_times(work, baskets) for _ in range(2))
     times, miner = min(runs, key=lambda run: sum(run[0]))
-    case = f"{work.name}, {work.window:,} / {work.slide:,}, count {work.min_count:,}"
     peer = fastest_peer(work, baskets, len(miner.itemsets()))
-    return Comparison(case, fmean(times), *peer), times
+    return Comparison(work.case, fmean(times), *peer), times
 
 
 def warm_up() -> None:

@@ -18,6 +18,10 @@ class Workload(NamedTuple):
     slide: int
     min_count: int
 
+    @property
+    def case(self) -> str:
+        return f"{self.name}, {self.window:,} / {self.slide:,}, count {self.min_count:,}"
+
 
 def generated(
     size: int,
