@@ -13,6 +13,7 @@ from stream_fim.errors import UsageError
 from stream_fim.files.reader import Feed
 from stream_fim.oneshot.advice import percent
 from stream_fim.oneshot.result import Result
+from stream_fim.spreadsheet import as_csv
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".txt": "table"}
 _FORMATS |= dict.fromkeys([".jsonl", ".ndjson"], "jsonl")
@@ -69,15 +70,11 @@ class Destination:
                 print(f"{percent(support):>11} {count:>11,}", *(f"{cell:>16}" for cell in cells))
 
     def _write_frame(self, frame: pl.DataFrame) -> None:
+        if self._format not in ("parquet", "jsonl"):
+            write_all(as_csv(frame, marked=self._path is not None))
+            return
         data = BytesIO()
-        if self._format == "parquet":
-            frame.write_parquet(data)
-        elif self._format == "jsonl":
-            frame.write_ndjson(data)
-        else:
-            # Without the mark, Excel reads the file in the local code page.
-            marked = self._path is not None
-            _as_cells(frame).write_csv(data, include_bom=marked, quote_style="non_numeric")
+        (frame.write_parquet if self._format == "parquet" else frame.write_ndjson)(data)
         write_all(data.getvalue())
 
     @contextmanager
@@ -87,10 +84,3 @@ class Destination:
         else:
             with self._path.open("w", encoding="utf-8") as file, redirect_stdout(file):
                 yield
-
-
-def _as_cells(frame: pl.DataFrame) -> pl.DataFrame:
-    """As in the dashboard's export: an apostrophe keeps a name from being run as a formula."""
-    joined = pl.col(pl.List(pl.String)).list.join(" + ").str.replace(r"^(\s*[=+@-])", "'$1")
-    measures = pl.col(pl.Float64)
-    return frame.with_columns(joined, pl.when(measures.is_finite()).then(measures))

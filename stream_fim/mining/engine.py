@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from math import isqrt
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from stream_fim.settings.values import NO_CAP
 _SPARE_NODES = 1024
 _SLIDES_A_REGROWTH = 64
 """Growing the lattice anew costs about as much as carrying its clutter through so many slides."""
+_FEWEST_TO_SAMPLE = 200_000
 _SAMPLE_COUNT = 200
-"""What the threshold comes to in a sample. Its error is then 7%, and we look 20% below it."""
-_LEAST_STRIDE = 4
+"""The least that the threshold may come to in a sample."""
+_LEAST_STRIDE, _MOST_STRIDE = 4, 64
 _UNMARKED_FLOOR = 1 << 31
 """Above any floor, so that the next growth marks from scratch."""
 _NO_RANKS = np.zeros(0, np.int32)
@@ -163,8 +165,8 @@ class Engine:
 
     def _count_backlog(self, threshold: int, limit: int) -> None:
         """As DIC does: find candidates in a part of the baskets, and count them in the rest."""
-        blocks, stride = self._blocks, threshold // _SAMPLE_COUNT
-        if stride < _LEAST_STRIDE:
+        blocks, stride = self._blocks, min(threshold // _SAMPLE_COUNT, _MOST_STRIDE)
+        if stride < _LEAST_STRIDE or self.table.baskets < _FEWEST_TO_SAMPLE:
             blocks.catch_up()
             return
 
@@ -174,7 +176,8 @@ class Engine:
             return Changes(blocks.ranking.paths(baskets), signs, signs * (block in blocks.recent))
 
         blocks.load_sample(stride)
-        self._grow(max(1, threshold * 4 // (5 * stride)), limit, sample=True)
+        expected = threshold // stride  # Few frequent itemsets fall three standard errors short.
+        self._grow(max(1, expected - 3 * isqrt(expected)), limit, sample=True)
         push_all(self._lattice, [partial(waiting, block) for block in blocks.backlog])
         self._floor = _UNMARKED_FLOOR
 

@@ -86,10 +86,11 @@ def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:
+    records = reserved(lattice.nodes, nodes)
     return lattice._replace(
-        nodes=reserved(lattice.nodes, nodes),
-        counts=grown(lattice.counts, nodes),
-        recent=grown(lattice.recent, nodes),
+        nodes=records,
+        counts=grown(lattice.counts, len(records)),
+        recent=grown(lattice.recent, len(records)),
         cells=reserved(lattice.cells, cells),
         children=reserved(lattice.children, children),
     )
@@ -156,7 +157,7 @@ def has_room(lattice: Lattice, parent: int, cells: int) -> bool:
     children = 2 * lattice.nodes[parent].children + 1
     used.request = max(used.request, cells, children)
     return bool(
-        used.nodes < min(len(lattice.nodes), len(lattice.counts))
+        used.nodes < len(lattice.nodes)
         and used.cells + cells <= len(lattice.cells)
         and used.children + children <= len(lattice.children)
     )

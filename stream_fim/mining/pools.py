@@ -24,7 +24,8 @@ def reserved(array: Records, size: int) -> Records:
     if size <= len(array) or needed < _SMALL or sys.platform != "linux":
         return grown(array, size)
     length = min(8 * needed, needed + _MOST_SPARE)
-    if isinstance(pages := array.base, mmap.mmap) and array.nbytes >= _LARGE:
+    pages: object = array.base
+    if isinstance(pages, mmap.mmap) and array.nbytes >= _LARGE:
         pages.resize(length)
     else:
         pages = mmap.mmap(-1, length, mmap.MAP_PRIVATE)

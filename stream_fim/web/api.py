@@ -57,11 +57,11 @@ async def _patterns(
     totals["total"] = int(np.count_nonzero(kept))
     page = _page(query, totals["total"])
     rows = search.ordered(columns, scope.vocabulary, kept, query, page.stop)[page]
-    records = search.records(columns, rows, query)
+    found, measures = columns.events[rows], search.measures(columns, rows, query)
     if query.format == "csv":
-        fields = [*fields, query.sort, *query.measure]
-        return await _download(request, records, fields, bool(scope.vocabulary.names))
-    return answer({**totals, "results": list(records)})
+        names = scope.vocabulary.names
+        return await _download(request, export.of_patterns(found, fields, measures, names))
+    return answer({**totals, "results": list(search.records(found, measures))})
 
 
 async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) -> web.StreamResponse:
@@ -70,10 +70,10 @@ async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) ->
     if query.scope == EVERY_SCOPE:
         scopes = list(feed.model.scopes.values())
     found = search.alerts(scopes, query)
-    records = (alert.record() for alert in found[_page(query, len(found))])
+    page = found[_page(query, len(found))]
     if query.format == "csv":
-        return await _download(request, records, export.ALERT_FIELDS, named=False)
-    return answer({"total": len(found), "results": list(records)})
+        return await _download(request, export.of_alerts(page))
+    return answer({"total": len(found), "results": [alert.record() for alert in page]})
 
 
 async def history(feed: Feed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
@@ -177,15 +177,13 @@ def _page(query: Any, total: int) -> slice:
     return slice(start, start + (default if query.limit is None else query.limit))
 
 
-async def _download(
-    request: web.Request, records: Iterable[search.Record], fields: Sequence[str], named: bool
-) -> web.StreamResponse:
+async def _download(request: web.Request, chunks: Iterable[bytes]) -> web.StreamResponse:
     disposition = f'attachment; filename="{request.path.rpartition("/")[2]}.csv"'
     headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
     response = web.StreamResponse(headers=headers)
     await response.prepare(request)
     with suppress(ConnectionError):
-        for chunk in export.csv_chunks(records, fields, named):
+        for chunk in chunks:
             await response.write(chunk)
             await asyncio.sleep(0)  # Let other requests in.
     return response

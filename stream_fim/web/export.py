@@ -1,16 +1,14 @@
-"""Results as CSV that a spreadsheet opens with every name still text."""
+"""The API's results as CSV downloads."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from math import isfinite
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
-from stream_fim.web.search import Record
+from stream_fim.arrays import Floats, Ints, Objects
+from stream_fim.web.alerts import Alert
 
-_ROWS_A_CHUNK = 1000
-_ITEM_FIELDS = ("items", "antecedent", "consequent", "item", "sequence")
+_ROWS_A_CHUNK = 10_000
+_ITEM_FIELDS = ("items", "antecedent", "consequent", "sequence")
 
 ITEMSET_FIELDS = ("items", "count", "baskets", "support")
 RULE_FIELDS = (
@@ -24,41 +22,34 @@ ALERT_FIELDS = (
 )
 
 
-def csv_chunks(records: Iterable[Record], fields: Sequence[str], named: bool) -> Iterator[bytes]:
-    """If `named`, each column of item codes is followed by one of their names."""
-    columns = [
-        (field, suffix)
-        for field in dict.fromkeys(fields)
-        for suffix in (("", "_names") if named and field in _ITEM_FIELDS else ("",))
-    ]
-    rows = ([_cell(record, *column) for column in columns] for record in records)
-    chunk: list[list[Any]] = [[field + suffix for field, suffix in columns]]
-    encoding = "utf-8-sig"  # Without the mark, Excel reads the file in the local code page.
-    while chunk:
-        text = io.StringIO()
-        # Quoted, so that a spreadsheet that splits at semicolons cannot start a cell inside a name.
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(chunk)
-        yield text.getvalue().encode(encoding)
-        chunk, encoding = list(islice(rows, _ROWS_A_CHUNK)), "utf-8"
+def of_patterns(
+    events: Objects,
+    fields: Sequence[str],
+    measures: Mapping[str, Ints | Floats],
+    names: Mapping[str, str],
+) -> Iterator[bytes]:
+    """If there are `names`, each column of item codes is followed by one of their names."""
+    for start in range(0, max(len(events), 1), _ROWS_A_CHUNK):
+        span = slice(start, start + _ROWS_A_CHUNK)
+        some, columns = events[span].tolist(), dict[str, Any]()
+        for field in fields:
+            columns[field] = values = list(map(attrgetter(field), some))
+            if field in _ITEM_FIELDS:
+                join = (", then " if field == "sequence" else " + ").join
+                columns[field] = list(map(join, values))
+                if names:
+                    columns[f"{field}_names"] = [join(map(names.get, v, v)) for v in values]
+        yield _chunk(columns | {name: values[span] for name, values in measures.items()}, start)
 
 
-def _cell(record: Record, field: str, suffix: str) -> Any:
-    value = record.get(field)
-    if value is not None and field in _ITEM_FIELDS:
-        names = record.get("names", {}) if suffix else {}
-        items = [value] if isinstance(value, str) else value
-        value = (", then " if field == "sequence" else " + ").join(
-            names.get(item, item) for item in items
-        )
-    if isinstance(value, float) and not isfinite(value):
-        return None
-    return as_text(value) if isinstance(value, str) else value
+def of_alerts(alerts: Iterable[Alert]) -> Iterator[bytes]:
+    records = [alert.record() for alert in alerts]
+    yield _chunk({field: [record.get(field) for record in records] for field in ALERT_FIELDS}, 0)
 
 
-def as_text(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula.
+def _chunk(columns: Mapping[str, Any], start: int) -> bytes:
+    import polars as pl  # Only now, as it would slow the server's start.
 
-    >>> as_text("=1+1"), as_text("tea")
-    ("'=1+1", 'tea')
-    """
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    from stream_fim.spreadsheet import as_csv
+
+    return as_csv(pl.DataFrame(columns, strict=False), header=start == 0, marked=start == 0)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
+from stream_fim.arrays import Flags, Floats, Ints, Objects
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alert
 from stream_fim.web.model import ScopeModel
@@ -45,11 +45,15 @@ def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, s
     return rows[order[:stop]]
 
 
-def records(columns: Columns, rows: Ints, query: Any) -> Iterator[Record]:
-    """Each pattern's last event, with the measures that the query names."""
-    names = dict.fromkeys([query.sort, *query.measure, *(name for _, name, _ in _bounds(query))])
-    measures = {name: columns.column(name)[rows] for name in names}
-    for place, event in enumerate(columns.events[rows]):
+def measures(columns: Columns, rows: Ints, query: Any) -> dict[str, Ints | Floats]:
+    """Those that the query names."""
+    names = [query.sort, *query.measure, *(name for _, name, _ in _bounds(query))]
+    return {name: columns.column(name)[rows] for name in dict.fromkeys(names)}
+
+
+def records(events: Objects, measures: dict[str, Ints | Floats]) -> Iterator[Record]:
+    """Each pattern's last event, with those measures."""
+    for place, event in enumerate(events):
         record: Record = msgspec.to_builtins(event)
         del record["type"], record["id"]
         for name, values in measures.items():
