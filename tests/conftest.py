@@ -1,5 +1,6 @@
 import signal
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 # A run in the background ignores Ctrl-C, and so would the processes that tests interrupt.
@@ -15,3 +16,15 @@ settings.register_profile(
     report_multiple_bugs=False,
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Small windows then take the ways of large ones: two threads, and a backlog on restart."""
+    monkeypatch.setattr("stream_fim.sharing.CORES", 2)
+    monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.alerts.screen._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.mining.engine._FEWEST_TO_SAMPLE", 0)
+    monkeypatch.setattr("stream_fim.mining.engine._SAMPLE_COUNT", 1)
+    monkeypatch.setattr("stream_fim.mining.engine._LEAST_STRIDE", 2)

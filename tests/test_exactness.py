@@ -129,6 +129,7 @@ def test_the_threshold_rises_over_budget_and_comes_back_down():
     assert over == [False] * 33 + [True] * 20 + [False] * 47
 
 
+@pytest.mark.usefixtures("as_if_large")
 @settings(max_examples=40)
 @given(shops, thresholds, st.integers(0, 999), st.booleans())
 def test_batching_and_restarts_change_no_event(baskets, given, seed, timed):

@@ -20,17 +20,6 @@ def random_block(rng, weights, size):
     return [list(set(rng.choices(items, weights, k=rng.randint(0, 7)))) for _ in range(size)]
 
 
-@pytest.fixture
-def as_if_large(monkeypatch):
-    """Small windows then take the ways of large ones: two threads, and a backlog on restart."""
-    monkeypatch.setattr("stream_fim.sharing.CORES", 2)
-    monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
-    monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
-    monkeypatch.setattr("stream_fim.mining.engine._FEWEST_TO_SAMPLE", 0)
-    monkeypatch.setattr("stream_fim.mining.engine._SAMPLE_COUNT", 1)
-    monkeypatch.setattr("stream_fim.mining.engine._LEAST_STRIDE", 2)
-
-
 @pytest.mark.usefixtures("as_if_large")
 @pytest.mark.parametrize("seed", range(48))
 def test_counts_and_recent_counts_equal_brute_force(seed):
