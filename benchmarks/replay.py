@@ -21,9 +21,8 @@ from benchmarks.harness import Comparison, seconds
 from benchmarks.workloads import Baskets, generated, peer_calls
 from stream_fim.events.types import iso_time
 
-WINDOW, SLIDE, SLIDES = 500_000, 5_000, 200
 SUPPORT, MIN_COUNT, MAX_LENGTH, CONFIDENCE, TOLERANCE = 0.001, 10, 3, 0.2, 0.1
-OPTIONS = [f"--window={WINDOW}", f"--slide={SLIDE}", f"--min-support={SUPPORT}"]
+SLIDES = 200
 
 Figures = dict[tuple[tuple[str, ...], ...], tuple[float, ...]]
 
@@ -36,16 +35,24 @@ class Message(msgspec.Struct, gc=False):
 
 
 def run() -> Iterator[Comparison]:
-    baskets = generated(SLIDE * SLIDES)
+    list(compare(slide=20))  # compiles the kernels
+    for slide in (200, 5_000):
+        yield from compare(slide)
+
+
+def compare(slide: int) -> Iterator[Comparison]:
+    """The window is half of the feed."""
+    baskets, window = generated(slide * SLIDES), slide * SLIDES // 2
     with TemporaryDirectory() as scratch:
-        path, warm_up = Path(scratch, "baskets.jsonl"), Path(scratch, "first.jsonl")
+        path, state = Path(scratch, "baskets.jsonl"), ("--state", Path(scratch, "state"))
+        options = f"--window={window}", f"--slide={slide}", f"--min-support={SUPPORT}", *state
         _write(path, baskets)
-        _write(warm_up, baskets[: 3 * SLIDE])
-        _replay(warm_up, *OPTIONS, "--state", Path(scratch, "warm"))  # compiles the kernels
-        ours = _replay(path, *OPTIONS, "--state", Path(scratch, "state"))
-        peer, script = _script(path, baskets)
-    case = f"replay {len(baskets):,} baskets, window {WINDOW:,}, slide {SLIDE:,}"
+        ours = _command(scratch, "replay", path, *options)
+        verifying = _command(scratch, "inspect", "--verify", *state)
+        peer, script = _script(path, baskets, window, slide)
+    case = f"replay {len(baskets):,} baskets, window {window:,}, slide {slide:,}"
     yield Comparison(case, ours, f"a script on {peer}", script)
+    yield Comparison("`inspect --verify` of that state", verifying, "the replay", ours)
 
 
 def _write(path: Path, baskets: Baskets) -> None:
@@ -56,22 +63,22 @@ def _write(path: Path, baskets: Baskets) -> None:
     path.write_bytes(msgspec.json.Encoder().encode_lines(messages))
 
 
-def _replay(path: Path, *options: object) -> float:
+def _command(scratch: str, *arguments: object) -> float:
     """From the start of the process to its end."""
-    command = [sys.executable, "-m", "stream_fim", "replay", str(path), *map(str, options)]
-    with path.with_suffix(".events").open("wb") as events:
+    command = [sys.executable, "-m", "stream_fim", *map(str, arguments)]
+    with Path(scratch, "events").open("wb") as events:
         return seconds(
             lambda: subprocess.run(command, stdout=events, stderr=subprocess.PIPE, check=True), 1
         )
 
 
-def _script(path: Path, baskets: Baskets) -> tuple[str, float]:
+def _script(path: Path, baskets: Baskets, size: int, step: int) -> tuple[str, float]:
     decode = msgspec.json.Decoder(Message).decode
     with path.open("rb") as lines:
-        total = seconds(lambda: deque((decode(line).items for line in lines), WINDOW), 1)
+        total = seconds(lambda: deque((decode(line).items for line in lines), size), 1)
     peer = ""
     for slide in (SLIDES * eighth // 8 for eighth in (7, 5, 3, 1)):
-        before, window = (baskets[: end * SLIDE][-WINDOW:] for end in (slide - 1, slide))
+        before, window = (baskets[: end * step][-size:] for end in (slide - 1, slide))
         calls = peer_calls(window, _threshold(window), MAX_LENGTH)
         mining = {name: seconds(call, 1) for name, call in calls.items() if peer in ("", name)}
         peer = min(mining, key=mining.__getitem__)

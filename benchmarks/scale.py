@@ -8,15 +8,14 @@ import os
 import resource
 import subprocess
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from statistics import fmean
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from benchmarks.slides import slide_times, warm_up
-from benchmarks.workloads import Baskets, Workload, generated
+from benchmarks.slides import compare, slowest_in_100, warm_up
+from benchmarks.workloads import Workload, generated
 from stream_fim import Miner
 from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
@@ -29,16 +28,12 @@ def peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def feed(folder: Path, settings: StreamSettings, pieces: Iterator[Baskets]) -> Iterator[float]:
-    """Mine and store a slide at a time, as `replay --state` does. Yields each piece's seconds."""
-    with Store(folder) as store:
-        miner = Miner.restore(settings, ())
-        for baskets in pieces:
-            began = perf_counter()
-            for start in range(0, len(baskets), settings.slide):
-                encoder.encode_lines(miner.add(baskets[start : start + settings.slide]))
-                store.write(miner.checkpoint())
-            yield perf_counter() - began
+def disk_mb(folder: str) -> float:
+    total = 0
+    for file in os.scandir(folder):
+        with suppress(FileNotFoundError):  # RocksDB deletes files as it goes.
+            total += file.stat().st_size
+    return total / 2**20
 
 
 def growth() -> None:
@@ -46,8 +41,13 @@ def growth() -> None:
     means = []
     for window in (50_000, 500_000):
         work = Workload("", list, window, 500, window // 1000)
-        means.append(fmean(slide_times(work, generated(3 * window))[0]))
-        print(f"Window {window:,}, slide 500, support 0.1%: {means[-1] * 1e3:.2f} ms a slide")
+        row, times = compare(work, generated(3 * window))
+        means.append(row.ours)
+        print(
+            f"Window {window:,}, slide 500, support 0.1%: {row.ours * 1e3:.2f} ms a slide, "
+            f"{slowest_in_100(times) * 1e3:.1f} for the slowest in 100, {max(times) * 1e3:.1f} at "
+            f"worst; {row.other_name} takes {row.other * 1e3:.0f}"
+        )
     print(f"Ten times the window takes {means[1] / means[0]:.2f} times as long")
 
 
@@ -65,37 +65,40 @@ def write(path: Path, pieces: range) -> None:
     with path.open("wb") as file:
         for seed in pieces:
             file.write(
-                encoder.encode_lines({"items": items} for items in generated(100_000, seed=seed))
+                encoder.encode_lines({"items": items} for items in generated(10_000, seed=seed))
             )
 
 
 def memory() -> None:
-    """Another half a window follows, so that the tree is compacted and reaches its largest."""
+    """A restart is timed to the end of its first slide.
+
+    Another half a window follows, so that the tree is built, is compacted and reaches its largest.
+    """
     with TemporaryDirectory() as name:
-        window, one, more = (Path(name, f"{part}.jsonl") for part in ("window", "one", "more"))
-        write(window, range(100))
-        write(more, range(100, 150))
-        one.write_text('["sku0"]\n')
-        runs = [replay(file, "--state", Path(name, "state")) for file in (window, one, more)]
+        window, slide, more = (Path(name, f"{part}.jsonl") for part in ("window", "slide", "more"))
+        write(window, range(1000))
+        write(slide, range(1000, 1001))
+        write(more, range(1001, 1500))
+        replay(slide, "--state", Path(name, "warm"))
+        runs = [replay(file, "--state", Path(name, "state")) for file in (window, slide, more)]
     (filling, _), (restarting, _), _ = runs
     print(f"10 million ten-item baskets: peak {max(peak for _, peak in runs):,.0f} MB")
     print(f"Replay {filling:.1f} s, restart {restarting:.1f} s: {filling / restarting:.1f} times")
 
 
 def turnover() -> None:
+    """Mine and store as `replay --state` does. The catalogue is replaced every two windows."""
     window, slide, sizes = 200_000, 2_000, []
-
-    def pieces() -> Iterator[Baskets]:
-        for number in range(200):  # The catalogue is replaced about once every two windows.
-            yield generated(window // 10, turnover=0.04, seed=number, start=number * window // 10)
-
-    with TemporaryDirectory() as folder:
-        settings = StreamSettings(window=window, slide=slide, min_support="0.1%")
-        for _ in feed(Path(folder), settings, pieces()):
-            disk = sum(path.stat().st_size for path in Path(folder).iterdir())
-            sizes.append((peak_mb(), disk / 2**20))
+    miner = Miner.restore(StreamSettings(window=window, slide=slide, min_support="0.1%"), ())
+    with TemporaryDirectory() as folder, Store(Path(folder)) as store:
+        for start in range(0, 20 * window, slide):
+            encoder.encode_lines(
+                miner.add(generated(slide, turnover=0.04, seed=start, start=start))
+            )
+            store.write(miner.checkpoint())
+            sizes.append((peak_mb(), disk_mb(folder)))
     for name, column in zip(("Memory", "Disk"), zip(*sizes, strict=True), strict=True):
-        early, late = max(column[:20]), max(column)
+        early, late = max(column[: 2 * window // slide]), max(column)
         print(
             f"{name} peaks after 2 and 20 turnovers: {early:.0f}, {late:.0f} MB; {late / early:.2f}"
         )

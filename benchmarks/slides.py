@@ -55,6 +55,10 @@ def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
     return Comparison(work.case, fmean(times), *peer), times
 
 
+def slowest_in_100(times: list[float]) -> float:
+    return float(np.quantile(times, 0.99, method="higher"))
+
+
 def warm_up() -> None:
     """Compile or load every kernel, also those of compaction and regrowth."""
     for slide, turnover in (100, 0), (100, 0.2), (2_000, 0):
@@ -69,11 +73,11 @@ def run() -> Iterator[Comparison]:
         if baskets := work.baskets():
             row, times = compare(work, baskets)
             rows.append(row)
-            slowest.append(row._replace(ours=float(np.quantile(times, 0.99, method="higher"))))
+            slowest.append(row._replace(ours=slowest_in_100(times)))
             yield row
     if STANDARD[0].baskets():
         ours, others = zip(*[(row.ours, row.other) for row in rows[:3]], strict=True)
         case = "Geometric mean of A, B and C"
         yield Comparison(case, geometric_mean(ours), "the fastest", geometric_mean(others))
-    for row in slowest[:3]:
-        yield row._replace(case=f"Slowest slide in 100, {row.case.split(',')[0]}")
+    for row in slowest:
+        yield row._replace(case=f"Slowest in 100, {row.case.split(', ')[0]}")
