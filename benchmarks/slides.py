@@ -49,8 +49,9 @@ def fastest_peer(
 
 def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
     """Ours is the better of two whole runs, as the peer's is of two calls."""
-    runs = (slide_times(work, baskets) for _ in range(2))
-    times, miner = min(runs, key=lambda run: sum(run[0]))
+    first = slide_times(work, baskets)[0]
+    second, miner = slide_times(work, baskets)
+    times = min(first, second, key=sum)
     peer = fastest_peer(work, baskets, len(miner.itemsets()))
     return Comparison(work.case, fmean(times), *peer), times
 

@@ -87,17 +87,19 @@ class Catalogue:
 
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
-        gone = set(np.flatnonzero(~present[: self.size]).tolist()).difference(self._free)
-        if not gone:
+        gone = np.flatnonzero(~present[: self.size] & self.names[: self.size].astype(bool))
+        if not len(gone):
             return
-        for number in gone:
-            del self._numbers[self.fold(self.names[number])]
-            self.descriptions.pop(self.names[number], None)
-            self.names[number] = None
-            self._changed_pages.add(number // _PAGE)
+        names = self.names[gone].tolist()
+        for folded in fold_all(names, self.settings.case_sensitive):
+            del self._numbers[folded]
+        for name in self.descriptions.keys() & names:
+            del self.descriptions[name]
+        self.names[gone] = None
+        self._changed_pages.update(np.unique(gone // _PAGE).tolist())
         self._spellings.keep(present)
         self._coded_names = None
-        self._free = sorted([*self._free, *gone], reverse=True)
+        self._free = sorted([*self._free, *gone.tolist()], reverse=True)
 
     def save(self, journal: Journal) -> None:
         for page in self._changed_pages:

@@ -1,5 +1,6 @@
 """Rows of an itemset table as users see them: sorted tuples of names."""
 
+from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
@@ -8,9 +9,11 @@ from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
-from stream_fim.jit import kernel
+from stream_fim.jit import kernel, prefetch, signed
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules.alphabet import Alphabet
+
+_FEW = 400
 
 
 class Labels:
@@ -26,25 +29,32 @@ class Labels:
     def of(self, rows: Ints) -> list[Items]:
         self._tuples = grown(self._tuples, self.table.size)
         self._made = grown(self._made, self.table.size)
-        new = _claim(self._made, rows.astype(np.int64, copy=False))
+        new = _claim(
+            self._made, np.frombuffer(self._tuples, np.int64), rows.astype(np.int64, copy=False)
+        )
         if len(new):
-            self._make(new)
+            new, tuples = self._in_bulk(new) if len(new) > _FEW else (new, self._one_by_one(new))
+            self._tuples[new] = np.fromiter(tuples, object, len(new))
         labels: list[Items] = self._tuples.take(rows).tolist()
         return labels
 
-    def _make(self, rows: Ints) -> None:
-        """Those of one length at a time, since `zip` is the quickest maker of tuples."""
+    def _one_by_one(self, rows: Ints) -> Iterator[Items]:
+        offsets, items = self.table.itemsets.take(rows)
+        names, edges = self.catalogue.names.take(items).tolist(), offsets.tolist()
+        return map(tuple, map(sorted, map(names.__getitem__, map(slice, edges, edges[1:]))))
+
+    def _in_bulk(self, rows: Ints) -> tuple[Ints, Iterator[Items]]:
+        """In order of length, since `zip` is the quickest maker of tuples."""
         offsets = self.table.itemsets.offsets
         lengths = offsets[rows + 1] - offsets[rows]
         rows = np.sort(lengths << 32 | rows) & 0xFFFFFFFF
         alphabet = Alphabet(self.table.itemsets.take(rows), self.catalogue)
         places = alphabet.spelled(np.arange(len(rows))).values
         names = iter(objects(alphabet.names).take(places).tolist())
-        tuples = chain.from_iterable(
+        return rows, chain.from_iterable(
             islice(zip(*[names] * length, strict=False), count)
             for length, count in enumerate(np.bincount(lengths).tolist())
         )
-        self._tuples[rows] = np.fromiter(tuples, object, len(rows))
 
     def carried_to(self, table: ItemsetTable) -> "Labels":
         """The labels of a new table, with the tuples that these have for its itemsets."""
@@ -69,10 +79,11 @@ class Labels:
 
 
 @kernel
-def _claim(made: Flags, rows: Ints) -> Ints:
-    """Flag the rows. Returns those that were not flagged, each once."""
+def _claim(made: Flags, addresses: Ints, rows: Ints) -> Ints:
+    """Flag the rows, and start to fetch their tuples. Returns the newly flagged, each once."""
     new, size = np.empty(len(rows), np.int64), 0
     for row in rows:
+        prefetch(made, addresses[row] - signed(made.ctypes.data))
         new[size] = row
         size += not made[row]
         made[row] = True

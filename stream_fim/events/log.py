@@ -4,6 +4,7 @@ import numpy as np
 
 from stream_fim.arrays import Ragged
 from stream_fim.events.published import FIGURES, Difference, Patterns, Published
+from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.table import ItemsetTable, split_keys
 
@@ -21,7 +22,9 @@ class PatternLog:
         self._entries = range(0)
         self._logged = 0
 
-    def append(self, published: Published, table: ItemsetTable, changed: Difference) -> None:
+    def append(
+        self, published: Published | PublishedItemsets, table: ItemsetTable, changed: Difference
+    ) -> None:
         size = sum(map(len, changed))
         if not self._journal.kept or size == 0:
             return

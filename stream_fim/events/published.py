@@ -1,7 +1,4 @@
-"""What consumers were last told, and how the present differs from it.
-
-An itemset is kept as the rule from the empty itemset to it, so one class serves both.
-"""
+"""The rules that consumers were last told of, and how the present differs from that."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,7 +11,6 @@ from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules.measures import Counts
 
 FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
-_NO_SIDES = np.zeros(0, np.int32)
 
 
 class Patterns(NamedTuple):
@@ -68,11 +64,9 @@ class Published:
         self._tolerance = tolerance
 
     def update(self, keys: Ints, counts: Counts) -> Difference:
-        """Take these patterns, whose keys ascend, as published. Itemsets have None for sides."""
+        """Take these patterns, whose keys ascend, as published."""
         figures = np.empty(len(keys), FIGURES)
-        sides = [_NO_SIDES if side is None else side for side in counts[1:3]]
-        current = Counts(counts.count, sides[0], sides[1], counts.baskets)
-        difference = _merge(self.keys, self._figures, keys, current, self._tolerance, figures)
+        difference = _merge(self.keys, self._figures, keys, counts, self._tolerance, figures)
         self.keys, self._figures = keys, figures
         return Difference(*difference)
 
@@ -89,20 +83,20 @@ class Published:
     def adopt(self, patterns: Patterns, rows_of: Callable[[Ragged], Ints]) -> None:
         """Take these patterns as what is published, in the rows of a new table."""
         antecedents, consequents, figures = patterns
-        if len(antecedents.values):
-            rows_of(antecedents.joined(consequents))  # for the count in a `rule.left`
+        rows_of(antecedents.joined(consequents))  # for the count in a `rule.left`
         keys = pattern_keys(rows_of(antecedents), rows_of(consequents))
         order = np.argsort(keys)
         self.keys, self._figures = keys[order], figures.take(order)
 
 
 @step
-def _apart(old: float, new: float, tolerance: float) -> bool:
-    return abs(old - new) > tolerance * min(old, new)
+def apart(old: float, new: float, tolerance: float) -> bool:
+    gap = abs(old - new)
+    return (gap > tolerance * old) | (gap > tolerance * new)
 
 
 @step
-def _drifted(old: Any, new: Any, sided: bool, tolerance: float) -> bool:
+def _drifted(old: Any, new: Any, tolerance: float) -> bool:
     """Ratios are compared by cross-multiplying."""
     if tolerance == 0:
         return bool(
@@ -112,14 +106,12 @@ def _drifted(old: Any, new: Any, sided: bool, tolerance: float) -> bool:
             | (old.consequent_count != new.consequent_count)
         )
     before, now = float(old.count), float(new.count)
-    drifted = _apart(before * new.baskets, now * old.baskets, tolerance)
-    if sided:
-        before, now = before * new.antecedent_count, now * old.antecedent_count
-        drifted |= _apart(before, now, tolerance)
-        before *= float(old.baskets) * new.consequent_count
-        now *= float(new.baskets) * old.consequent_count
-        drifted |= _apart(before, now, tolerance)
-    return drifted
+    drifted = apart(before * new.baskets, now * old.baskets, tolerance)
+    before, now = before * new.antecedent_count, now * old.antecedent_count
+    drifted |= apart(before, now, tolerance)
+    before *= float(old.baskets) * new.consequent_count
+    now *= float(new.baskets) * old.consequent_count
+    return drifted | apart(before, now, tolerance)
 
 
 @kernel
@@ -129,23 +121,21 @@ def _merge(
     """Fill in `figures`: the new ones for what entered or drifted, the old ones for the rest."""
     entered, updated = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     left = np.empty(len(old_keys), np.int64)
-    sided = len(counts.antecedent_count) > 0
-    # Unsigned places spare the checks for negative ones, which would double the time.
+    # Unsigned, which spares the checks for negative places.
     entries = updates = leavers = cursor = np.uint64(0)
     one, known = np.uint64(1), np.uint64(len(old_keys))
     for place in range(np.uint64(len(keys))):
         while cursor < known and old_keys[cursor] < keys[place]:
             left[leavers] = old_keys[cursor]
             leavers, cursor = leavers + one, cursor + one
-        antecedent_count = counts.antecedent_count[place] if sided else 0
-        consequent_count = counts.consequent_count[place] if sided else 0
-        new = Counts(counts.count[place], antecedent_count, consequent_count, counts.baskets)
+        sides = counts.antecedent_count[place], counts.consequent_count[place]
+        new = Counts(counts.count[place], sides[0], sides[1], counts.baskets)
         if cursor == known or old_keys[cursor] != keys[place]:
             entered[entries] = place
             entries += one
         else:
             was, cursor = old[cursor], cursor + one
-            if not _drifted(was, new, sided, tolerance):
+            if not _drifted(was, new, tolerance):
                 figures[place] = was
                 continue
             updated[updates] = place

@@ -12,11 +12,11 @@ from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
 from stream_fim.events.published import Patterns, Published, key_order, pattern_keys, sides_of
+from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
 from stream_fim.rules.keys import rule_keys
-from stream_fim.rules.measures import Counts
 from stream_fim.rules.negative import counted
 from stream_fim.rules.order import AnyRules
 from stream_fim.rules.selection import Shown
@@ -36,7 +36,7 @@ class Publisher:
         self.labels = Labels(engine.table, catalogue)
         self._engine = engine
         self._measures = settings.carried
-        self._itemsets = Published(settings.drift)
+        self._itemsets = PublishedItemsets(settings.drift)
         self._itemset_log = PatternLog("itemsets", journal)
         # Positive and negative rules, which can have the same sides, in the order of `Shown`.
         self._rules = Published(settings.drift), Published(settings.drift)
@@ -45,10 +45,11 @@ class Publisher:
         """Given rows only when they are next compared, since a rare pattern's row does not last."""
 
     def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
-        """Make these the published patterns. The itemsets' rows must ascend."""
+        """Make these the published patterns."""
         regrown = self.labels.table is not self._engine.table
         if self._restored or regrown:
-            for place, published in enumerate((self._itemsets, *self._rules)):
+            kinds: list[PublishedItemsets | Published] = [self._itemsets, *self._rules]
+            for place, published in enumerate(kinds):
                 if self._restored:
                     published.adopt(self._restored[place], self._engine.rows_of)
                 elif len(published.keys):
@@ -79,15 +80,9 @@ class Publisher:
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
         table = self._engine.table
-        changed = self._itemsets.update(
-            rows, Counts(table.counts.take(rows), None, None, table.baskets)
-        )
+        changed = self._itemsets.update(rows, table)
         self._itemset_log.append(self._itemsets, table, changed)
-        if not any(map(len, changed)):
-            return []
-        return self._itemset_events(
-            [rows[changed.entered], rows[changed.updated], changed.left], stamp
-        )
+        return self._itemset_events(list(changed), stamp) if any(map(len, changed)) else []
 
     def _itemset_events(self, groups: list[Ints], stamp: Stamp) -> list[types.Event]:
         rows, sizes = np.concatenate(groups), list(map(len, groups))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
+from stream_fim.jit import translated
 from stream_fim.mining.backlog import Backlog, Searches, Waiting
-from stream_fim.mining.ranking import Ranking
+from stream_fim.mining.ranking import Ranking, sorted_rows
 from stream_fim.mining.search import count_itemsets
 from stream_fim.mining.sweep import count_at_leaves
 from stream_fim.mining.tree import FpTree
@@ -155,11 +156,12 @@ class Blocks:
         self._waiting_counts -= self.tree.item_counts[:ranks]
 
     def _rank_anew(self) -> None:
-        blocks, ranks = list(self), np.flatnonzero(self.tree.item_counts)
-        items, counts = self.ranking.items[ranks], self.tree.item_counts[ranks]
-        self.ranking, self.tree, self._leaves = Ranking(), FpTree(), {}
-        self.ranking.append(items, counts)
-        self.tree.make_room(len(self.ranking))
-        while blocks:
-            block, baskets = blocks.pop()
-            self.insert(block, self.ranking.paths(baskets))
+        old, counts = self.ranking, self.tree.item_counts
+        ranks, self.ranking = np.flatnonzero(counts), Ranking()
+        self.ranking.append(old.items[ranks], counts[ranks])
+        new_ranks = self.ranking.ranks.take(old.items, mode="clip")  # Those clipped are in no path.
+        blocks = {block: self.tree.paths(self._leaves.pop(block)) for block in sorted(self._leaves)}
+        self.tree.clear(len(self.ranking))
+        for block in list(blocks):
+            offsets, paths = blocks.pop(block)
+            self.insert(block, sorted_rows(Ragged(offsets, translated(paths, new_ranks))))

@@ -149,7 +149,7 @@ class Engine:
 
     def _is_cluttered(self) -> bool:
         """Or empty, which is also reason to grow it anew."""
-        times = 2 if self._lattice_age >= _SLIDES_A_REGROWTH else 8
+        times = 2 if self._lattice_age >= _SLIDES_A_REGROWTH else 4
         return not 1 < self.table.size <= times * self._needed_nodes + _SPARE_NODES
 
     def _pushing(self, changes: list[Change]) -> AbstractContextManager[object]:

@@ -74,6 +74,12 @@ class FpTree:
         live: int = nodes - dead
         return bool(dead > max(live // 4, min(live, _SMALL_TREE), 64))
 
+    def clear(self, ranks: int) -> None:
+        """Start again in the same memory."""
+        self.arrays = tree = self.arrays._replace(header=np.zeros(ranks, _HEADER))
+        tree.nodes[0], tree.used[0] = 0, (1, 0, 0, 0)
+        tree.branches.view(np.uint8).fill(0)
+
     def make_room(self, ranks: int) -> None:
         if ranks > len(self.arrays.header):
             self.arrays = self.arrays._replace(header=grown(self.arrays.header, ranks))
