@@ -28,12 +28,8 @@ class Findings:
         self.itemsets = self.model.itemsets
         """Those of them that the settings ask to see."""
         self.emitted_rules = NONE_SHOWN
-        self._scope, self._settings, self._engine, self._catalogue = (
-            scope,
-            settings,
-            engine,
-            catalogue,
-        )
+        self._scope, self._settings = scope, settings
+        self._engine, self._catalogue = engine, catalogue
         self._selector = Selector(settings, catalogue)
         self._rules: Shown | None = None
         self._recommender: Recommender | None = None

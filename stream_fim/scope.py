@@ -188,10 +188,8 @@ class Scope:
         self.state.raised = self.found.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:
-        itemsets = self.found.itemsets
-        return itemsets if "itemsets" in self._settings.outputs else itemsets[
-            :0
-        ], self.found.emitted_rules
+        shown = None if "itemsets" in self._settings.outputs else 0
+        return self.found.itemsets[:shown], self.found.emitted_rules
 
     def _stamp(self) -> Stamp:
         return Stamp(self.name, self.state.seq, self._span()[1])

@@ -15,7 +15,8 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 from stream_fim.cores import CORES
-from stream_fim.jit import exchange, fetch_add, step
+from stream_fim.intrinsics import exchange, fetch_add
+from stream_fim.jit import step
 
 _NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # A cache line each.
 

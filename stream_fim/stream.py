@@ -146,9 +146,8 @@ class Stream:
         if self.shape is not None:
             waiting = self._clock.held if self._clock else None
             held = pseudonymous(waiting, self.settings).pack() if waiting else None
-            fixed = fixed_settings(self.settings, self.shape)
             window, timed = self.shape.window
-            state = MinerState(FORMAT, timed, window, fixed, self.time_ms, held)
+            state = MinerState(FORMAT, timed, window, self._fixed, self.time_ms, held)
             self._journal.put(STATE_KEY, state)
             if not self._settings_saved:
                 self._journal.put(SETTINGS_KEY, self.settings.given)
@@ -158,6 +157,7 @@ class Stream:
     def _set_shape(self, has_times: bool) -> None:
         self.shape = self.settings.shape(has_times)
         self._calendar = Calendar(self.shape.slide.size, self.settings.zone)
+        self._fixed = fixed_settings(self.settings, self.shape)
         self._clock = Clock(self.shape.window.size) if self.shape.timed else None
 
     def _shaped_by(self, batch: Batch) -> bool:

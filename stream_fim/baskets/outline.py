@@ -9,7 +9,8 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.spans import word_at
-from stream_fim.jit import popcount, signed, step
+from stream_fim.intrinsics import popcount
+from stream_fim.jit import signed, step
 
 KEYS = ("id", "time", "store", "customer", "items")
 

@@ -11,7 +11,8 @@ import numpy as np
 from stream_fim.arrays import Flags, Ints, Records, Words
 from stream_fim.baskets.spans import key_of
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, with_room
-from stream_fim.jit import kernel, prefetch
+from stream_fim.intrinsics import prefetch
+from stream_fim.jit import kernel
 
 UNKNOWN = np.iinfo(np.int32).min
 

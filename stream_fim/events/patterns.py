@@ -50,7 +50,8 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     columns: dict[str, Iterable[Any]] = dict(zip(_RULE_FIELDS, leading, strict=False))
     # In an empty window every count is 0, and so is the support.
     counts = counts._replace(baskets=max(counts.baskets, 1))
-    columns |= {name: _or_none(values) for name, values in measured(measures, counts).items()}
+    figures = measured(measures, counts)
+    columns |= zip(figures, _or_none(list(figures.values())), strict=True)
     if labels.catalogue.descriptions:
         columns["names"] = names_of(map(add, left, right), labels.catalogue)
     if rules.negated:
@@ -59,10 +60,11 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     return [iter(columns.get(name, repeat(UNSET))) for name in fields]
 
 
-def _or_none(values: Floats) -> Any:
+def _or_none(measures: list[Floats]) -> Any:
+    values = np.array(measures, ndmin=2)
     cells = values.tolist()
-    for place in (~np.isfinite(values)).nonzero()[0].tolist():
-        cells[place] = None
+    for row, place in np.argwhere(~np.isfinite(values)).tolist():
+        cells[row][place] = None
     return cells
 
 

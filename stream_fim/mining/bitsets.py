@@ -3,7 +3,8 @@
 import numpy as np
 
 from stream_fim.arrays import Ints, Words
-from stream_fim.jit import kernel, popcount, step
+from stream_fim.intrinsics import popcount
+from stream_fim.jit import kernel, step
 
 
 @step

@@ -16,7 +16,8 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.cores import CORES, on_all_cores
-from stream_fim.jit import kernel, popcount, prefetch, signed, step, with_length
+from stream_fim.intrinsics import popcount, prefetch
+from stream_fim.jit import kernel, signed, step, with_length
 from stream_fim.mining.bitsets import members
 from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
 from stream_fim.sharing import Shared, next_task

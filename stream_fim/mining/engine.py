@@ -12,7 +12,8 @@ from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
 from stream_fim.mining.blocks import Blocks, Change
 from stream_fim.mining.counting import Changes, by_item, push_all, pushing
 from stream_fim.mining.due import due_items, searches_for
-from stream_fim.mining.growth import Limits, grow
+from stream_fim.mining.extension import Limits
+from stream_fim.mining.growth import grow
 from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
 from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
 from stream_fim.settings.values import NO_CAP

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.jit import kernel, prefetch, signed, step, with_length
+from stream_fim.intrinsics import prefetch
+from stream_fim.jit import kernel, signed, step, with_length
 from stream_fim.mining.tree import Tree, signature_of
 
 _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)

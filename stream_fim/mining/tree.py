@@ -24,7 +24,8 @@ import numpy as np
 from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.errors import StreamFimError
 from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
-from stream_fim.jit import kernel, prefetch, signed, step
+from stream_fim.intrinsics import prefetch
+from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.pools import reserved
 
 SIGNATURE_BITS = 64

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Words
-from stream_fim.jit import kernel, prefetch, step
+from stream_fim.intrinsics import prefetch
+from stream_fim.jit import kernel, step
 from stream_fim.mining.ranking import sort_distinct
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, offsets_of
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.jit import popcount, prefetch, step
+from stream_fim.intrinsics import popcount, prefetch
+from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 
 

@@ -17,7 +17,8 @@ import numpy as np
 from stream_fim.arrays import Flags, Ints, Records, grown
 from stream_fim.errors import UsageError
 from stream_fim.hashing import place_of, scrambled
-from stream_fim.jit import product_at_least, signed, step
+from stream_fim.intrinsics import product_at_least
+from stream_fim.jit import signed, step
 from stream_fim.mining.table import ItemsetTable, TableArrays, lowest_fitting
 from stream_fim.rules.measures import Counts
 
