@@ -4,17 +4,17 @@ LOCKS := deploy/requirements
 
 .PHONY: demo test bench kafka peers lock
 
-demo: .venv/kernels.fresh
+demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
 
-test: .venv/test.installed .venv/kernels.fresh
+test: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-bench: .venv/test.installed .venv/kernels.fresh peers
+bench: .venv/test.installed peers
 	$(BIN)/python -m benchmarks $(ONLY)
 
 kafka: .venv/runtime.installed
@@ -32,11 +32,6 @@ lock:
 .venv/runtime.installed: pyproject.toml $(LOCKS)/runtime.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -r $(LOCKS)/runtime.txt -e .
-	touch $@
-
-# Numba's cache does not notice when a kernel calls into another file that has changed.
-.venv/kernels.fresh: .venv/runtime.installed $(shell grep -rlE 'jit import|numba' stream_fim --include='*.py')
-	find stream_fim -name '*.nb[ic]' -delete
 	touch $@
 
 .venv/%.installed: $(LOCKS)/%.txt .venv/runtime.installed

@@ -2,20 +2,34 @@
 
 import logging
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import caching, event, runtime
+from xxhash import xxh3_128_digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _log = logging.getLogger(__name__)
 
 
+@cache
+def _digest_of_kernels() -> bytes:
+    sources = map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))
+    compiled = (text for text in sources if b"jit import" in text or b"numba" in text)
+    return xxh3_128_digest(b"".join(compiled))
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own would first import the whole compiler and SciPy: a fifth of a short run."""
+    def __init__(self, function: Callable[..., Any]) -> None:
+        """Numba's own heeds only a kernel's file, and would keep what it calls past an upgrade."""
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_kernels()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own would first import the whole compiler and SciPy: a fifth of a short run."""
         runtime.rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)

@@ -1,11 +1,7 @@
 """Pushing the baskets that entered and expired through the lattice.
 
-The changed baskets that hold an item are taken 64 at a time, one bit each. An itemset under
-that item is then a word, the union of two siblings is an AND, and its change is two popcounts.
-Only itemsets in a changed basket are visited.
-
-Waiting for memory, and branches that go either way, would cost more than this work. So visits
-are gathered from many items and made a level at a time, in long loops that do not branch.
+The changed baskets that hold an item are taken 64 at a time, one bit each. They are counted in
+the item's node and its buckets, and then visit the itemsets under it that are in any of them.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,28 +12,18 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.cores import CORES, on_all_cores
-from stream_fim.intrinsics import popcount, prefetch
-from stream_fim.jit import kernel, signed, step, with_length
+from stream_fim.intrinsics import prefetch
+from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import members
-from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark, number_partners
+from stream_fim.mining.lattice import Lattice, number_partners
+from stream_fim.mining.visits import BATCH, SIGNS, UNION, VISIT, count_node, descend
 from stream_fim.sharing import Shared, next_task
 
 _u32, _u64 = np.uint32, np.uint64
-_BATCH = 1024
 _TASKS = 48
 _NO_FLOOR = 1 << 31
 _WORTH_SHARING = 3000
 _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
-_SIGNS = np.dtype(
-    [(name, _u64) for name in ("plus", "minus", "recent_plus", "recent_minus")] + [("item", "i8")],
-    align=True,
-)
-"""What the bits of one word of baskets stand for."""
-_VISIT = np.dtype(
-    [("baskets", _u64)] + [(name, _u32) for name in ("node", "slot", "signs", "family")], align=True
-)
-"""Visits to siblings stand together, by slot, and have the same `family`."""
-_UNION = np.dtype([("baskets", _u64), ("cell", _u64), ("visit", _u32)], align=True)
 
 
 class Changes(NamedTuple):
@@ -92,8 +78,8 @@ def _push(
     _, items, ends, occurrences = work
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
-    signs, unions = np.empty(_BATCH, _SIGNS), np.empty(_BATCH + widest, _UNION)
-    visits, deeper = np.empty(_BATCH + widest, _VISIT), np.empty(_BATCH + widest, _VISIT)
+    signs, unions = np.empty(BATCH, SIGNS), np.empty(BATCH + widest, UNION)
+    visits, deeper = np.empty(BATCH + widest, VISIT), np.empty(BATCH + widest, VISIT)
     for taken in range(_TASKS):
         if next_task(board) >= _TASKS:
             break
@@ -109,11 +95,11 @@ def _push(
                 _count_item(lattice, item, changes, some, columns, partners, signs[words], floor)
                 size = _visit_pairs(lattice, item, partners, words, visits, size)
                 words += 1
-                if max(size, words) >= _BATCH:
-                    visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
+                if max(size, words) >= BATCH:
+                    visits, deeper = descend(lattice, signs, visits, size, deeper, unions, floor)
                     words = size = signed(0)
             number_partners(lattice, item, columns, 0)
-        visits, deeper = _descend(lattice, signs, visits, size, deeper, unions, floor)
+        visits, deeper = descend(lattice, signs, visits, size, deeper, unions, floor)
 
 
 def by_item(lattice: Lattice, paths: Ragged) -> ByItem:
@@ -190,16 +176,8 @@ def _count_item(
             buckets[other & last], fullest = count, max(fullest, count)
     signs.plus, signs.minus, signs.item = plus, minus, item
     signs.recent_plus, signs.recent_minus = recent_plus, recent_minus
-    _count(lattice, entry.node, ~_u64(0), signs)
+    count_node(lattice, entry.node, ~_u64(0), signs)
     entry.hot |= fullest >= floor
-
-
-@step
-def _count(lattice: Lattice, node: int, baskets: Any, signs: Any) -> None:
-    lattice.counts[node] += popcount(baskets & signs.plus) - popcount(baskets & signs.minus)
-    if signs.recent_plus | signs.recent_minus:
-        change = popcount(baskets & signs.recent_plus) - popcount(baskets & signs.recent_minus)
-        lattice.recent[node] += change
 
 
 @step
@@ -214,90 +192,3 @@ def _visit_pairs(
         size += visit.baskets != 0
         partners[slot + 1] = 0
     return size
-
-
-@kernel
-def _descend(
-    lattice: Lattice,
-    signs: Records,
-    visits: Records,
-    size: int,
-    deeper: Records,
-    unions: Records,
-    floor: int,
-) -> tuple[Records, Records]:
-    """Make the visits, and all that they lead to. Returns the two arrays, which may have grown."""
-    while size > 0:
-        _arrive(lattice, signs, visits[:size])
-        done = found = signed(0)
-        while done < size:
-            done, count = _list_unions(lattice, visits[:size], done, unions)
-            if found + count >= len(deeper):
-                deeper = with_length(deeper, found + count + 1, found)
-            found += _count_unions(lattice, signs, visits, unions[:count], deeper[found:], floor)
-        visits, deeper, size = deeper, visits, found
-    return visits, deeper
-
-
-@step
-def _arrive(lattice: Lattice, signs: Records, visits: Records) -> None:
-    """Count each node, and put siblings in order. They nearly are, so this is insertion sort."""
-    for place in range(len(visits)):
-        visit = visits[place]
-        _count(lattice, visit.node, visit.baskets, signs[visit.signs])
-        visit.slot = lattice.nodes[visit.node].slot
-        prefetch(lattice.cells, lattice.nodes[visit.node].cells)
-    for place in range(1, len(visits)):
-        while place > 0 and (
-            (visits[place - 1].family == visits[place].family)
-            & (visits[place - 1].slot > visits[place].slot)
-        ):
-            one, other = visits[place - 1], visits[place]
-            one.baskets, other.baskets = other.baskets, one.baskets
-            one.node, other.node, one.slot, other.slot = other.node, one.node, other.slot, one.slot
-            place -= 1
-
-
-@step
-def _list_unions(lattice: Lattice, visits: Records, start: int, unions: Records) -> tuple[int, int]:
-    """List the cells that have baskets, up to a batch. Returns the next visit and their number."""
-    size, first = _u64(0), start
-    while first > 0 and visits[first - 1].family == visits[start].family:
-        first -= 1
-    for place in range(start, len(visits)):
-        visit = visits[place]
-        first = first if visits[first].family == visit.family else place
-        baskets, cells = visit.baskets, lattice.nodes[visit.node].cells
-        for sibling in range(_u64(first), _u64(first if cells == NO_CELLS else place)):
-            union, both = unions[size], baskets & visits[sibling].baskets
-            union.baskets, union.cell, union.visit = both, cells + visits[sibling].slot, place
-            size += _u64(both != 0)
-        if size >= _BATCH:
-            return place + 1, signed(size)
-    return len(visits), signed(size)
-
-
-@step
-def _count_unions(
-    lattice: Lattice, signs: Records, visits: Records, unions: Records, deeper: Records, floor: int
-) -> int:
-    """Count the candidates, and list a visit to each union that is tracked."""
-    size = _u64(0)
-    for place in range(len(unions)):
-        union = unions[place]
-        parent, cell = visits[union.visit], lattice.cells[union.cell]
-        sign = signs[parent.signs]
-        change = popcount(union.baskets & sign.plus) - popcount(union.baskets & sign.minus)
-        count = cell + change * (cell >= 0)
-        lattice.cells[union.cell] = count
-        if count >= floor:
-            mark(lattice, sign.item, parent.node)
-        visit = deeper[size]
-        visit.baskets, visit.node, visit.signs, visit.family = (
-            union.baskets,
-            ~cell,
-            parent.signs,
-            union.visit,
-        )
-        size += _u64((cell < 0) & (cell != BARRED))
-    return signed(size)
