@@ -67,6 +67,7 @@ class _Thresholds(NamedTuple):
 
 class RuleFinder:
     """
+    >>> from stream_fim.arrays import Ragged
     >>> table = ItemsetTable.of(Ragged.of([[1], [2], [1, 2]]), np.array([5, 4, 4]), baskets=6)
     >>> _, rules = RuleFinder(Fraction(9, 10), Fraction(0)).find(table, threshold=1, limit=10)
     >>> rules.antecedents.tolist(), rules.consequents.tolist()
