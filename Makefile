@@ -16,6 +16,7 @@ test: .venv/test.installed
 
 bench: .venv/test.installed peers
 	$(BIN)/python -m benchmarks $(ONLY)
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.scale)
 
 kafka: .venv/runtime.installed
 	$(BIN)/python -m stream_fim.kafka.local

@@ -1,7 +1,6 @@
 """Large windows and long runs: `python -m benchmarks.scale [growth] [memory] [turnover]`.
 
-It takes some minutes and 5 GB, so `make bench` passes it over. Each part runs in a process of
-its own, so that its peak memory is its own.
+Each part runs in a process of its own, so that its peak memory is its own. The largest needs 5 GB.
 """
 
 import os

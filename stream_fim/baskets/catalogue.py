@@ -87,7 +87,8 @@ class Catalogue:
 
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
-        gone = np.flatnonzero(~present[: self.size] & self.names[: self.size].astype(bool))
+        absent = np.flatnonzero(~present[: self.size])
+        gone = absent[self.names[absent].astype(bool)]  # The others are free already.
         if not len(gone):
             return
         names = self.names[gone].tolist()
