@@ -3,17 +3,18 @@
 The script decodes with msgspec into a deque, mines each window with the fastest peer, derives
 the rules, and compares dictionaries. It has no alerts, no stored state and no redelivery check,
 and the peer is charged for its mining call alone. It would take minutes, so it is timed at the
-middle slide of each quarter of the run, which stands for that quarter.
+middle slide of each quarter of the run, which stands for that quarter. Each side has the better
+of two runs.
 """
 
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import msgspec
 
@@ -44,11 +45,11 @@ def compare(slide: int) -> Iterator[Comparison]:
     """The window is half of the feed."""
     baskets, window = generated(slide * SLIDES), slide * SLIDES // 2
     with TemporaryDirectory() as scratch:
-        path, state = Path(scratch, "baskets.jsonl"), ("--state", Path(scratch, "state"))
-        options = f"--window={window}", f"--slide={slide}", f"--min-support={SUPPORT}", *state
+        path, states = Path(scratch, "baskets.jsonl"), [f"--state={scratch}/{n}" for n in range(2)]
+        options = f"--window={window}", f"--slide={slide}", f"--min-support={SUPPORT}"
         _write(path, baskets)
-        ours = _command(scratch, "replay", path, *options)
-        verifying = _command(scratch, "inspect", "--verify", *state)
+        ours = min(_command(scratch, "replay", path, *options, state) for state in states)
+        verifying = _command(scratch, "inspect", "--verify", states[0])
         peer, script = _script(path, baskets, window, slide)
     case = f"replay {len(baskets):,} baskets, window {window:,}, slide {slide:,}"
     yield Comparison(case, ours, f"a script on {peer}", script)
@@ -75,18 +76,21 @@ def _command(scratch: str, *arguments: object) -> float:
 def _script(path: Path, baskets: Baskets, size: int, step: int) -> tuple[str, float]:
     decode = msgspec.json.Decoder(Message).decode
     with path.open("rb") as lines:
-        total = seconds(lambda: deque((decode(line).items for line in lines), size), 1)
+        total = seconds(lambda: deque((decode(line).items for line in lines), size), 2)
     peer = ""
     for slide in (SLIDES * eighth // 8 for eighth in (7, 5, 3, 1)):
         before, window = (baskets[: end * step][-size:] for end in (slide - 1, slide))
         calls = peer_calls(window, _threshold(window), MAX_LENGTH)
-        mining = {name: seconds(call, 1) for name, call in calls.items() if peer in ("", name)}
+        mining = {name: seconds(call, 2) for name, call in calls.items() if peer in ("", name)}
         peer = min(mining, key=mining.__getitem__)
         published, found = _figures(_mined(before), len(before)), _mined(window)
-        start = perf_counter()
-        msgspec.json.Encoder().encode_lines(_changes(published, _figures(found, len(window))))
-        total += (mining[peer] + perf_counter() - start) * SLIDES / 4
+        publishing = seconds(partial(_publish, published, found, len(window)), 2)
+        total += (mining[peer] + publishing) * SLIDES / 4
     return peer, total
+
+
+def _publish(published: Figures, found: list[tuple[tuple[str, ...], int]], baskets: int) -> bytes:
+    return msgspec.json.Encoder().encode_lines(_changes(published, _figures(found, baskets)))
 
 
 def _threshold(window: Baskets) -> int:

@@ -155,6 +155,7 @@ def mover(now: Period, before: Period) -> int:
     return changes.index(max(changes))
 
 
+@step
 def ratio_interval(now: Period, before: Period, dispersion: float) -> tuple[float, float]:
     """A 95% interval: Wilson's for the recent share of the count, which copes with a count of 0."""
     count = now[0] + before[0]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stream_fim.alerts.evidence import Bar, exposure, p_value, ratio_of, shift_score
-from stream_fim.arrays import Flags, Floats, Ints, Ragged
+from stream_fim.arrays import Flags, Floats, Ints, Ragged, Records
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable, TableArrays
@@ -22,6 +22,10 @@ _FEWEST_FOR_SPREAD = 10
 _SPREADS = 4
 _MOST_OUTLIERS = 3
 _WORTH_SHARING, _ROWS_A_TASK = 2000, 256
+_SCORE = np.dtype(
+    [(name, float) for name in ("p_value", "length", "ratio", "expected")], align=True
+)
+"""`ratio` is now over before, and `expected` the count now had nothing changed."""
 _UPPER_EIGHTH = 1.534
 """An eighth of normal deviates are further than this from 0."""
 
@@ -33,16 +37,22 @@ class Screen:
     """
 
     def __init__(
-        self, table: ItemsetTable, frequent: Ints, products: Flags, least_ratio: float, rate: float
+        self,
+        table: ItemsetTable,
+        frequent: Ints,
+        products: Flags | None,
+        least_ratio: float,
+        rate: float,
     ) -> None:
+        """`products` flags them by item number, unless there are no other items."""
         self._table = table.arrays
         self._watched = frequent
-        if not products.all():
+        if products is not None:
             self._watched = frequent[_made_of(table.itemsets, frequent, products)]
         self._least_ratio, self._rate = least_ratio, rate
         self.rows = self._watched
         """The suspects that are left."""
-        self._scoring = self._score((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
+        self._first = self._score((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
 
     @property
     def shares(self) -> Floats:
@@ -52,7 +62,7 @@ class Screen:
 
     def first_suspects(self, passed_over: Flags) -> None:
         """Keep those that have moved enough, and that hold no flagged item."""
-        self._keep(self._scoring, ~passed_over)
+        self._keep(self._first, ~passed_over)
 
     def narrow(self, bars: Bars) -> None:
         self._keep(self._score(bars))
@@ -64,20 +74,18 @@ class Screen:
         """
 
         def bar(length: int) -> Bar:
-            ratios, expected = _movements(self._table, self._watched, length)
-            common = _median(np.append(ratios, [1.0] * _STEADY_PATTERNS))
+            common, ratios, expected = _movements(self._first[1], length)
             spread = 0.0 if has_precedent else _spread(ratios, expected)
             return Bar(common, max(self._least_ratio, math.exp(_SPREADS * spread)))
 
         return bar(1), bar(2)
 
-    def _score(self, bars: Bars) -> tuple[Shared, Floats]:
-        p_values, worthwhile = np.empty(len(self.rows)), len(self.rows) > _WORTH_SHARING
-        run = Shared(_p_values, self._table, self.rows, bars, p_values, worthwhile=worthwhile)
-        return run, p_values
+    def _score(self, bars: Bars) -> tuple[Shared, Records]:
+        scores, worthwhile = np.empty(len(self.rows), _SCORE), len(self.rows) > _WORTH_SHARING
+        return Shared(_score, self._table, self.rows, bars, scores, worthwhile=worthwhile), scores
 
-    def _keep(self, scoring: tuple[Shared, Floats], allowed: Flags | None = None) -> None:
-        run, p_values = scoring
+    def _keep(self, scoring: tuple[Shared, Records], allowed: Flags | None = None) -> None:
+        run, p_values = scoring[0], scoring[1]["p_value"]
         run.finish()
         places = np.flatnonzero(p_values < 1)
         if allowed is not None:
@@ -155,30 +163,32 @@ def _made_of(itemsets: Ragged, rows: Ints, allowed: Flags) -> Flags:
 
 
 @step
-def _p_values(
-    board: Ints, _is_helper: bool, table: TableArrays, rows: Ints, bars: Bars, p_values: Floats
+def _score(
+    board: Ints, _is_helper: bool, table: TableArrays, rows: Ints, bars: Bars, scores: Records
 ) -> None:
-    """1 for those that do not clear their bar."""
-    first = _ROWS_A_TASK * next_task(board)
+    """The p-value is 1 for those that do not clear their bar."""
+    first, offsets = _ROWS_A_TASK * next_task(board), table.itemsets.offsets
     while first < len(rows):
         for place in range(first, min(first + _ROWS_A_TASK, len(rows))):
-            row = rows[place]
-            is_lift = table.itemsets.offsets[row + 1] - table.itemsets.offsets[row] > 1
-            found = _weakest_split(table, row, bars[int(is_lift)])
-            p_values[place] = p_value(found) if found else 1.0
+            row, score = rows[place], scores[place]
+            score.length = offsets[row + 1] - offsets[row]
+            found = _weakest_split(table, row, bars[int(score.length > 1)])
+            score.p_value = p_value(found) if found else 1.0
+            if score.length <= 2:
+                now, before = _periods(table, row, offsets[row])
+                score.expected = before[0] * exposure(now) / exposure(before)
+                # A Poisson count's median is about a sixth below its mean.
+                score.ratio = ratio_of((now[0] + 1 / 6, now[1], now[2], now[3]), before)
         first = _ROWS_A_TASK * next_task(board)
 
 
 @kernel
-def _movements(table: TableArrays, rows: Ints, length: int) -> tuple[Floats, Floats]:
-    """Now over before, and the count expected now, for the commoner itemsets of that length."""
-    ratios, expected, size = np.empty(len(rows)), np.empty(len(rows)), 0
-    for row in rows:
-        start = table.itemsets.offsets[row]
-        if table.itemsets.offsets[row + 1] - start == length:
-            now, before = _periods(table, row, start)
-            expected[size] = before[0] * exposure(now) / exposure(before)
-            # A Poisson count's median is about a sixth below its mean.
-            ratios[size] = ratio_of((now[0] + 1 / 6, now[1], now[2], now[3]), before)
-            size += expected[size] >= _EXPECTED_FOR_MEDIAN
-    return ratios[:size], expected[:size]
+def _movements(scores: Records, length: int) -> tuple[float, Floats, Floats]:
+    """Of the commoner itemsets of that length: the median ratio, each ratio and each expected."""
+    ratios, expected, size = np.empty(len(scores) + _STEADY_PATTERNS), np.empty(len(scores)), 0
+    for place in range(len(scores)):
+        score = scores[place]
+        ratios[size], expected[size] = score.ratio, score.expected
+        size += (score.length == length) & (score.expected >= _EXPECTED_FOR_MEDIAN)
+    ratios[size : size + _STEADY_PATTERNS] = 1.0
+    return _median(ratios[: size + _STEADY_PATTERNS]), ratios[:size], expected[:size]

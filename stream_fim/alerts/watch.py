@@ -94,9 +94,10 @@ class Watch:
         if "alerts" not in self._settings.outputs or (table.baskets and not due):
             return []
         self._ledger.forget(newest - self._shape.blocks + 1)
-        screen, products, least = None, self._catalogue.products, self._settings.least_ratio
+        screen = None
         if 0 < 2 * int(table.recent[0]) <= table.baskets:
-            screen = Screen(table, model.itemsets, products, least, self._rate)
+            products = self._catalogue.products if self._settings.prefixes else None
+            screen = Screen(table, model.itemsets, products, self._settings.least_ratio, self._rate)
         history = self._history(newest) if self._ledger.open else None
         events = self._settle(history, stamp) if history else []
         if screen is not None:

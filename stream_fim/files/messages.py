@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder
 from stream_fim.baskets.scanner import can_scan, scan_joined
 from stream_fim.baskets.shapes import Shapes, Unreadable
+from stream_fim.baskets.spellings import Spellings
 from stream_fim.errors import UsageError
 from stream_fim.files.documents import parsed
 from stream_fim.files.wanted import Wanted
@@ -64,12 +66,12 @@ class Messages:
 
     def shared(self, batches: Iterable[Batch]) -> Batch:
         """As one batch, whose items are places in the shared names."""
-        if len(self._codes) > _MOST_NAMES:
+        if len(self._codes.names) > _MOST_NAMES:
             self._codes = _Codes()
         return replace(Batch.concat(list(map(self._coded, batches))), names=self._codes.names)
 
     def _coded(self, batch: Batch) -> Batch:
-        codes = np.fromiter(map(self._codes.__getitem__, batch.names), np.int32, len(batch.names))
+        codes = self._codes.of(batch.names)
         return replace(
             batch,
             names=self._codes.names,
@@ -77,11 +79,14 @@ class Messages:
         )
 
 
-class _Codes(dict[str, int]):
+class _Codes:
     def __init__(self) -> None:
         self.names: list[str] = []
+        self._spellings = Spellings()
 
-    def __missing__(self, name: str) -> int:
-        self[name] = code = len(self.names)
-        self.names.append(name)
-        return code
+    def of(self, names: list[str]) -> Ints:
+        return self._spellings.numbers(names, self._enter)
+
+    def _enter(self, new: list[str]) -> list[int]:
+        self.names += new
+        return list(range(len(self.names) - len(new), len(self.names)))
