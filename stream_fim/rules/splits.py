@@ -102,12 +102,12 @@ class RuleFinder:
         if table is not self._table:
             self._table, self._size, self._opened = table, 0, np.zeros(0, np.bool_)
         self._opened = grown(self._opened, table.size)
-        arrays = table.arrays
+        arrays, sieved = table.arrays, np.empty(_SPARE_SPLITS, np.uint32)
         while True:
             found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
             thresholds = _Thresholds(threshold, *self._ratios, *self._caps, roles)
             self._size, count, finished = _scan(
-                arrays, thresholds, self._opened, self._splits, self._size, found
+                arrays, thresholds, self._opened, self._splits, self._size, found, sieved
             )
             rules = Rules(*found[:, :count])
             if count > limit:
@@ -170,6 +170,28 @@ def _allowed(roles: Ints, split: Any) -> bool:
 
 
 @step
+def _lifted(counts: Ints, split: Any, lift: tuple[int, int]) -> bool:
+    if lift[0] == 0:
+        return True
+    expected = signed(counts[split.antecedent]) * counts[split.consequent]
+    return _passes(signed(counts[split.itemset]) * counts[0], expected, lift)
+
+
+@step
+def _sieve(
+    counts: Ints, splits: Records, floor: int, confidence: tuple[int, int], kept: Ints
+) -> int:
+    """List the places of those that are frequent and confident. Returns their number."""
+    size = np.uint64(0)
+    for place in range(len(splits)):
+        both = signed(counts[np.uint32(splits[place].itemset)])
+        left = signed(counts[np.uint32(splits[place].antecedent)])
+        kept[size] = place
+        size += np.uint64((both >= floor) & _passes(both, left, confidence))
+    return signed(size)
+
+
+@step
 def _scan(
     table: TableArrays,
     thresholds: _Thresholds,
@@ -177,6 +199,7 @@ def _scan(
     splits: Records,
     size: int,
     found: Ints,
+    sieved: Ints,
 ) -> tuple[int, int, bool]:
     """Returns the numbers of splits and of rules found, and False if either array filled first."""
     counts, offsets = table.counts, table.itemsets.offsets
@@ -194,24 +217,19 @@ def _scan(
         if wanted and (len(roles) == 0 or roles[row] & ITEMSET):
             size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
         while scanned < size:
-            split = splits[np.uint64(scanned)]
-            scanned += 1
-            both, left = counts[np.uint32(split.itemset)], counts[np.uint32(split.antecedent)]
-            confident = (both >= floor) & _passes(signed(both), signed(left), confidence)
-            if (count == found.shape[1]) | (size > full):
-                return size, count, False
-            if confident & (split.next_item != _EXTENDED):
-                sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
-                if offsets[sides[2] + 1] - offsets[sides[2]] < thresholds.max_consequent:
-                    size = _extend(table, sides, splits, size)
-                split.next_item = _EXTENDED
-            if len(roles) and not _allowed(roles, split):
-                continue
-            place = np.uint64(count)
-            found[0, place], found[1, place] = split.itemset, split.antecedent
-            found[2, place] = split.consequent
-            if lift[0]:
-                expected = signed(left) * counts[split.consequent]
-                confident &= _passes(signed(both) * counts[0], expected, lift)
-            count += confident
+            stop = min(size, scanned + len(sieved))
+            for place in sieved[: _sieve(counts, splits[scanned:stop], floor, confidence, sieved)]:
+                split = splits[scanned + place]
+                if (count == found.shape[1]) | (size > full):
+                    return size, count, False
+                if split.next_item != _EXTENDED:
+                    sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
+                    if offsets[sides[2] + 1] - offsets[sides[2]] < thresholds.max_consequent:
+                        size = _extend(table, sides, splits, size)
+                    split.next_item = _EXTENDED
+                if (len(roles) == 0 or _allowed(roles, split)) and _lifted(counts, split, lift):
+                    found[0, count], found[1, count] = split.itemset, split.antecedent
+                    found[2, count] = split.consequent
+                    count += 1
+            scanned = stop
     return size, count, True
