@@ -7,6 +7,8 @@ import numpy as np
 from stream_fim.arrays import Records
 from stream_fim.jit import kernel, step
 
+ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+"""Spreads a number over 64 bits, and loses none."""
 _ENTRY = np.dtype([("key", np.uint64), ("value", np.int64)], align=True)
 
 
@@ -26,7 +28,7 @@ def with_room(table: Records, entries: int) -> Records:
 @step
 def scrambled(number: Any) -> Any:
     """SplitMix64's output function: sums of its values make keys for sets."""
-    word = np.uint64(number) + np.uint64(0x9E3779B97F4A7C15)
+    word = np.uint64(number) + ODD_FACTOR
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))

@@ -16,6 +16,14 @@ popcount: Callable[[Any], int] = intrinsic(_popcount)
 """The number of set bits in a 64-bit word."""
 
 
+def _lowest_bit(_context: Any, word: Any) -> Any:
+    return types.int64(word), lambda _c, builder, _s, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+lowest_bit: Callable[[Any], int] = intrinsic(_lowest_bit)
+"""The place of the lowest set bit in a 64-bit word."""
+
+
 def _product_at_least(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     def generate(_c: Any, builder: Any, _s: Any, args: Any) -> Any:
         a, b, c, d = (builder.zext(arg, ir.IntType(128)) for arg in args)

@@ -52,7 +52,7 @@ class Screen:
         self._least_ratio, self._rate = least_ratio, rate
         self.rows = self._watched
         """The suspects that are left."""
-        self._first = self._score((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
+        self._first = self._start_scoring((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
 
     @property
     def shares(self) -> Floats:
@@ -65,7 +65,7 @@ class Screen:
         self._keep(self._first, ~passed_over)
 
     def narrow(self, bars: Bars) -> None:
-        self._keep(self._score(bars))
+        self._keep(self._start_scoring(bars))
 
     def bars(self, has_precedent: bool) -> Bars:
         """What is news, given how all products and all pairs have moved.
@@ -80,7 +80,7 @@ class Screen:
 
         return bar(1), bar(2)
 
-    def _score(self, bars: Bars) -> tuple[Shared, Records]:
+    def _start_scoring(self, bars: Bars) -> tuple[Shared, Records]:
         scores, worthwhile = np.empty(len(self.rows), _SCORE), len(self.rows) > _WORTH_SHARING
         return Shared(_score, self._table, self.rows, bars, scores, worthwhile=worthwhile), scores
 

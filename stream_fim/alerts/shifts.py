@@ -87,14 +87,13 @@ def ended(
     all_series = history.series([alert.pattern.counted for alert in alerts])
     recent, _ = history.periods(all_series)
     alerted = np.array([alert.level for alert in alerts])
-    for place, (alert, since) in enumerate(
-        zip(alerts, _scores(recent, alerted).tolist(), strict=True)
-    ):
+    scores = _scores(recent, alerted).tolist()
+    for alert, series, since in zip(alerts, all_series, scores, strict=True):
         turned_back = -alert.sign * since >= _TURNED_BACK_SCORE
         if not turned_back and alert.began > oldest:
             continue
         pool = ledger.normal_blocks(history, alert.pattern.items) & (history.blocks < alert.began)
-        now, normal = history.compared(all_series[place], pool)
+        now, normal = history.compared(series, pool)
         normal = normal if normal[3] else period_of(alert.event.before)
         ratio, margin = ratio_of(now, normal), math.sqrt(least_ratio)
         near = ratio < margin if alert.sign > 0 else ratio * margin > 1

@@ -10,7 +10,7 @@
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from stream_fim.alerts.series import BlockCounts
 from stream_fim.alerts.shifts import confirmed, ended
 from stream_fim.arrays import Ragged
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.events.labels import sorted_names
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items
 from stream_fim.journal import Journal, Stored
@@ -155,7 +156,7 @@ class Watch:
 
     def _named(self, itemsets: Ragged) -> list[Items]:
         """Sorted, or empty where an item is a category or an attribute."""
-        names = self._catalogue.names[itemsets.values].tolist()
-        products = self._catalogue.products[itemsets.values].tolist()
-        spans = (slice(*span) for span in pairwise(itemsets.offsets.tolist()))
-        return [tuple(sorted(names[span])) if all(products[span]) else () for span in spans]
+        products = itemsets.where(self._catalogue.products[itemsets.values])
+        wanted = products.lengths == itemsets.lengths
+        named = zip(sorted_names(itemsets, self._catalogue), wanted.tolist(), strict=True)
+        return [items if are_products else () for items, are_products in named]

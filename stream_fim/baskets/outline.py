@@ -9,7 +9,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.spans import word_at
-from stream_fim.intrinsics import popcount
+from stream_fim.intrinsics import lowest_bit
 from stream_fim.jit import signed, step
 
 KEYS = ("id", "time", "store", "customer", "items")
@@ -65,7 +65,7 @@ def _past_plain(text: Ints, at: int) -> int:
         borrows = ((word ^ _QUOTES) - _ONES) | ((word ^ _BACKSLASHES) - _ONES) | (word - _SPACES)
         found = borrows & ~word & _TOP_BITS
         if found:
-            return at + (popcount(~found & (found - np.uint64(1))) >> 3)
+            return at + (lowest_bit(found) >> 3)
         at += 8
 
 

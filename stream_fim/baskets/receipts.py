@@ -14,8 +14,9 @@ import numpy as np
 from stream_fim.arrays import Ints, Objects, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.baskets.netting import netted
-from stream_fim.baskets.spans import ODD_FACTOR, keys_of
+from stream_fim.baskets.spans import keys_of
 from stream_fim.baskets.times import times_ms
+from stream_fim.hashing import ODD_FACTOR
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
 _log = logging.getLogger(__name__)

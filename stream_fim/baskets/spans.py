@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
-from stream_fim.hashing import empty_table, place_of, scrambled
+from stream_fim.hashing import ODD_FACTOR, empty_table, place_of, scrambled
 from stream_fim.jit import signed, step
 
-ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
-"""Spreads a number over 64 bits, and loses none."""
 _USUAL_NAMES = 40_000
 _SEED = np.uint64(hash(__name__) % 2**64)  # It differs by process, so no feed can collide.
 _WORD = 8

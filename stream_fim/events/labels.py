@@ -40,9 +40,7 @@ class Labels:
         return labels
 
     def _one_by_one(self, rows: Ints) -> Iterator[Items]:
-        offsets, items = self.table.itemsets.take(rows)
-        names, edges = self.catalogue.names.take(items).tolist(), offsets.tolist()
-        return map(tuple, map(sorted, map(names.__getitem__, map(slice, edges, edges[1:]))))
+        return sorted_names(self.table.itemsets.take(rows), self.catalogue)
 
     def _in_bulk(self, rows: Ints) -> tuple[Ints, Iterator[Items]]:
         """In order of length, since `zip` is the quickest maker of tuples."""
@@ -79,11 +77,17 @@ class Labels:
         return _order_keys(itemsets, self.catalogue.keys, rows, self._order_keys)
 
 
+def sorted_names(itemsets: Ragged, catalogue: Catalogue) -> Iterator[Items]:
+    names, edges = catalogue.names.take(itemsets.values).tolist(), itemsets.offsets.tolist()
+    return map(tuple, map(sorted, map(names.__getitem__, map(slice, edges, edges[1:]))))
+
+
 @kernel
 def _claim(made: Flags, addresses: Ints, rows: Ints) -> Ints:
     """Flag the rows, and start to fetch their tuples. Returns the newly flagged, each once."""
     new, size = np.empty(len(rows), np.int64), 0
     for row in rows:
+        # Any array of bytes serves to name an address. Nothing is read through it.
         prefetch(made, addresses[row] - signed(made.ctypes.data))
         new[size] = row
         size += not made[row]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream_fim.arrays import Ints, Words
-from stream_fim.intrinsics import popcount
+from stream_fim.intrinsics import lowest_bit, popcount
 from stream_fim.jit import kernel, step
 
 
@@ -28,7 +28,6 @@ def members(words: Words) -> Ints:
     found, size = np.empty(common(words, words), np.int32), 0
     for place, word in enumerate(words):
         while word:
-            below = word - np.uint64(1)
-            found[size] = 64 * place + popcount(below & ~word)
-            word, size = word & below, size + 1
+            found[size] = 64 * place + lowest_bit(word)
+            word, size = word & (word - np.uint64(1)), size + 1
     return found

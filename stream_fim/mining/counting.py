@@ -15,13 +15,12 @@ from stream_fim.cores import CORES, on_all_cores
 from stream_fim.intrinsics import prefetch
 from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import members
-from stream_fim.mining.lattice import Lattice, number_partners
+from stream_fim.mining.lattice import NO_FLOOR, Lattice, number_partners
 from stream_fim.mining.visits import BATCH, SIGNS, UNION, VISIT, count_node, descend
 from stream_fim.sharing import Shared, next_task
 
 _u32, _u64 = np.uint32, np.uint64
 _TASKS = 48
-_NO_FLOOR = 1 << 31
 _WORTH_SHARING = 3000
 _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
 
@@ -63,7 +62,7 @@ def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
         )
         for part in takewhile(lambda _: not halt[0], parts[first::CORES]):
             changes = part()
-            Shared(_push, copy, changes, by_item(copy, changes.paths), _NO_FLOOR).finish()
+            Shared(_push, copy, changes, by_item(copy, changes.paths), NO_FLOOR).finish()
         return [counted - total for counted, total in zip(own, totals, strict=True)]
 
     for gains in on_all_cores(count, range(CORES)):

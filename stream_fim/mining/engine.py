@@ -14,7 +14,7 @@ from stream_fim.mining.counting import Changes, by_item, push_all, pushing
 from stream_fim.mining.due import due_items, searches_for
 from stream_fim.mining.extension import Limits
 from stream_fim.mining.growth import grow
-from stream_fim.mining.lattice import cleared, empty_lattice, enlarged, mark_all, ranks_of
+from stream_fim.mining.lattice import NO_FLOOR, cleared, empty_lattice, enlarged, mark_all, ranks_of
 from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
 from stream_fim.settings.values import NO_CAP
 
@@ -25,8 +25,6 @@ _FEWEST_TO_SAMPLE = 200_000
 _SAMPLE_COUNT = 200
 """The least that the threshold may come to in a sample."""
 _LEAST_STRIDE, _MOST_STRIDE = 4, 64
-_UNMARKED_FLOOR = 1 << 31
-"""Above any floor, so that the next growth marks from scratch."""
 _NO_RANKS = np.zeros(0, np.int32)
 
 
@@ -180,7 +178,7 @@ class Engine:
         expected = threshold // stride  # Few frequent itemsets fall three standard errors short.
         self._grow(max(1, expected - 3 * isqrt(expected)), limit, sample=True)
         push_all(self._lattice, [partial(waiting, block) for block in blocks.backlog])
-        self._floor = _UNMARKED_FLOOR
+        self._floor = NO_FLOOR
 
     def _grow(self, floor: int, limit: int, sample: bool) -> int:
         """Returns the floor that it came to. A `sample` is the tree's baskets alone."""
@@ -209,7 +207,7 @@ class Engine:
             finished = grow(blocks.tree.arrays, self._lattice, limits, due)
             if not finished:
                 self._make_room()
-                self._floor = _UNMARKED_FLOOR
+                self._floor = NO_FLOOR
 
     def _cover_ranks(self) -> None:
         if (ranks := len(self._blocks.ranking)) > len(self._lattice.items):

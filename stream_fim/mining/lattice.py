@@ -31,6 +31,8 @@ from stream_fim.jit import kernel, step
 from stream_fim.mining.pools import reserved
 
 UNMARKED = -1
+NO_FLOOR = 1 << 31
+"""Above any count, so nothing is marked at it, and any real floor means marking from scratch."""
 NO_CELLS = -1
 BARRED = -(1 << 31)
 """In the cell of two items that may not share a pattern. The node of such a pair, which is there

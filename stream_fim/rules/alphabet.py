@@ -4,7 +4,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, offsets_of
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.intrinsics import popcount, prefetch
+from stream_fim.intrinsics import lowest_bit, prefetch
 from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 
@@ -58,6 +58,5 @@ def _spell(itemsets: Ragged, rows: Ints, places: Ints, room: Ints, spelled: Ragg
         for offset in range(length):
             bits |= np.uint64(1) << np.uint64(places[np.uint32(items[np.uint64(first + offset)])])
         while bits:
-            below = bits - np.uint64(1)
-            spelled.values[np.uint64(start)] = popcount(below & ~bits)
-            bits, start = bits & below, start + 1
+            spelled.values[np.uint64(start)] = lowest_bit(bits)
+            bits, start = bits & (bits - np.uint64(1)), start + 1
