@@ -15,12 +15,13 @@ COPY . /tmp/source
 RUN pip install --no-cache-dir --no-deps /tmp/source \
     && rm -r /tmp/source \
     && useradd --uid 10001 --create-home miner \
-    && install -d -o miner -m 700 /var/lib/stream-fim /var/cache/stream-fim
+    && install -d -o miner -g 0 -m 2770 /var/lib/stream-fim /var/cache/stream-fim
 
 USER 10001
 WORKDIR /home/miner
 ENV NUMBA_CACHE_DIR=/var/cache/stream-fim
-RUN python -m stream_fim.kafka.warmup
+# Numba uses a cache only if it may write there, and OpenShift runs any user, in group 0.
+RUN python -m stream_fim.kafka.warmup && chmod -R g=u /var/cache/stream-fim
 
 ENV STREAM_FIM_STATE=/var/lib/stream-fim
 ENTRYPOINT ["stream-fim"]

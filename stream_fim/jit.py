@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -34,10 +35,20 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk only means compiling again next time.
+            super().save_overload(signature, compiled)
+
 
 def _compiled(function: _Function, **options: Any) -> _Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = _Cache(function)
+    try:
+        dispatcher._cache = _Cache(function)
+    except RuntimeError:  # Numba has found no folder that it may write to.
+        _CompileNotice.outlook = (
+            "No folder for a cache is writable, so every run does; "
+            "to avoid that, set NUMBA_CACHE_DIR to one that is."
+        )
     return cast(_Function, dispatcher)
 
 
@@ -82,12 +93,13 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause of a first run. Numba sends no event for a kernel found in its cache."""
 
     told = False
+    outlook = "Later runs use the cached ones."
 
     def on_start(self, compilation: Any) -> None:
         module = compilation.data["dispatcher"].py_func.__module__
         if not self.told and module.startswith("stream_fim"):
             self.told = True
-            _log.warning("Compiling the kernels for this job. Later runs use the cached ones.")
+            _log.warning("Compiling the kernels for this job. %s", self.outlook)
 
     def on_end(self, compilation: Any) -> None:
         pass
