@@ -1,4 +1,4 @@
-"""Faust, made to hand over whole fetches. Every use of a private name of its or aiokafka's is here.
+"""Faust, made to hand over whole fetches. Every use of a private name of Faust's is here.
 
 Faust keeps the group, the rebalances and the fetch loop. Its offsets, producer, tables and web
 server are off: tasks say where they want to read, and write through their own transactions.
@@ -7,15 +7,13 @@ server are off: tasks say where they want to read, and write through their own t
 import asyncio
 import logging
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
 import faust
 from aiokafka import ConsumerRecord, TopicPartition
-from aiokafka.consumer import fetcher
 from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
-from aiokafka.record.memory_records import MemoryRecords
 from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
@@ -104,42 +102,6 @@ class _NoTables(TableManager):
 class _Untouched(faust.Schema):  # type: ignore[type-arg]
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
-
-
-class _Buffer:
-    """Stands in for aiokafka's `MemoryRecords`, which does not give its bytes back."""
-
-    def __init__(self, data: bytes) -> None:
-        self.view = memoryview(data)
-        self._records = MemoryRecords(data)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._records, name)
-
-
-class _RawBatches(fetcher.PartitionRecords):  # type: ignore[misc]
-    """For a consumer whose value deserializer is `memoryview`: its committed batches, unread."""
-
-    next_fetch_offset: int
-
-    def __iter__(self) -> Iterator[Any]:
-        return self._batches() if self._value_deserializer is memoryview else self
-
-    def _batches(self) -> Iterator[memoryview]:
-        rest = self._records.view
-        while self._records.has_next():
-            batch = self._records.next_batch()
-            size = 12 + int.from_bytes(rest[8:12])  # after an offset and this length
-            self._consume_aborted_up_to(batch.base_offset)
-            if batch.is_control_batch:
-                if self._contains_abort_marker(batch):
-                    self._aborted_producers.discard(batch.producer_id)
-            elif not (batch.is_transactional and batch.producer_id in self._aborted_producers):
-                yield rest[:size]
-            self.next_fetch_offset, rest = batch.next_offset, rest[size:]
-
-
-fetcher.MemoryRecords, fetcher.PartitionRecords = _Buffer, _RawBatches
 
 
 class _Thread(driver.AIOKafkaConsumerThread):

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer
-
+from stream_fim.kafka.fetching import BatchConsumer
 from stream_fim.kafka.settings import KafkaSettings
 
 
@@ -16,7 +15,7 @@ async def briefly(closing: Awaitable[None], timeout_s: float = 3) -> None:
     await asyncio.wait([task], timeout=timeout_s)
 
 
-class Reader(AIOKafkaConsumer):  # type: ignore[misc]
+class Reader(BatchConsumer):
     """Reads committed records only, and commits no offsets."""
 
     def __init__(self, kafka: KafkaSettings, **options: Any) -> None:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,3 +43,15 @@ def test_a_damaged_batch_is_refused():
     damaged = bytes(built(7, [(0, None, b"tea", [])])).replace(b"tea", b"pea")
     with pytest.raises(StreamFimError, match="offset 7 are damaged"):
         Records.of(Fetched(0, 8, [memoryview(damaged)]))
+
+
+def test_importing_the_worker_changes_nothing_for_other_consumers():
+    program = """
+from aiokafka.consumer import fetcher
+def names():
+    return [dict(vars(x)) for x in (fetcher, fetcher.Fetcher, fetcher.PartitionRecords)]
+before = names()
+import stream_fim.kafka.service
+assert names() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

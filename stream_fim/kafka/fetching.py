@@ -1,0 +1,60 @@
+"""aiokafka's fetcher, changed for the worker's own consumers and no others.
+
+It relies on private names, so aiokafka's version is bounded.
+"""
+
+from collections.abc import Iterator
+from types import FunctionType, MethodType
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer
+from aiokafka.consumer import fetcher
+from aiokafka.record.memory_records import MemoryRecords
+
+
+class _Buffer:
+    """Stands in for aiokafka's `MemoryRecords`, which does not give its bytes back."""
+
+    def __init__(self, data: bytes) -> None:
+        self.view = memoryview(data)
+        self._records = MemoryRecords(data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._records, name)
+
+
+class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
+    next_fetch_offset: int
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._batches() if self._value_deserializer is memoryview else self
+
+    def _batches(self) -> Iterator[memoryview]:
+        rest = self._records.view
+        while self._records.has_next():
+            batch = self._records.next_batch()
+            size = 12 + int.from_bytes(rest[8:12])  # after an offset and this length
+            self._consume_aborted_up_to(batch.base_offset)
+            if batch.is_control_batch:
+                if self._contains_abort_marker(batch):
+                    self._aborted_producers.discard(batch.producer_id)
+            elif not (batch.is_transactional and batch.producer_id in self._aborted_producers):
+                yield rest[:size]
+            self.next_fetch_offset, rest = batch.next_offset, rest[size:]
+
+
+# The fetcher finds both classes among its module's globals, which every consumer in the process
+# shares. This is its own method, with a copy of those globals.
+_process_fetch = FunctionType(
+    fetcher.Fetcher._proc_fetch_request.__code__,
+    vars(fetcher) | {"MemoryRecords": _Buffer, "PartitionRecords": _PartitionRecords},
+)
+
+
+class BatchConsumer(AIOKafkaConsumer):  # type: ignore[misc]
+    """With `value_deserializer=memoryview`, it returns committed batches, unread, for records."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, fetcher.Fetcher):  # `start` makes it, and it fetches at once.
+            value._proc_fetch_request = MethodType(_process_fetch, value)
+        super().__setattr__(name, value)
