@@ -12,7 +12,7 @@ import sys
 import time
 import uuid
 from base64 import urlsafe_b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -63,6 +63,10 @@ def free_port() -> int:
     return int(address[1])
 
 
+def new_cluster_id() -> str:
+    return urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
 class LocalKafka:
     """One node, broker and controller both, that keeps its logs in `folder`."""
 
@@ -72,12 +76,19 @@ class LocalKafka:
         port: int | None = None,
         listeners: Mapping[str, int] = {},
         properties: Mapping[str, object] = {},
+        cluster_id: str | None = None,
+        java_options: Sequence[str] = (),
     ) -> None:
-        """`listeners` gives ports for further protocols, such as SASL_SSL."""
+        """`listeners` gives ports by protocol, such as SASL_SSL, or for the CONTROLLER.
+
+        The nodes of one cluster share a `cluster_id`, and list each other in `properties`.
+        """
+        self._cluster_id = cluster_id or new_cluster_id()
+        self.java_options = java_options
         self.folder = folder.resolve()
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
-        ports = {"PLAINTEXT": self.port, **listeners, "CONTROLLER": free_port()}
+        ports = {"PLAINTEXT": self.port, "CONTROLLER": free_port(), **listeners}
         self._properties = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -100,25 +111,24 @@ class LocalKafka:
             "broker.session.timeout.ms": 4000,
             **properties,
         }
-        self._process: subprocess.Popen[bytes] | None = None
+        self.process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
         """Returns once the broker serves. A stopped broker starts again with its topics."""
-        java = [_program("java"), *_JVM_OPTIONS, "-cp", str(jars() / "*")]
+        java = [_program("java"), *_JVM_OPTIONS, *self.java_options, "-cp", str(jars() / "*")]
         self.folder.mkdir(parents=True, exist_ok=True)
         config, log = self.folder / "server.properties", self.folder / "server.log"
         config.write_text("".join(f"{key}={value}\n" for key, value in self._properties.items()))
         if not (self.folder / "data").exists():
-            cluster = urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            options = [f"--cluster-id={cluster}", f"--config={config}"]
+            options = [f"--cluster-id={self._cluster_id}", f"--config={config}"]
             _run([*java, "kafka.tools.StorageTool", "format", *options], self.folder)
         with log.open("wb") as output:
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [*java, "kafka.Kafka", config], stdout=output, stderr=output, cwd=self.folder
             )
         deadline = time.monotonic() + _START_TIMEOUT_S
         while "Kafka Server started" not in (text := log.read_text(errors="replace")):
-            if self._process.poll() is not None or time.monotonic() > deadline:
+            if self.process.poll() is not None or time.monotonic() > deadline:
                 self.stop(kill=True)
                 causes = [line for line in text.splitlines() if "Exception" in line]
                 cause = causes[-1] if causes else text[-500:]
@@ -126,13 +136,13 @@ class LocalKafka:
             time.sleep(0.1)
 
     def stop(self, kill: bool = False) -> None:
-        if self._process is not None:
-            self._process.kill() if kill else self._process.terminate()
-            self._process.wait()
+        if self.process is not None:
+            self.process.kill() if kill else self.process.terminate()
+            self.process.wait()
 
     def wait(self) -> None:
-        if self._process is not None:
-            self._process.wait()
+        if self.process is not None:
+            self.process.wait()
 
     def __enter__(self) -> Self:
         self.start()

@@ -4,10 +4,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from stream_fim.kafka.local import LocalKafka
+from stream_fim.kafka.local import LocalKafka, jars
 from stream_fim.kafka.settings import KafkaSettings
 from tests import needs
 from tests.kafka import rig
+from tests.kafka.cluster import Cluster
 from tests.kafka.verifier import Verifier
 
 
@@ -15,17 +16,36 @@ from tests.kafka.verifier import Verifier
 def broker(tmp_path_factory):
     needs.program("java")
     needs.program("mvn")
-    broker = LocalKafka(tmp_path_factory.mktemp("kafka"))
+    properties = {"log.cleaner.backoff.ms": 200}
+    broker = LocalKafka(tmp_path_factory.mktemp("kafka"), properties=properties)
     broker.start()
     yield broker
     broker.stop(kill=True)
 
 
+@pytest.fixture(scope="package")
+def three_brokers(tmp_path_factory):
+    needs.program("java")
+    needs.program("mvn")
+    jars()  # Fetched once, and not by each broker.
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.stop()
+
+
 @pytest.fixture
-def kafka(broker):
+def cluster(three_brokers):
+    """Three brokers, whole again whatever the last test did. `kafka` then points at them."""
+    three_brokers.heal()
+    return three_brokers
+
+
+@pytest.fixture
+def kafka(request):
     """Settings with a name and an input topic that no other test uses."""
+    brokers = request.getfixturevalue("cluster" if "cluster" in request.fixturenames else "broker")
     name = f"t{uuid.uuid4().hex[:8]}"
-    return KafkaSettings(broker=broker.address, name=name, topic=f"{name}-in")
+    return KafkaSettings(broker=brokers.address, name=name, topic=f"{name}-in")
 
 
 @pytest.fixture

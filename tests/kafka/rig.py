@@ -7,13 +7,14 @@ import subprocess
 import sys
 import time
 from collections import deque
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import KafkaError
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_fim.kafka.local import free_port
@@ -29,6 +30,12 @@ def until(condition, what="the condition", pause_s=0.1):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(pause_s)
     return result
+
+
+def attempt(call):
+    """What the call returns, or None if Kafka fails it, as it may while a broker comes or goes."""
+    with suppress(KafkaError):
+        return call()
 
 
 def get(url):
