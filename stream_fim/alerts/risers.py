@@ -4,7 +4,7 @@ In a window of 28 days, a new product or a promoted pair can take days to become
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from stream_fim.arrays import Ragged
 from stream_fim.mining.engine import Engine
@@ -26,12 +26,16 @@ class Risers:
         self._held: set[int] = set()
         self._first = 0
 
-    def slide(self, entering: Mapping[int, Ragged], first_recent: int) -> None:
+    def slide(
+        self, entering: Mapping[int, Ragged], expiring: Sequence[int], first_recent: int
+    ) -> None:
         self._first = first_recent
         if self._engine is not None:
             entering = {block: new for block, new in entering.items() if block >= first_recent}
-            aged = sorted(block for block in self._held if block < first_recent)
-            self._held = self._held.union(entering).difference(aged)
+            aged = sorted(
+                block for block in self._held if block < first_recent or block in expiring
+            )
+            self._held = self._held.difference(aged).union(entering)
             self._engine.slide(entering, aged)
 
     def find(self, threshold: int) -> Ragged:
@@ -41,9 +45,8 @@ class Risers:
             return NO_RISERS
         if self._engine is None:
             self._engine, self._held = Engine(self._max_length), set()
-            self.slide(
-                {b: held for b, held in self._window.blocks() if b >= self._first}, self._first
-            )
+            recent = {block: held for block, held in self._window.blocks() if block >= self._first}
+            self.slide(recent, (), self._first)
         engine, window = self._engine, self._window.table
         least = math.ceil(_SUPPORTS * threshold * engine.table.baskets / window.baskets)
         least = engine.settle(max(least, _LEAST_COUNT), self._budget)

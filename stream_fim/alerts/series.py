@@ -55,9 +55,10 @@ class BlockCounts:
         self._asked = 0
 
     def slide(self, entering: Mapping[int, Ragged], expiring: Sequence[int]) -> None:
-        """Add baskets to blocks, new or not, and drop the oldest blocks."""
+        """Drop the oldest blocks, and add baskets to blocks, new or not."""
         self._idle += 1
-        if self._baskets is not None and self._idle > self._most_idle:
+        replaced = not entering.keys().isdisjoint(expiring)  # as when bins have been learned
+        if self._baskets is not None and (replaced or self._idle > self._most_idle):
             self._baskets, self._uncounted = None, {}
             self._forget_rows()
         if self._baskets is None:

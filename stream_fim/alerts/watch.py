@@ -79,7 +79,7 @@ class Watch:
         """Must be given every change that the engine is."""
         if (first_recent := self.first_recent(newest)) is not None:
             self._counts.slide(entering, expiring)
-            self._risers.slide(entering, first_recent)
+            self._risers.slide(entering, expiring, first_recent)
             self._looks = self._looks[1], (first_recent + self._shape.recent) // self._every
 
     def open_alerts(self) -> list[Shifted]:
