@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -68,11 +69,10 @@ class Findings:
     def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
         if self._recommender is None:
             self._recommender = self._index()
-        items = list(map(self._catalogue.find, basket))
+        names = list(basket)
         if self._settings.categories:
-            above = self._catalogue.dimensions.kinship.above
-            items += above[[item for item in items if item >= 0]].ravel().tolist()
-        return self._recommender.recommend(items, limit)
+            names += chain(*map(self._catalogue.dimensions.categories_of, names))
+        return self._recommender.recommend(list(map(self._catalogue.find, names)), limit)
 
     def _shown(self, threshold: int, rules: Rules) -> Shown:
         engine = self._engine

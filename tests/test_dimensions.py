@@ -209,6 +209,58 @@ def test_a_basket_gets_the_recommendations_of_its_categories():
     assert (offer.item, offer.reason) == ("cup", "rule")
 
 
+def test_a_product_that_is_not_in_the_window_gets_the_recommendations_of_its_categories():
+    miner = Miner(window=6, slide=6, min_count=3, taxonomy=TABLE)
+    miner.add([[product, "cup"] for product in ("p0", "p5", "p0")] + [["egg"]] * 3)
+    offers = miner.recommend(["P10"], limit=9)
+    assert ("cup", "rule") in [(offer.item, offer.reason) for offer in offers]
+
+
+def test_a_product_does_not_inherit_the_categories_of_the_one_whose_number_it_takes():
+    table = [["sku", "cat"], ["ham", "meat"], ["beef", "meat"]]
+    table += [["brie", "cheese"], ["feta", "cheese"]]
+    miner = Miner(window=40, slide=1, min_count=2, ancestor_margin=0, taxonomy=table)
+    miner.add([["ham", "feta"]] * 3)
+    number = miner.scopes["all"].catalogue.find("ham")
+    miner.add([["beef", "feta"]] * 70 + [["brie", "beef"]] * 5)
+    assert miner.scopes["all"].catalogue.find("brie") == number
+    counts = {tuple(items): count for items, count, _ in miner.itemsets().rows()}
+    assert {items: count for items, count in counts.items() if "brie" in items} == {
+        ("brie",): 5,
+        ("beef", "brie"): 5,
+        ("brie", "cat:meat"): 5,
+    }
+
+
+def test_one_name_can_stand_on_two_levels_in_either_order():
+    table = [["sku", "sub", "cat"], [1, "A", "B"], [2, "B", "A"]]
+    baskets, given = [["1", "2"], ["1"]], {"taxonomy": table, "min_count": 1}
+    mined = final(event for events in mine(baskets, **given).events() for event in events)
+    for model in mined, final(run(baskets, **given)):
+        assert {s: n for s, n in model.itemsets.items() if not {"1", "2"} & set(s)} == {
+            **{("sub:A",): 2, ("cat:B",): 2, ("sub:B",): 1, ("cat:A",): 1},
+            **{("sub:A", "sub:B"): 1, ("cat:A", "cat:B"): 1},
+            **{("cat:A", "sub:A"): 1, ("cat:B", "sub:B"): 1},
+        }
+
+
+def test_products_and_categories_can_use_the_same_codes():
+    table = [["sku", "aisle"], [1, 2], [2, 1]]
+    itemsets = final(run([["1"]], taxonomy=table, min_count=1)).itemsets
+    assert itemsets.keys() == {("1",), ("aisle:2",)}
+
+
+def test_complete_journey_products_as_a_taxonomy():
+    """Its columns do not nest: each brand is over most of the thousands of types and sizes."""
+    path = needs.public_data("complete-journey/products.parquet")
+    products = pl.read_parquet(path).gather_every(10)
+    baskets = [[str(code)] for code in products["product_id"]]
+    result = mine(baskets, taxonomy=path, min_count=50)
+    counts = {tuple(items): count for items, count, _ in result.itemsets().rows()}
+    assert counts["department:GROCERY",] == (products["department"] == "GROCERY").sum()
+    assert max(map(len, counts)) == 1  # The categories of one product share its row.
+
+
 def test_hour_and_weekday_are_local():
     basket = Basket(["tea"], time="2026-07-04T23:30:00Z")
     given = {"attributes": ["hour", "weekday"], "timezone": "Europe/London"}
@@ -312,8 +364,6 @@ def test_groceries_with_its_taxonomy():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"taxonomy": [HEADER, ["a", "x", "y"], ["b", "y", "x"]]}, "cycle: . under . under ."),
-        ({"taxonomy": [["child", "parent"], ["a", "b"], ["b", "a"]]}, "cycle"),
         ({"taxonomy": [["tea", "drinks"], ["ale", "drinks"]]}, "needs a header"),
         ({"taxonomy": [["product"], ["tea"]]}, "from narrow to wide"),
         ({"taxonomy": [HEADER, ["", "x", "y"]]}, "first column must hold the products"),

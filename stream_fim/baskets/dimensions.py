@@ -9,14 +9,16 @@ So a stored window can be mined again with other exclusions, another taxonomy or
 """
 
 import logging
+from collections.abc import Iterable, Iterator
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, grown, offsets_of
+from stream_fim.baskets.kinship import ATTRIBUTE, PRODUCT, UNRELATED, Kinship
 from stream_fim.baskets.ranges import Ranges, learned_edges, number_in
-from stream_fim.jit import kernel, step
+from stream_fim.jit import kernel
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.dimensions import Binning
 from stream_fim.settings.patterns import PatternSettings
@@ -24,34 +26,8 @@ from stream_fim.settings.patterns import PatternSettings
 if TYPE_CHECKING:
     from stream_fim.baskets.catalogue import Catalogue
 
-PRODUCT, ATTRIBUTE = 0, -1
 _NONE = -1
 _log = logging.getLogger(__name__)
-
-
-class Kinship(NamedTuple):
-    """Which items may not share a pattern. Empty arrays bar nothing."""
-
-    levels: Ints
-    """By item: `PRODUCT`, `ATTRIBUTE`, or a category's level."""
-    above: Ints
-    """By item: its categories, narrowest first, and then -1."""
-    one_level: bool
-    one_product: bool
-
-
-UNRELATED = Kinship(np.zeros(0, np.int32), np.zeros((0, 1), np.int32), False, False)
-
-
-@step
-def barred(kinship: Kinship, one: int, other: int) -> bool:
-    level, other_level = kinship.levels[one], kinship.levels[other]
-    if level == ATTRIBUTE or other_level == ATTRIBUTE:
-        return False
-    related = kinship.one_product or (kinship.one_level and level != other_level)
-    for place in range(kinship.above.shape[1]):
-        related |= (kinship.above[one, place] == other) | (kinship.above[other, place] == one)
-    return related
 
 
 class Dimensions:
@@ -70,25 +46,25 @@ class Dimensions:
         self._settings, self._catalogue = settings, catalogue
         self._taxonomy = settings.categories
         self._excluded = {catalogue.fold(name) for name in settings.excluded}
-        lists = (
-            [*self._taxonomy.above.values(), *self._taxonomy.wider.values()]
-            if self._taxonomy
-            else []
-        )
-        self._above = np.zeros((0, max([1, *map(len, lists)])), np.int32)
+        width = max(self._taxonomy.most_above, 1) if self._taxonomy else 1
+        self._above: Ints = np.zeros((0, width), np.int32)
+        self._codes: Ints = np.zeros(0, np.int32)
         self._levels: Ints = np.zeros(0, np.int32)
         self._mined_as: Ints = np.zeros(0, np.int32)
         self._known: Flags = np.zeros(0, np.bool_)
         self._made: dict[str, int] = {}
         self._numbers_seen: set[str] = set()
         self._merged: dict[int, list[int]] = {}
+        self._forgotten: list[Ints] = []
 
     @property
     def kinship(self) -> Kinship:
         settings = self._settings
         if self._taxonomy is None and not settings.one_product:
             return UNRELATED
-        return Kinship(self.levels, self._above, settings.within_levels, settings.one_product)
+        nested = self._taxonomy.nested if self._taxonomy else UNRELATED.nested
+        arrays = self.levels, self._above, self._codes, nested
+        return Kinship(*arrays, settings.within_levels, settings.one_product)
 
     @property
     def levels(self) -> Ints:
@@ -104,14 +80,36 @@ class Dimensions:
         return Ragged(*_expanded(baskets, self._mined_as, self._above))
 
     def keep(self, present: Flags) -> None:
-        """Forget the stored items that are not flagged. Categories and ranges stay."""
+        """Forget the stored items that are not flagged, and the categories of those alone.
+
+        Ranges stay, since an attribute has only so many.
+        """
         self._make_room()
         kept = np.zeros(len(self._known), np.bool_)
         kept[: len(present)] = present[: len(kept)]
-        kept[list(self._made.values())] = True
+        kept[[item for item in self._made.values() if self._levels[item] == ATTRIBUTE]] = True
+        for _ in self._taxonomy.levels if self._taxonomy else ():
+            above = self._above[kept]
+            kept[above[above != _NONE]] = True
+        self._made = {label: item for label, item in self._made.items() if kept[item]}
+        if self.kinship is not UNRELATED:
+            self._forgotten.append(np.flatnonzero(~kept))
         self._known &= kept
         self._above[~kept], self._levels[~kept] = _NONE, PRODUCT
         self._catalogue.keep(kept)
+
+    def take_forgotten(self) -> list[Ints]:
+        """The numbers whose `kinship` has stopped holding since this was last called."""
+        forgotten, self._forgotten = self._forgotten, []
+        return forgotten
+
+    def categories_of(self, name: str) -> list[str]:
+        """Those above a product or a category, whether or not it is in the window."""
+        if self._taxonomy is None or (key := self._catalogue.fold(name)) in self._excluded:
+            return []
+        if (item := self._catalogue.find(name)) >= 0 and not self._catalogue.products[item]:
+            return list(self._taxonomy.wider.get(self._catalogue.names[item], ()))
+        return list(self._taxonomy.above.get(self._catalogue.unquoted(key), ()))
 
     def can_learn(self) -> bool:
         """Whether `mined` has met a number that waits for its bins."""
@@ -173,8 +171,8 @@ class Dimensions:
         name, mined_as, above = self._catalogue.names[item], item, []
         if self._catalogue.products[item]:
             key = self._catalogue.fold(self._catalogue.unquoted(name))
-            labels = self._taxonomy.above.get(key, []) if self._taxonomy else []
-            above = [] if key in self._excluded else self._categories(labels)
+            if self._taxonomy and key not in self._excluded:
+                above = list(self._categories(self._taxonomy.above.get(key, ())))
         else:
             attribute, number = self._number_of(item)
             if number is not None and attribute in self.ranges:
@@ -193,15 +191,17 @@ class Dimensions:
             self.met_exclusions.add(folded)
         return is_excluded
 
-    def _categories(self, labels: list[str]) -> list[int]:
-        assert self._taxonomy is not None or not labels
-        kept = [label for label in labels if not self._excludes(self._catalogue.fold(label))]
-        for label in kept:
-            if label not in self._made and self._taxonomy is not None:
+    def _categories(self, labels: Iterable[str]) -> Iterator[int]:
+        """The numbers of those that are not excluded."""
+        assert self._taxonomy is not None
+        for label in labels:
+            if self._excludes(self._catalogue.fold(label)):
+                continue
+            if label not in self._made:
                 item = self._derived(label, self._taxonomy.level[label])
-                wider = self._categories(self._taxonomy.wider[label])
-                self._above[item, : len(wider)] = wider
-        return [self._made[label] for label in kept]
+                parent = next(self._categories(self._taxonomy.wider[label]), _NONE)
+                self._above[item, 0], self._codes[item] = parent, self._taxonomy.codes[label]
+            yield self._made[label]
 
     def _derived(self, label: str, level: int) -> int:
         if label not in self._made:
@@ -218,6 +218,7 @@ class Dimensions:
         size = self._catalogue.size
         self._above, self._levels = grown(self._above, size, _NONE), grown(self._levels, size)
         self._mined_as, self._known = grown(self._mined_as, size), grown(self._known, size)
+        self._codes = grown(self._codes, size)
 
 
 @kernel
@@ -237,14 +238,3 @@ def _expanded(baskets: Ragged, mined_as: Ints, above: Ints) -> tuple[Ints, Ints]
                     last_basket[category] = basket
         offsets[basket] = size
     return offsets, values[:size]
-
-
-@kernel
-def allowed(kinship: Kinship, itemsets: Ragged) -> Flags:
-    """Which itemsets hold no two items that are `barred`."""
-    kept = np.ones(len(itemsets.offsets) - 1, np.bool_)
-    for row in range(len(kept) if len(kinship.levels) else 0):
-        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-            for earlier in range(itemsets.offsets[row], place):
-                kept[row] &= not barred(kinship, itemsets.values[place], itemsets.values[earlier])
-    return kept

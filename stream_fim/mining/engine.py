@@ -8,7 +8,8 @@ from math import isqrt
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, grown
-from stream_fim.baskets.dimensions import UNRELATED, Dimensions, allowed
+from stream_fim.baskets.dimensions import Dimensions
+from stream_fim.baskets.kinship import UNRELATED, allowed
 from stream_fim.mining.blocks import Blocks, Change
 from stream_fim.mining.counting import Changes, by_item, push_all, pushing
 from stream_fim.mining.due import due_items, searches_for
@@ -79,7 +80,8 @@ class Engine:
         new = blocks.admit(entering, first_recent)
         entered = sum(change.paths.size for change in new)
         expired = sum(change.paths.size for change in left if change.sign)
-        afresh = self._is_cluttered() or 2 * (entered + expired) > before + entered - expired
+        afresh = self._has_forgotten_kin() or self._is_cluttered()
+        afresh |= 2 * (entered + expired) > before + entered - expired
         with nullcontext() if afresh else self._pushing(left + new):
             for block, change in zip(entering, new, strict=False):
                 blocks.insert(block, change.paths)
@@ -145,6 +147,14 @@ class Engine:
         counts = self._blocks.item_counts
         ranks = np.flatnonzero(counts)
         return self._blocks.ranking.items[ranks], counts[ranks]
+
+    def _has_forgotten_kin(self) -> bool:
+        """Whether the lattice holds a number whose item, and so whose kinship, was forgotten.
+
+        Its counts are all 0, and suit any item that takes the number. Its `BARRED` marks do not.
+        """
+        forgotten = self._dimensions.take_forgotten() if self._dimensions else []
+        return any(np.isin(self.table.itemsets.values, items).any() for items in forgotten)
 
     def _is_cluttered(self) -> bool:
         """Or empty, which is also reason to grow it anew."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Records, Words
-from stream_fim.baskets.dimensions import Kinship, barred
+from stream_fim.baskets.kinship import Kinship, barred
 from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.lattice import (

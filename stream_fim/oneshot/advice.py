@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.dimensions import UNRELATED
+from stream_fim.baskets.kinship import UNRELATED
 from stream_fim.errors import UsageError
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database

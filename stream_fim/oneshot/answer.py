@@ -10,7 +10,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.dimensions import UNRELATED
+from stream_fim.baskets.kinship import UNRELATED
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.apriori import apriori
 from stream_fim.oneshot.closed import closed

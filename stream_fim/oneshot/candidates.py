@@ -7,7 +7,7 @@ are first counted together in hash buckets. Longer candidates come from a join a
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
-from stream_fim.baskets.dimensions import allowed
+from stream_fim.baskets.kinship import allowed
 from stream_fim.cores import interruptibly
 from stream_fim.errors import UsageError
 from stream_fim.hashing import place_of, scrambled

@@ -8,7 +8,7 @@ It shares no counting code with the engine, which is why `inspect --verify` uses
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.baskets.dimensions import barred
+from stream_fim.baskets.kinship import barred
 from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.bitsets import common, intersect
 from stream_fim.oneshot.finds import Finds, end_item, record

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
-from stream_fim.baskets.dimensions import UNRELATED, Dimensions
+from stream_fim.baskets.dimensions import Dimensions
+from stream_fim.baskets.kinship import UNRELATED
 from stream_fim.jit import step
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
@@ -71,7 +72,9 @@ class Job:
         if self.kinship is not UNRELATED:
             above = np.append(self._ranks, np.int32(-1))[self.kinship.above[self.items]]
             self.kinship = self.kinship._replace(
-                levels=self.kinship.levels[self.items], above=above
+                levels=self.kinship.levels[self.items],
+                above=above,
+                codes=self.kinship.codes[self.items],
             )
 
     def ranked(self, baskets: Ragged) -> Ragged:

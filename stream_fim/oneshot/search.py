@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints
-from stream_fim.baskets.dimensions import UNRELATED, Kinship
+from stream_fim.baskets.kinship import UNRELATED, Kinship
 from stream_fim.cores import on_all_cores
 from stream_fim.oneshot.finds import Finds, gathered
 from stream_fim.oneshot.job import Found, OverBudget

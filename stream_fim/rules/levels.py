@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints
-from stream_fim.baskets.dimensions import ATTRIBUTE, Kinship
+from stream_fim.baskets.kinship import ATTRIBUTE, Kinship
 from stream_fim.hashing import place_of, scrambled
 from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable, TableArrays

@@ -15,7 +15,7 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.dimensions import ATTRIBUTE
+from stream_fim.baskets.kinship import ATTRIBUTE
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules import negative
 from stream_fim.rules.constraints import Constraints

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+
+import numpy as np
 
 from stream_fim.errors import UsageError
 from stream_fim.settings.values import fold
@@ -14,12 +14,13 @@ MAX_LEVELS = 16
 class Taxonomy:
     """A header and rows, each a product and then its categories from narrow to wide.
 
-    A category is its level and its name, so one name can stand on two levels. A product belongs
-    to the categories on its own rows and no others, also where a name has several parents.
+    A category is its level and its name, so one name can stand on two levels, in either order. A
+    product belongs to the categories on its own rows and no others, also where a name has several
+    parents.
 
     >>> taxonomy = Taxonomy([["product", "aisle", "floor"], ["Tea", "", "food"]])
     >>> taxonomy.above["tea"], taxonomy.level["floor:food"]
-    (['floor:food'], 2)
+    (('floor:food',), 2)
     """
 
     def __init__(self, table: Iterable[Sequence[object]], case_sensitive: bool = False) -> None:
@@ -28,38 +29,34 @@ class Taxonomy:
         margin = min((row.index(next(filter(None, row))) for row in rows), default=0)
         self.rows = [row[margin:] for row in rows]  # A sheet can start with empty columns.
         self.levels = _levels(self.rows)
-        self.above: dict[str, list[str]] = defaultdict(list)
+        self.above: dict[str, tuple[str, ...]] = {}
         """From a folded product to its categories, narrowest first."""
-        self.wider: dict[str, list[str]] = defaultdict(list)
-        """From a category to those that it shares a row with, further right."""
+        self.wider: dict[str, dict[str, None]] = defaultdict(dict)
+        """From a category to those that it shares a row with, further right, in order."""
         self.level: dict[str, int] = {}
         """Of each category, from 1 for the narrowest."""
         spelled: dict[tuple[int, str], str] = {}
-        parents: dict[str, set[str]] = defaultdict(set)
-        for row in self.rows[1:]:
-            names = [fold(cell, case_sensitive) for cell in row]
-            places = [place for place in range(1, len(row)) if names[place]]
-            if not names[0]:
+        for product, *names in self.rows[1:]:
+            if not product:
                 continue
-            labels = [f"{self.levels[place - 1]}:{row[place]}" for place in places]
-            labels = [
-                spelled.setdefault((p, names[p]), s) for p, s in zip(places, labels, strict=True)
-            ]
-            self.level.update(zip(labels, places, strict=True))
-            _extend(self.above[names[0]], labels)
-            for index, label in enumerate(labels):
-                _extend(self.wider[label], labels[index + 1 :])
-            # A product may be named after one of its own categories.
-            chain = [names[place] for place in places]
-            for child, parent in pairwise(chain if names[0] in chain else [names[0], *chain]):
-                parents[child] |= {parent} - {child}
+            labels = []
+            for level, name in enumerate(names, start=1):
+                if name:
+                    label = f"{self.levels[level - 1]}:{name}"
+                    labels.append(spelled.setdefault((level, fold(name, case_sensitive)), label))
+                    self.level[labels[-1]] = level
+            key = fold(product, case_sensitive)
+            self.above[key] = tuple(dict.fromkeys([*self.above.get(key, ()), *labels]))
+            for place, label in enumerate(labels, start=1):
+                self.wider[label].update(dict.fromkeys(labels[place:]))
         if not self.above:
             raise UsageError("the taxonomy's first column must hold the products, but it is empty")
-        try:
-            TopologicalSorter(parents).prepare()
-        except CycleError as error:
-            cycle = " under ".join(reversed(error.args[1]))
-            raise UsageError(f"the taxonomy has a cycle: {cycle}") from None
+        self.most_above = max(map(len, self.above.values()))
+        """The most categories that any product has."""
+        self.codes = codes = {label: code for code, label in enumerate(self.level)}
+        pairs = [codes[a] << 32 | codes[b] for a, wider in self.wider.items() for b in wider]
+        self.nested = np.sort(np.array(pairs, np.int64))
+        """Ascending: each category's code, in the upper half, beside that of each wider one."""
 
 
 def _levels(rows: list[list[str]]) -> list[str]:
@@ -81,7 +78,3 @@ def _levels(rows: list[list[str]]) -> list[str]:
             raise UsageError(f"the taxonomy needs a header that names its levels; got {rows[0]}")
         rows[1:] = [row for row in rows[1:] if row != rows[0]]
     return levels
-
-
-def _extend(known: list[str], labels: list[str]) -> None:
-    known += [label for label in labels if label not in known]

@@ -1,0 +1,60 @@
+"""Which items may not share a pattern, such as a product and its own category."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints, Ragged
+from stream_fim.jit import kernel, signed, step
+
+PRODUCT, ATTRIBUTE = 0, -1
+
+
+class Kinship(NamedTuple):
+    """Empty arrays bar nothing."""
+
+    levels: Ints
+    """By item: `PRODUCT`, `ATTRIBUTE`, or a category's level."""
+    above: Ints
+    """By item: a product's categories, narrowest first, or a category's parent, and then -1."""
+    codes: Ints
+    """By item: a category's code in the taxonomy."""
+    nested: Ints
+    """`Taxonomy.nested`. A category can be under thousands of others, too many for `above`."""
+    one_level: bool
+    one_product: bool
+
+
+_NO_ITEMS = np.zeros(0, np.int32)
+UNRELATED = Kinship(
+    _NO_ITEMS, np.zeros((0, 1), np.int32), _NO_ITEMS, np.zeros(0, np.int64), False, False
+)
+
+
+@step
+def barred(kinship: Kinship, one: int, other: int) -> bool:
+    level, other_level = kinship.levels[one], kinship.levels[other]
+    if level == ATTRIBUTE or other_level == ATTRIBUTE:
+        return False
+    if kinship.one_product or level == other_level:
+        return kinship.one_product
+    narrow, wide = (one, other) if level < other_level else (other, one)
+    related = kinship.one_level
+    if min(level, other_level) == PRODUCT:
+        for place in range(kinship.above.shape[1]):
+            related |= kinship.above[narrow, place] == wide
+        return related
+    pair = signed(kinship.codes[narrow]) << 32 | kinship.codes[wide]
+    place = int(np.searchsorted(kinship.nested, pair))
+    return related or (place < len(kinship.nested) and kinship.nested[place] == pair)
+
+
+@kernel
+def allowed(kinship: Kinship, itemsets: Ragged) -> Flags:
+    """Which itemsets hold no two items that are `barred`."""
+    kept = np.ones(len(itemsets.offsets) - 1, np.bool_)
+    for row in range(len(kept) if len(kinship.levels) else 0):
+        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
+            for earlier in range(itemsets.offsets[row], place):
+                kept[row] &= not barred(kinship, itemsets.values[place], itemsets.values[earlier])
+    return kept
