@@ -40,6 +40,25 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the pause of a first run. Numba sends no event for a kernel found in its cache."""
+
+    told = False
+    outlook = "Later runs use the cached ones."
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__
+        if not self.told and module.startswith("stream_fim"):
+            self.told = True
+            _log.warning("Compiling the kernels for this job. %s", self.outlook)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
 def _compiled(function: _Function, **options: Any) -> _Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
@@ -87,22 +106,3 @@ def translated(codes: Any, by_code: Any) -> Any:
     for place in range(len(codes)):
         values[place] = by_code[np.uint32(codes[place])]
     return values
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause of a first run. Numba sends no event for a kernel found in its cache."""
-
-    told = False
-    outlook = "Later runs use the cached ones."
-
-    def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__
-        if not self.told and module.startswith("stream_fim"):
-            self.told = True
-            _log.warning("Compiling the kernels for this job. %s", self.outlook)
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
