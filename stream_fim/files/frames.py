@@ -14,12 +14,13 @@ from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text
 from stream_fim.files.headers import plan_for
 from stream_fim.files.layouts import bare_title_rows, find_header
-from stream_fim.files.plans import SAMPLE_ROWS, Plan, header_of, not_understood
-from stream_fim.files.sources import PARQUET, Source, decompressed
+from stream_fim.files.plans import SAMPLE_ROWS, Plan, check_width, header_of, not_understood
+from stream_fim.files.sources import MAX_LOADED_BYTES, PARQUET, Source
+from stream_fim.files.workbooks import open_workbook
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
-_CELLS_A_SLICE, _FEWEST_ROWS = 4_000_000, 5000
+_CELLS_A_SLICE, _FEWEST_ROWS, _MOST_CELLS = 4_000_000, 5000, 100_000_000
 _ITEMS_A_LIST = 20
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -37,6 +38,7 @@ class Sheet(NamedTuple):
         width = sum(_ITEMS_A_LIST if kind.is_nested() else 1 for kind in kinds)
         rows = self.cells.select(pl.len()).collect().item()
         step = max(_FEWEST_ROWS, _CELLS_A_SLICE // max(8, width))
+        step = min(step, _MOST_CELLS // max(8, width))
         for start in range(0, rows, step):
             yield self.cells.slice(start, step).collect(), min(1.0, (start + step) / rows)
 
@@ -46,14 +48,14 @@ def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
         return _named_columns(as_polars(source.frame).lazy(), reading)
     if source.path and source.path.suffix.lower() in PARQUET and not source.is_pipe:
         return _named_columns(pl.scan_parquet(source.path, glob=False), reading)
-    with source.stored() as stored, decompressed(stored) as stream:
-        data = stream.read()
+    data = source.loaded(MAX_LOADED_BYTES)
     if source.suffix in PARQUET:
         return _named_columns(pl.scan_parquet(data), reading)
     return _worksheet(data, reading)
 
 
 def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
+    check_width(cells.collect_schema().len())
     cells = cells.drop(pl.selectors.by_dtype(pl.Binary, pl.Object) | pl.selectors.duration())
     head = cells.head(SAMPLE_ROWS).collect()
     if head.is_empty():
@@ -80,9 +82,7 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
 
 
 def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
-    import fastexcel
-
-    book = fastexcel.read_excel(data)
+    book = open_workbook(data)
     names = [name for name in book.sheet_names if plain(name) == plain(reading.sheet or name)]
     if not names:
         raise UsageError(f"--sheet {reading.sheet} is not among: {', '.join(book.sheet_names)}")
@@ -126,6 +126,7 @@ def as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
         return frame
     if not hasattr(frame, "index"):  # an Arrow table
         return pl.DataFrame(frame)
+    check_width(len(frame.columns))
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     names = header_of([str(n[-1] if isinstance(n, tuple) else n) for n in frame.columns])

@@ -11,7 +11,16 @@ from stream_fim.errors import UsageError
 from stream_fim.files.cells import has_decimal_comma
 from stream_fim.files.moments import is_clock, is_moment
 from stream_fim.files.onehot import roles_beside_marks
-from stream_fim.files.plans import Columns, Plan, Roles, Sample, column_of, listed, taken_by
+from stream_fim.files.plans import (
+    Columns,
+    Plan,
+    Roles,
+    Sample,
+    check_width,
+    column_of,
+    listed,
+    taken_by,
+)
 from stream_fim.files.refunds import Refunds
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
@@ -25,6 +34,7 @@ def plan_for(header: tuple[str, ...], body: Sample, reading: ReadSettings) -> Pl
     >>> str(plan_for(("Order ID", "Product"), [["1", "tea"], ["1", "jam"]], ReadSettings()))
     'receipt lines with basket = Order ID, item = Product'
     """
+    check_width(len(header))
     plan = _plan_for(header, body, reading)
     if plan is None or not reading.refunds:
         return plan
@@ -96,7 +106,8 @@ def _of_items(
     if len(numbered) > 1 and "item" not in reading.columns:
         roles["item"] = numbered
     elif "item" not in roles:
-        rest = tuple(name for name in header if name not in taken_by(roles))
+        taken = taken_by(roles)
+        rest = tuple(name for name in header if name not in taken)
         roles["item"] = (
             plural or numbered or (rest if roles and reading.layout == "baskets" else ())
         )

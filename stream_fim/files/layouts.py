@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
@@ -81,7 +81,7 @@ def _is_heading(first: Sequence[str], body: Sample) -> bool:
     width = sum(map(bool, first))
     if width < 2 or any(cell[:1].isdigit() for cell in first):
         return False
-    columns = (list(filter(None, column)) for column in zip_longest(*body))
+    columns = (list(filter(None, column)) for column in islice(zip_longest(*body), width))
     repeats = any(2 * len(set(column)) < len(column) >= _FEWEST_TO_JUDGE for column in columns)
     spans = not any(any(row[width:]) for row in body)
     return repeats and spans and _stand_apart([first], body)

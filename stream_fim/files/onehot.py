@@ -66,7 +66,7 @@ def _are_marks(columns: Columns) -> bool:
     cells = [cell for column in columns.values() for cell in column]
     values = [mark(cell) for cell in cells if cell]
     others = sum(value not in (0, 1) for value in values)
-    numbered = [name for name in columns if re.fullmatch(r"(column )?\d+ *", name)]
+    numbered = [name for name in columns if re.fullmatch(r"(column )?\d+\s*", name)]
     if 2 * len(numbered) > len(columns):
         # Numbers under numbers are baskets of codes, unless no basket could look so.
         is_named = sum(name.isdecimal() for name in numbered) > 2

@@ -18,10 +18,11 @@ from stream_fim.baskets.objects import read_objects
 from stream_fim.cores import CORES
 from stream_fim.files import delimited, documents, text
 from stream_fim.files.dialects import Dialect, sniff
+from stream_fim.files.elements import records_of
 from stream_fim.files.frames import sheet_of
 from stream_fim.files.messages import Messages
 from stream_fim.files.onehot import true_items
-from stream_fim.files.plans import Plan
+from stream_fim.files.plans import CELLS_A_PART, SAMPLE_ROWS, Plan
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, decompressed
 from stream_fim.files.tables import POSITION, SOURCE, Table
 from stream_fim.files.wanted import Wanted
@@ -61,7 +62,8 @@ class Parts:
                 gathered, size = [], 0
             if isinstance(piece, _Text):
                 gathered.append(piece)
-                size += len(piece.block.data or b"")
+                cells = piece.block.lines * len(piece.dialect.plan.header)
+                size += max(len(piece.block.data or b""), cells)
             else:
                 yield piece
         if gathered:
@@ -108,17 +110,10 @@ class Parts:
 
     def _json(self, number: int, head: bytes, chunks: Iterator[bytes]) -> Iterator[Batch | Table]:
         source = self._sources[number]
-        is_document = documents.is_document(head, source.suffix)
-        records = (
-            documents.records_of(b"".join(chunks)) if is_document else head[: 1 << 18].split(b"\n")
-        )
-        plan = documents.table_plan(records, self._wanted.reading)
-        self._note(str(plan or "JSON, a receipt a record"))
-        if is_document:
-            for start in range(0, len(records), _RECORDS_A_PART):
-                some = records[start : start + _RECORDS_A_PART]
-                yield self._records(plan, number, start + 1, some)
+        if documents.is_document(head, source.suffix):
+            yield from self._document(number, chunks)
             return
+        plan = self._json_plan(head.split(b"\n", SAMPLE_ROWS))
 
         def scan(block: text.Block) -> tuple[text.Block, Batch | None]:
             return block, None if plan else self._messages.scanned(block.data, block.lines)
@@ -128,22 +123,38 @@ class Parts:
             if data is None:
                 yield self._too_large(number, first)
             elif scanned is None:
-                yield self._records(plan, number, first, data.split(b"\n")[:-1])
+                yield from self._records(plan, number, first, data.split(b"\n")[:-1])
             else:
                 originals = data.split(b"\n")[:-1] if self._wanted.originals else None
                 positions = np.arange(first, first + lines)
                 yield self._placed(self._messages.shared([scanned]), number, positions, originals)
 
+    def _document(self, number: int, chunks: Iterator[bytes]) -> Iterator[Batch | Table]:
+        plan, first = None, 1
+        for records in _in_parts(records_of(chunks)):
+            if first == 1:
+                plan = self._json_plan(records)
+            yield from self._records(plan, number, first, records)
+            first += len(records)
+
+    def _json_plan(self, records: list[bytes]) -> Plan | None:
+        plan = documents.table_plan(records, self._wanted.reading)
+        self._note(str(plan or "JSON, a receipt a record"))
+        return plan
+
     def _records(
         self, plan: Plan | None, number: int, first: int, records: list[bytes]
-    ) -> Batch | Table:
+    ) -> Iterator[Batch | Table]:
         positions = np.arange(first, first + len(records))
         if not all(map(bytes.strip, records)):
             positions = positions[[bool(record.strip()) for record in records]]
             records = list(filter(bytes.strip, records))
         if plan is None:
-            return self._placed(self._messages.decoded(records), number, positions, records)
-        return _table(plan, documents.read_rows(records, plan), number, positions)
+            yield self._placed(self._messages.decoded(records), number, positions, records)
+            return
+        for cells in documents.read_rows(records, plan):
+            yield _table(plan, cells, number, positions[: len(cells)])
+            positions = positions[len(cells) :]
 
     def _delimited(
         self, number: int, head: bytes, chunks: Iterator[bytes]
@@ -165,7 +176,9 @@ class Parts:
             if (above := min(lines, dialect.skipped + 1 - first)) > 0:
                 first, lines, data = first + above, lines - above, data.split(b"\n", above)[-1]
             if lines and dialect.plan.header:
-                yield _Text(dialect, number, text.Block(first, lines, data))
+                most = CELLS_A_PART // len(dialect.plan.header)
+                for short in text.shortened(text.Block(first, lines, data), most):
+                    yield _Text(dialect, number, short)
             elif lines:
                 batch, rows = delimited.read_baskets(
                     data, lines, dialect.separator, self._wanted.originals
@@ -197,6 +210,18 @@ class Parts:
     def _advance(self, source: int, share: float) -> None:
         start, stop = self._sizes[source : source + 2]
         self.share_read = float(start + min(share, 1) * (stop - start)) / float(self._sizes[-1])
+
+
+def _in_parts(records: Iterable[bytes]) -> Iterator[list[bytes]]:
+    part, size = [], 0
+    for record in records:
+        part.append(record)
+        size += len(record)
+        if len(part) == _RECORDS_A_PART or size > _GATHERED_BYTES:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
 
 
 def _ahead(call: Callable[[Any], Any], values: Iterable[Any]) -> Iterator[Any]:

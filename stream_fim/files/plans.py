@@ -1,5 +1,6 @@
 """How a table is to be read, and what to say when that cannot be told."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,9 @@ from stream_fim.files.refunds import Refunds
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import named, recognise
 
+MAX_COLUMNS = 100_000
+CELLS_A_PART = 16_000_000
+"""How many cells are parsed at once, counting those that a short row leaves out."""
 SAMPLE_ROWS = 200
 Sample = Sequence[Sequence[str]]
 """A table's first rows, as trimmed text."""
@@ -16,6 +20,7 @@ Columns = dict[str, Sequence[str]]
 Roles = dict[str, tuple[str, ...]]
 """The columns that play each role."""
 
+_AS_SPACES = str.maketrans("10", " \N{NO-BREAK SPACE}")
 _LAYOUT_WORDS = {"lines": "receipt lines", "baskets": "a basket a row", "onehot": "a one-hot table"}
 
 
@@ -61,19 +66,30 @@ def taken_by(roles: Roles) -> set[str]:
     return {name for names in roles.values() for name in names}
 
 
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UsageError(
+            f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; "
+            "export it as receipt lines, with a row for each item bought"
+        )
+
+
 def header_of(row: Sequence[str]) -> tuple[str, ...]:
     """Distinct names, also for blank and repeated cells.
+
+    A repeat ends in its number, written in two kinds of space, which trimming takes off again.
 
     >>> header_of(["tea", "", "tea"])
     ('tea', 'column 2', 'tea ')
     """
-    names: dict[str, None] = {}
+    names: list[str] = []
+    seen: Counter[str] = Counter()
     for number, cell in enumerate(row, 1):
         name = cell.replace("\0", "").strip() or f"column {number}"
         # Polars would take * and ^...$ for patterns.
-        while name in names or name == "*" or name[0] + name[-1] == "^$":
-            name += " "
-        names[name] = None
+        repeat = seen[name] + (name == "*" or name[0] + name[-1] == "^$")
+        seen[name] += 1
+        names.append(name + f"{repeat:b}".translate(_AS_SPACES) if repeat else name)
     return tuple(names)
 
 

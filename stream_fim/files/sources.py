@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,8 @@ from xopen import xopen
 from stream_fim.errors import UsageError
 
 STDIN = "-"
+MAX_LOADED_BYTES = 1 << 30
+"""For what cannot be read as a stream: a workbook, or Parquet that is itself compressed."""
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
 _DATA = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", *WORKBOOKS, *PARQUET}
@@ -56,6 +59,19 @@ class Source:
             else:
                 archive = stack.enter_context(zipfile.ZipFile(self.path))
                 yield stack.enter_context(archive.open(self.member))
+
+    def loaded(self, limit: int) -> bytes:
+        """All its bytes, unpacked."""
+        data = BytesIO()
+        with self.stored() as stored, decompressed(stored) as stream:
+            while chunk := stream.read(1 << 20):
+                if data.tell() + len(chunk) > limit:
+                    raise UsageError(
+                        f"it comes to over {limit >> 20:,} MiB, the limit for a file of its kind "
+                        "that must be loaded whole"
+                    )
+                data.write(chunk)
+        return data.getvalue()
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -83,6 +83,21 @@ def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:
         yield _block(number, rest.removesuffix(b"\n") + b"\n")
 
 
+def shortened(block: Block, most: int) -> Iterator[Block]:
+    """The same lines in blocks of at most that many, not cut between the lines of one cell."""
+    number, lines, data = block
+    if data is None or lines <= most:
+        yield block
+        return
+    ends, done, start = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1, 0, 0
+    while done < lines:
+        part = data[start : ends[min(done + most, lines) - 1]]
+        if done + most < lines:
+            part = part[: _outside_quotes(part, len(part))]
+        yield (block := _block(number + done, part))
+        done, start = done + block.lines, start + len(part)
+
+
 def _block(number: int, data: bytes) -> Block:
     return Block(number, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))), data)
 
