@@ -9,12 +9,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
-from cyclopts import App, CycloptsError, Parameter, config
+from cyclopts import App, CycloptsError, CycloptsPanel, Parameter, config
 
 from stream_fim.cli.help import Help
 from stream_fim.cli.logs import configure_logging
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.settings.values import suggestion
+from stream_fim.terminal import printable_lines
 
 COMMANDS = {
     "demo": "Watch a simulated chain of shops, with no broker.",
@@ -40,6 +41,7 @@ app = App(
     help_formatter=Help(),
     result_action="return_value",
     exit_on_error=False,
+    error_formatter=lambda error: CycloptsPanel(printable_lines(str(error))),
 )
 for _place, (_name, _summary) in enumerate(COMMANDS.items()):
     app.command(f"stream_fim.cli.{_name}:{_name}", name=_name, help=_summary, sort_key=_place)

@@ -6,6 +6,8 @@ import sys
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from stream_fim.terminal import printable, printable_lines
+
 LogFormat = Literal["text", "json"]
 LogLevel = Literal["debug", "info", "warning", "error"]
 
@@ -14,7 +16,9 @@ _LIBRARIES = ("aiokafka", "asyncio", "faust", "kafka", "mode")
 
 
 def configure_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PlainFormatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     for name in _LIBRARIES:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
 
@@ -45,8 +49,13 @@ class _JsonFormatter(logging.Formatter):
         return json.dumps(fields, default=str)
 
 
-class _TextFormatter(logging.Formatter):
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))
+
+
+class _TextFormatter(_PlainFormatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         details = (f"{name}={value!r}" for name, value in getattr(record, "details", {}).items())
-        message = "".join(c if c.isprintable() else repr(c)[1:-1] for c in record.message)
+        message = printable(record.message)
         return " ".join([self.formatTime(record, "%X"), f"{record.levelname:7}", message, *details])

@@ -8,21 +8,22 @@ from typing import Literal
 
 from msgspec import UNSET, structs
 
-from stream_fim.cli.table import Table, counted, printable
+from stream_fim.cli.table import Table, counted
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
+from stream_fim.terminal import printable_data, printable_lines
 
 __all__ = ["Printer", "counted", "tell", "write_all"]
 
 
 def tell(text: str) -> None:
     """Write lines to standard error."""
-    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
+    print(printable_lines(text), file=sys.stderr, flush=True)
 
 
 def write_all(data: bytes) -> None:
     """To standard output. Unbuffered, as in most containers, one write can be partial."""
-    rest = memoryview(data)
+    rest = memoryview(printable_data(data) if sys.stdout.isatty() else data)
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
 

@@ -1,6 +1,5 @@
 """Events as a table for people."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
@@ -13,9 +12,8 @@ from rich.style import Style
 
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event, WindowClosed
+from stream_fim.terminal import printable
 
-# Controls and direction marks, with which a product's name could redraw the terminal.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _MARKS = {
     "entered": ("+", "green"),
     "left": ("-", "red"),
@@ -25,14 +23,6 @@ _MARKS = {
     "rejected": ("x", "red"),
 }
 _WIDEST_PATTERN = 70
-
-
-def printable(text: str) -> str:
-    r"""
-    >>> print(printable("tea\x1b[2J"))
-    tea\x1b[2J
-    """
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(count: int, plural: str) -> str:
