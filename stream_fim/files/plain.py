@@ -11,12 +11,14 @@ from stream_fim.files import delimited, dialects, text
 from stream_fim.files.frames import as_polars
 from stream_fim.files.sources import PARQUET, WORKBOOKS, Source, sources_of
 from stream_fim.files.workbooks import open_workbook
+from stream_fim.forks import check_polars
 
 MAX_BYTES, MAX_ROWS, MAX_CELLS = 256 << 20, 2_000_000, 20_000_000
 
 
 def read_rows(given: Any) -> list[Sequence[Any]]:
     """From a path or a data frame: the header and what follows, without any title above."""
+    check_polars()
     source, *others = sources_of(given)
     if others:
         raise UsageError(f"{given} must be one file")

@@ -18,6 +18,7 @@ from stream_fim.files.sources import Source, is_input, sources_of
 from stream_fim.files.spool import Keyed, Spool, in_order
 from stream_fim.files.tables import Records, Table, data_rows
 from stream_fim.files.wanted import Wanted
+from stream_fim.forks import check_polars
 from stream_fim.settings import values
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD
@@ -139,6 +140,7 @@ def read_files(
     They come in time order, except from standard input or if not `ordered`. `fields` names the
     `Batch.fields` to fill, and with `originals` each record keeps its text.
     """
+    check_polars()
     wanted = Wanted(reading or ReadSettings(), zone, fields, case_sensitive, originals)
     return Feed(sources_of(inputs), wanted, ordered)
 

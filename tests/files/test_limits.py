@@ -80,10 +80,11 @@ def test_a_table_of_too_many_columns_is_refused(saved, name):
 def test_short_rows_under_a_wide_header_are_parsed_a_few_at_a_time(saved, monkeypatch):
     monkeypatch.setattr(parts, "CELLS_A_PART", 1000)
     monkeypatch.setattr(parts, "_GATHERED_BYTES", 1000)
-    rows = [['"jam\nroll"' if n % 3 else "jam", f"tea {n}"] for n in range(100)]
+    rows = [["jam", f"tea {n}"] for n in range(100)]
+    rows[::3] = 34 * [['"jam\nroll"', "tea", *98 * [""]]]
     path = saved(as_csv([[f"Item {n}" for n in range(1, 101)], *rows]))
     assert max(map(len, tables_of(path))) <= 20
-    assert baskets_in(path) == [[jam.strip('"'), tea] for jam, tea in rows]
+    assert baskets_in(path) == [[jam.strip('"'), tea] for jam, tea, *_ in rows]
 
 
 def test_json_rows_that_each_name_new_items_are_parsed_a_few_at_a_time(saved, monkeypatch):
