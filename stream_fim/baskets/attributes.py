@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.batch import NO_TIME, Batch
-from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.catalogue import BLANK, Catalogue, Wording
 from stream_fim.baskets.times import EPOCH, MILLISECOND
 from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
 
@@ -16,21 +16,21 @@ _QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> Ragged:
-    """For each of those rows, whose baskets have those sizes, an item for each value it has.
+def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> Wording:
+    """For each of those rows, whose baskets have those sizes, a line for each attribute.
 
     Numbers are kept as they are, so that other bins can be applied to a stored window.
     """
     settings, columns = catalogue.settings, []
+    texts: list[str] = []
     for name in settings.binnings:
         values = _values(name, batch, rows, sizes, settings.zone)
-        numbers = {
-            value: -1 if (text := _text(value)) == "" else catalogue.derived(f"{name}={text}")
-            for value in dict.fromkeys(values)
-        }
-        columns.append(np.fromiter(map(numbers.__getitem__, values), np.int32, len(rows)))
-    items = np.column_stack(columns).ravel()
-    return Ragged(np.arange(len(rows) + 1) * len(columns), items).where(items >= 0)
+        places = {value: place for place, value in enumerate(dict.fromkeys(values), len(texts))}
+        texts += [(text := _text(value)) and f"{name}={text}" for value in places]
+        columns.append(np.fromiter(map(places.__getitem__, values), np.int32, len(rows)))
+    numbers = np.array([catalogue.derived(text) if text else BLANK for text in texts], np.int32)
+    codes = np.column_stack(columns).ravel()
+    return Wording(Ragged(np.arange(len(rows) + 1) * len(columns), numbers[codes]), texts, codes)
 
 
 def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) -> Any:
@@ -54,6 +54,6 @@ def _clock_face(name: str, quarter: int, zone: ZoneInfo) -> str:
 
 def _text(value: Any) -> str:
     """A float is a sum of prices, and its last digits are noise."""
-    return (
-        "" if value is None else str(round(value, 4) if isinstance(value, float) else value).strip()
-    )
+    if isinstance(value, float):
+        return str(round(value, 4) + 0.0)  # The sum has no negative zero.
+    return "" if value is None else str(value).strip()

@@ -19,6 +19,7 @@ NO_TIME = np.iinfo(np.int64).min
 _COLUMNS: dict[str, tuple[Any, Any]] = {
     "times": (np.int64, NO_TIME),
     "receipts": (np.uint64, 0),
+    "former_receipts": (np.uint64, 0),
     "positions": (np.int64, -1),
     "sources": (object, None),
     "faults": (object, None),
@@ -61,8 +62,10 @@ class Batch:
     """Each record's bytes or text, given only by a door that keeps rejected records."""
     fields: dict[str, Objects] = field(default_factory=dict)
     """`store`, `customer` and attributes by name, None where a record has no value."""
-    descriptions: dict[str, str] = field(default_factory=dict)
-    """The product name to show for an item code."""
+    descriptions: list[str | None] | None = None
+    """Beside each of `names`: the product's name, on the lines that give one."""
+    former_receipts: Words | None = None
+    """`receipts` as the first release made them, to know redeliveries of what it stored."""
 
     @classmethod
     def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:
@@ -99,8 +102,11 @@ class Batch:
             name: joined([batch.fields.get(name) for batch in batches], object, None)
             for name in dict.fromkeys(name for batch in batches for name in batch.fields)
         }
-        descriptions = {k: v for batch in batches[::-1] for k, v in batch.descriptions.items()}
-        return cls(items.offsets, names, items.values, descriptions=descriptions, **columns)
+        if described := {id(b.names): b.descriptions for b in batches if b.descriptions}:
+            columns["descriptions"] = [None] * len(names)
+            for key, texts in described.items():
+                columns["descriptions"][starts[key] : starts[key] + len(texts)] = texts
+        return cls(items.offsets, names, items.values, **columns)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -117,7 +123,12 @@ class Batch:
         offsets = self.offsets[start : stop + 1]
         span = slice(offsets[0], offsets[-1])
         items: dict[str, Any] = (
-            {"names": self.names[span]} if self.codes is None else {"codes": self.codes[span]}
+            {
+                "names": self.names[span],
+                "descriptions": self.descriptions and self.descriptions[span],
+            }
+            if self.codes is None
+            else {"codes": self.codes[span]}
         )
         return self._select(slice(start, stop), offsets=offsets - offsets[0], **items)
 
@@ -135,7 +146,10 @@ class Batch:
         """The batch as bytes, with each name that it uses written once."""
         items = self.items
         used, places = _in_order_of_use(items.values, len(self.names))
-        names = [self.names[code] for code in used.tolist()]
+        names: list[Any] = [self.names[code] for code in used.tolist()]
+        texts = self.descriptions and [self.descriptions[code] for code in used.tolist()]
+        if is_described := any(texts or ()):
+            names = list(zip(names, texts or (), strict=True))
         if len(distinct := dict.fromkeys(names)) < len(names):
             numbers = dict(zip(distinct, range(len(distinct)), strict=True))
             places = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)).take(places)
@@ -147,17 +161,19 @@ class Batch:
         return msgspec.msgpack.encode(
             [
                 items.lengths.astype(np.int32).tobytes(),
-                list(distinct),
+                [name for name, _ in distinct] if is_described else list(distinct),
                 places.tobytes(),
                 columns,
                 {name: column.tolist() for name, column in self.fields.items()},
-                {code: self.descriptions[code] for code in self.descriptions.keys() & distinct},
+                [text for _, text in distinct] if is_described else None,
             ]
         )
 
     @classmethod
     def unpack(cls, data: bytes) -> Self:
         lengths, names, codes, packed, fields, descriptions = msgspec.msgpack.decode(data)
+        if isinstance(descriptions, dict):  # The first release had them by name.
+            descriptions = list(map(descriptions.get, names)) if descriptions else None
         if "faults" in packed:
             packed["faults"] = [fault and Fault(*fault) for fault in packed["faults"]]
         columns: dict[str, Any] = {

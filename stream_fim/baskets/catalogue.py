@@ -1,7 +1,7 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
 from itertools import compress, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -9,6 +9,7 @@ from xxhash import xxh3_64_intdigest
 from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.dimensions import Dimensions
+from stream_fim.baskets.limits import MAX_ITEM_LENGTH, MAX_ITEMS, shortened
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
 from stream_fim.errors import UsageError
 from stream_fim.jit import kernel, translated
@@ -16,11 +17,23 @@ from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
 
-MAX_ITEM_LENGTH = 1000
-MAX_ITEMS = 5_000_000
+__all__ = ["BLANK", "MAX_ITEM_LENGTH", "TOO_LONG", "Catalogue", "Wording"]
+
 # What a spelling gets instead of a number.
 BLANK, TOO_LONG, NO_ROOM = -1, -2, -3
 _PAGE = 256
+_CODES_AN_ITEM, _SPELLINGS_AN_ITEM = 16, 4
+"""How much larger than the catalogue its two caches may be."""
+
+
+class Wording(NamedTuple):
+    """Some records' lines, and a text for each."""
+
+    lines: Ragged
+    """Item numbers, or negative ones where there is no item or no text."""
+    texts: list[Any]
+    codes: Ints | None
+    """Each line's index into `texts`. If None, they are one for one."""
 
 
 class Catalogue:
@@ -28,11 +41,15 @@ class Catalogue:
 
     def __init__(self, settings: PatternSettings) -> None:
         self.names: Objects = np.zeros(0, object)
-        """By number: the first spelling seen."""
+        """By number: the spelling that is shown."""
+        self.settled: Flags = np.zeros(0, np.bool_)
+        """By number: whether a window has chosen that spelling. Until then it is the first seen."""
         self.keys: Words = np.zeros(0, np.uint64)
         """By number: a hash of the item, the same in every catalogue."""
         self.descriptions: dict[str, str] = {}
         """From a name that is a code to its product's name."""
+        self.described: Flags = np.zeros(0, np.bool_)
+        """By number: whether it is among `descriptions`."""
         self.products: Flags = np.zeros(0, np.bool_)
         """By number: whether the item is something sold, and not a category or an attribute."""
         self.settings = settings
@@ -58,9 +75,9 @@ class Catalogue:
         return name[1:-1] if self._needs_quotes(self.fold(name)) else name
 
     def derived(self, name: str, limited: bool = True) -> int:
-        """The number of a category or an attribute, or a negative one past a limit."""
+        """The number of a category or an attribute, or a negative one if there is no room."""
         if (folded := self.fold(name)) not in self._numbers:
-            if limited and (len(name) > MAX_ITEM_LENGTH or len(self._numbers) >= MAX_ITEMS):
+            if limited and len(self._numbers) >= MAX_ITEMS:
                 return NO_ROOM
             self._enter([name], [folded], are_products=False)
         return self._numbers[folded]
@@ -72,42 +89,70 @@ class Catalogue:
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
         if batch.codes is None:
-            return Ragged(batch.offsets, self._numbers_of(batch.names, batch.descriptions))
+            return Ragged(batch.offsets, self._numbers_of(batch.names))
+        if len(batch.names) > _CODES_AN_ITEM * (self.size + len(batch.codes)):
+            # A small scope must not have a table as long as the names of the whole feed.
+            spellings = list(map(batch.names.__getitem__, batch.codes.tolist()))
+            return Ragged(batch.offsets, self._numbers_of(spellings))
         # The slices of a batch share its names, so each is looked up once for them all.
         if batch.names is not self._coded_names:
             self._coded_names, self._by_code = batch.names, np.zeros(0, np.int32)
         self._by_code = grown(self._by_code, len(batch.names), UNKNOWN)
         if len(new := _first_uses(batch.codes, self._by_code)):
             spellings = list(map(batch.names.__getitem__, new.tolist()))
-            self._by_code[new] = self._numbers_of(spellings, batch.descriptions)
+            self._by_code[new] = self._numbers_of(spellings)
         return Ragged(batch.offsets, translated(batch.codes, self._by_code))
 
     def mined(self, baskets: Ragged) -> Ragged:
         return self.dimensions.mined(baskets)
 
+    def respell(self, spellings: dict[int, str]) -> None:
+        """Show these items, which are not yet `settled`, in those of their spellings."""
+        for number, name in spellings.items():
+            if name != self.names[number]:
+                is_quoted = self.products[number] and self._needs_quotes(self.fold(name))
+                self.names[number] = f'"{name}"' if is_quoted else name
+
+    def describe(self, descriptions: dict[int, str]) -> None:
+        for number, description in descriptions.items():
+            if text := shortened(description):
+                self.descriptions[self.names[number]], self.described[number] = text, True
+                self._changed_pages.add(number // _PAGE)
+
+    def unsettle(self, numbers: Ints) -> None:
+        """Drop these items' descriptions, and leave their spellings to be chosen again."""
+        for name in self.names[numbers[self.described[numbers]]].tolist():
+            del self.descriptions[name]
+        self.changed(numbers[self.settled[numbers] | self.described[numbers]])
+        self.settled[numbers] = self.described[numbers] = False
+
+    def changed(self, numbers: Ints) -> None:
+        """Have these items saved again."""
+        self._changed_pages.update((numbers // _PAGE).tolist())
+
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
         absent = np.flatnonzero(~present[: self.size])
         gone = absent[self.names[absent].astype(bool)]  # The others are free already.
+        if len(self._spellings) > _SPELLINGS_AN_ITEM * self.size:
+            self._spellings = Spellings()
         if not len(gone):
             return
-        names = self.names[gone].tolist()
-        for folded in fold_all(names, self.settings.case_sensitive):
+        for folded in fold_all(self.names[gone].tolist(), self.settings.case_sensitive):
             del self._numbers[folded]
-        for name in self.descriptions.keys() & names:
-            del self.descriptions[name]
+        self.unsettle(gone)
         self.names[gone] = None
-        self._changed_pages.update(np.unique(gone // _PAGE).tolist())
+        self.changed(gone)
         self._spellings.keep(present)
-        self._coded_names = None
+        self._coded_names, self._by_code = None, np.zeros(0, np.int32)
         self._free = sorted([*self._free, *gone.tolist()], reverse=True)
 
     def save(self, journal: Journal) -> None:
         for page in self._changed_pages:
             span = slice(page * _PAGE, min((page + 1) * _PAGE, self.size))
             names = self.names[span].tolist()
-            columns = names, list(map(self.descriptions.get, names)), self.products[span].tolist()
-            journal.put(f"items/{page}", columns)
+            flags = self.products[span].tolist(), self.settled[span].tolist()
+            journal.put(f"items/{page}", [names, list(map(self.descriptions.get, names)), *flags])
         self._changed_pages.clear()
         self.dimensions.save(journal)
 
@@ -116,15 +161,16 @@ class Catalogue:
         names, descriptions, products = ([v for page in pages for v in page[n]] for n in range(3))
         self._make_room(len(names))
         self._free = [number for number, name in enumerate(names) if name is None][::-1]
-        self.descriptions.update(
-            (n, text) for n, text in zip(names, descriptions, strict=True) if text
-        )
+        # The first release stored no fourth column: a name was settled as soon as it was seen.
+        self.settled[: len(names)] = [bool(v) for p in pages for v in p[3 if len(p) > 3 else 0]]
         numbers, products = (
             list(compress(column, names)) for column in (range(len(names)), products)
         )
         names = list(filter(None, names))
         folded = fold_all(names, self.settings.case_sensitive)
         self._set(numbers, names, folded, products)
+        self.describe({number: text for number, text in enumerate(descriptions) if text})
+        self._changed_pages.clear()
         for key in compress(folded, products) if self._prefixes else ():
             if key.startswith(self._prefixes):
                 raise UsageError(
@@ -133,14 +179,8 @@ class Catalogue:
                 )
         self.dimensions.restore(stored)
 
-    def _numbers_of(self, spellings: list[str], descriptions: dict[str, str]) -> Ints:
-        numbers = self._spellings.numbers(spellings, self._look_up)
-        for spelling, number in (
-            zip(spellings, numbers.tolist(), strict=True) if descriptions else ()
-        ):
-            if spelling in descriptions:
-                self._describe(number, descriptions[spelling])
-        return numbers
+    def _numbers_of(self, spellings: list[str]) -> Ints:
+        return self._spellings.numbers(spellings, self._look_up)
 
     def _look_up(self, spellings: list[str]) -> list[int]:
         """The numbers of products, in bulk, since a first batch brings a whole catalogue."""
@@ -154,10 +194,10 @@ class Catalogue:
             for name, key in zip(names, folded, strict=True)
         ]
         new = list(dict.fromkeys(compress(folded, fit)))[: max(0, MAX_ITEMS - len(self._numbers))]
-        first_spellings = dict(zip(reversed(folded), reversed(names), strict=True))
+        first_spellings = dict(reversed(list(compress(zip(folded, names, strict=True), fit))))
         self._enter(list(map(first_spellings.__getitem__, new)), new, are_products=True)
         numbers = list(map(self._numbers.get, folded, repeat(NO_ROOM)))
-        if min(numbers) < 0:
+        if not all(fit):
             for place, name in enumerate(names):
                 if not 0 < len(name) <= MAX_ITEM_LENGTH:
                     numbers[place] = TOO_LONG if name else BLANK
@@ -171,8 +211,7 @@ class Catalogue:
         reused = self._free[: -len(names) - 1 : -1]
         numbers = [*reused, *range(self.size, self.size + len(names) - len(reused))]
         del self._free[len(self._free) - len(reused) :]
-        rows = self._set(numbers, names, folded, are_products)
-        self._changed_pages.update((rows // _PAGE).tolist())
+        self.changed(self._set(numbers, names, folded, are_products))
 
     def _set(
         self, numbers: list[int], names: list[str], folded: list[str], are_products: Any
@@ -190,11 +229,8 @@ class Catalogue:
         self.names = grown(self.names, number + 1, fill=None)
         self.keys = grown(self.keys, number + 1)
         self.products = grown(self.products, number + 1)
-
-    def _describe(self, number: int, description: str) -> None:
-        if number >= 0 and self.names[number] not in self.descriptions:
-            self.descriptions[self.names[number]] = description
-            self._changed_pages.add(number // _PAGE)
+        self.settled = grown(self.settled, number + 1)
+        self.described = grown(self.described, number + 1)
 
 
 @kernel

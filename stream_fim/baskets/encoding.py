@@ -18,8 +18,8 @@ def encode_messages(batch: Batch) -> list[bytes]:
     """
     entries: list[Any] = batch.names
     if batch.descriptions:
-        described = batch.descriptions.get
-        entries = [Line(n, description=text) if (text := described(n)) else n for n in entries]
+        described = zip(entries, batch.descriptions, strict=True)
+        entries = [Line(name, description=text) if text else name for name, text in described]
     if batch.codes is not None:
         entries = list(map(entries.__getitem__, batch.codes.tolist()))
     fields = {name: column.tolist() for name, column in batch.fields.items()}

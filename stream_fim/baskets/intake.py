@@ -8,12 +8,14 @@ import numpy as np
 from stream_fim.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
-from stream_fim.baskets.batch import Batch, Fault
-from stream_fim.baskets.catalogue import BLANK, MAX_ITEM_LENGTH, MAX_ITEMS, TOO_LONG, Catalogue
+from stream_fim.baskets.batch import Batch, Fault, objects
+from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue, Wording
+from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
 from stream_fim.jit import kernel, signed, step
 
-MAX_BASKET_ITEMS = 10_000
+__all__ = ["MAX_BASKET_ITEMS", "NO_BLOCK", "Accepted", "Intake"]
+
 NO_BLOCK = np.iinfo(np.int64).min
 
 
@@ -49,24 +51,31 @@ class Accepted(NamedTuple):
     """How many records were dealt with."""
     faults: dict[int, Fault]
     """The rejected ones, by row."""
+    spellings: Wording
+    """A row for each record of the batch, as `descriptions` has."""
+    descriptions: Wording | None
+    attributes: Wording | None
+    """A row for each basket."""
 
 
 class _Memory(NamedTuple):
     receipts: Records
     """From fingerprint to block."""
-    last_block: Ints
-    """By item: the newest block that holds it."""
     last_record: Ints
     """By item: the number of the last record that held it."""
 
 
 class Intake:
-    """Remembers the receipts and the items of the window, and keeps the account."""
+    """Remembers the receipts of the window, and keeps the account.
 
-    def __init__(self, catalogue: Catalogue, account: Account) -> None:
+    An item takes the first description that comes, unless the caller chooses among them.
+    """
+
+    def __init__(self, catalogue: Catalogue, account: Account, describes: bool = True) -> None:
+        self._describes = describes
         self._catalogue = catalogue
         self._account = account
-        self._memory = _Memory(empty_table(), np.zeros(0, np.int64), np.zeros(0, np.int64))
+        self._memory = _Memory(empty_table(), np.zeros(0, np.int64))
         self._receipts = self._records = 0
 
     def accept(
@@ -83,11 +92,13 @@ class Intake:
         outcomes = np.zeros(size, np.int8)
         if batch.faults is not None:
             outcomes[batch.faults.astype(bool)] = _Outcome.UNREADABLE
+        receipts = np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts
         offsets, values, fingerprints, rows, taken = _accept(
             items,
             self._catalogue.keys,
-            np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts,
-            blocks := np.full(size, blocks, np.int64),
+            receipts,
+            receipts if batch.former_receipts is None else batch.former_receipts,
+            np.full(size, blocks, np.int64),
             oldest,
             at_most or size,
             self._memory,
@@ -98,35 +109,40 @@ class Intake:
         self._receipts += int(np.count_nonzero(fingerprints))
         self._account.counted += len(rows)
         faults = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
-        baskets = Ragged(offsets, values)
+        baskets, attributes = Ragged(offsets, values), None
         if self._catalogue.settings.binnings and len(rows):
             attributes = attribute_items(batch, rows, baskets.lengths, self._catalogue)
-            self._make_room(0, oldest)
-            np.maximum.at(
-                self._memory.last_block, attributes.values, blocks[rows].repeat(attributes.lengths)
-            )
-            baskets = baskets.joined(attributes)
-        return Accepted(baskets, fingerprints, rows, taken, faults)
+            baskets = baskets.joined(attributes.lines.where(attributes.lines.values >= 0))
+        spellings, descriptions = Wording(items, batch.names, batch.codes), _described(batch, items)
+        if descriptions and self._describes:
+            self._describe(descriptions, rows)
+        return Accepted(
+            baskets, fingerprints, rows, taken, faults, spellings, descriptions, attributes
+        )
 
-    def recall(self, block: int, baskets: Ragged, fingerprints: Words) -> None:
-        """Remember baskets that were accepted before a restart."""
+    def recall(self, block: int, fingerprints: Words) -> None:
+        """Remember receipts that were accepted before a restart."""
         self._make_room(len(fingerprints), NO_BLOCK)
         self._receipts += len(fingerprints)
-        _recall(self._memory, block, baskets.values, fingerprints)
+        _recall(self._memory.receipts, block, fingerprints)
 
-    def forget_items(self, oldest: int) -> None:
-        """Reclaim the numbers of the items that are in no block from `oldest` on."""
-        self._make_room(0, oldest)
-        self._catalogue.dimensions.keep(self._memory.last_block >= oldest)
+    def _describe(self, descriptions: Wording, rows: Ints) -> None:
+        (offsets, items), texts, codes = descriptions
+        places = Ragged(offsets, np.arange(len(items))).take(rows).values
+        places = places[(items[places] >= 0) & ~self._catalogue.described[items[places].clip(0)]]
+        numbers, firsts = np.unique(items[places], return_index=True)
+        chosen = (places[firsts] if codes is None else codes[places[firsts]]).tolist()
+        self._catalogue.describe(
+            dict(zip(numbers.tolist(), map(texts.__getitem__, chosen), strict=True))
+        )
 
     def _make_room(self, receipts: int, oldest: int) -> None:
-        table, last_block, last_record = self._memory
+        table, last_record = self._memory
         if receipts and (self._receipts + receipts) * 4 > len(table) * 3:
             live = table[(table["key"] != 0) & (table["value"] >= oldest)]
             table, self._receipts = empty_table(len(live) + receipts), len(live)
             copy_entries(live, table)
-        items = self._catalogue.size
-        self._memory = _Memory(table, grown(last_block, items, NO_BLOCK), grown(last_record, items))
+        self._memory = _Memory(table, grown(last_record, self._catalogue.size))
 
     def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Fault]:
         for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE):
@@ -137,6 +153,18 @@ class Intake:
         faults = {row: _FAULTS.get(outcomes[row]) or given[row] for row in rows}
         self._account.rejected.update(fault.reason for fault in faults.values())
         return faults
+
+
+def _described(batch: Batch, items: Ragged) -> Wording | None:
+    if not (texts := batch.descriptions):
+        return None
+    if batch.codes is None:
+        given = objects(texts).astype(bool)
+    elif len(texts) < len(batch.codes):
+        given = objects(texts).astype(bool)[batch.codes]
+    else:
+        given = objects(list(map(texts.__getitem__, batch.codes.tolist()))).astype(bool)
+    return Wording(Ragged(items.offsets, np.where(given, items.values, BLANK)), texts, batch.codes)
 
 
 @step
@@ -155,10 +183,9 @@ def _distinct(items: Ints, last_record: Ints, record: int, out: Ints) -> tuple[i
 
 
 @step
-def _note_block(last_block: Ints, items: Ints, block: int) -> None:
-    for place in range(len(items)):
-        item = np.uint32(items[place])
-        last_block[item] = max(last_block[item], block)
+def _has_seen(receipts: Records, fingerprint: Any, oldest: int) -> bool:
+    entry = receipts[place_of(receipts, fingerprint)]
+    return bool(entry.key == fingerprint and entry.value >= oldest - 1)
 
 
 @step
@@ -179,6 +206,7 @@ def _accept(
     items: Ragged,
     item_keys: Words,
     receipts: Words,
+    former_receipts: Words,
     blocks: Ints,
     oldest: int,
     at_most: int,
@@ -204,26 +232,20 @@ def _accept(
             for item in values[start : start + size]:
                 contents += item_keys[item]
             fingerprint = scrambled(contents) ^ receipts[row]
-            entry = memory.receipts[place_of(memory.receipts, fingerprint)]
-            if entry.key == fingerprint and entry.value >= oldest - 1:
+            former = scrambled(contents) ^ former_receipts[row]
+            seen = memory.receipts
+            if _has_seen(seen, fingerprint, oldest) | _has_seen(seen, former, oldest):
                 outcomes[row] = _Outcome.DUPLICATE.value
                 continue
-            entry.key, entry.value, fingerprints[counted] = fingerprint, block, fingerprint
+            put(seen, fingerprint, block)
+            fingerprints[counted] = fingerprint
         rows[counted], offsets[counted + 1] = row, start + size
         counted += 1
-    first = 0
-    for basket in range(1, counted + 1):  # A run of baskets of one block at a time.
-        if basket == counted or blocks[rows[basket]] != blocks[rows[first]]:
-            _note_block(
-                memory.last_block, values[offsets[first] : offsets[basket]], blocks[rows[first]]
-            )
-            first = basket
     end = offsets[counted]
     return offsets[: counted + 1], values[:end], fingerprints[:counted], rows[:counted], taken
 
 
 @kernel
-def _recall(memory: _Memory, block: int, items: Ints, fingerprints: Words) -> None:
-    _note_block(memory.last_block, items, block)
+def _recall(receipts: Records, block: int, fingerprints: Words) -> None:
     for fingerprint in fingerprints:
-        put(memory.receipts, fingerprint, block)
+        put(receipts, fingerprint, block)

@@ -12,6 +12,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
 from stream_fim.baskets.moulds import Decode, mould_of
 from stream_fim.baskets.receipts import Basket, Line, Receipt, assemble
 from stream_fim.baskets.shapes import Shapes, Unreadable
@@ -19,8 +20,6 @@ from stream_fim.settings.reading import ReadSettings
 
 __all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
 
-MAX_MESSAGE_BYTES = 4 << 20
-MAX_DEPTH = 64
 _MOST_MOULDS = 6
 
 TOO_LARGE = Fault("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")

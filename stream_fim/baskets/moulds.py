@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from stream_fim.baskets.limits import Amount
 from stream_fim.baskets.receipts import Line, Receipt
 from stream_fim.baskets.shapes import Path, Shapes, at
 
@@ -19,7 +20,7 @@ Decode = Callable[[bytes], Any]
 _SCALAR: Any = str | int | float | bool | None
 _LABEL: Any = str | int | None
 _RECEIPT_TYPES = (_LABEL, str | int | float | None, _LABEL, _LABEL)
-_LINE_TYPES = (str | int, float, float | None, str | None)
+_LINE_TYPES = (str | int, Amount, Amount | None, str | None)
 _DEEPEST = 10
 _ABSENT = {"nothing": None, "one": 1.0}
 

@@ -17,6 +17,7 @@ from stream_fim.settings.stream import StreamSettings
 
 _EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
 _NOT_UNICODE = Fault("malformed", "its text has a lone surrogate, which is not Unicode")
+_ODD_VALUE = Fault("malformed", "it has a value that cannot be written as text")
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -71,33 +72,40 @@ def read_objects(
         with suppress(TypeError, UnicodeEncodeError):
             "".join(batch.names).encode()  # the quickest check that all are sound text
             return batch
-        if set(map(type, batch.names)) <= {int, str} and _is_unicode(batch.names):
+        if set(map(type, batch.names)) <= {int, str} and not _flaw_in(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
     shapes = Shapes(reading or ReadSettings(), fields)
     if kinds in ({dict}, {Basket}) and shapes.are_usual:
-        with suppress(msgspec.ValidationError):
+        with suppress(msgspec.ValidationError, UnicodeEncodeError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            if _is_unicode(typed):
+            if not _flaw_in(typed):
                 return assemble(typed, {}, zone, fields, case_sensitive)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):
         try:
-            if not _is_unicode(receipt := shapes.receipt(basket)):
-                raise Unreadable(_NOT_UNICODE)
-            receipts.append(receipt)
+            fault = _flaw_in(receipt := shapes.receipt(basket))
         except Unreadable as error:
-            receipts.append(Receipt([]))
-            faults[row] = error.fault
+            fault = error.fault
+        except (ValueError, ArithmeticError):
+            fault = _ODD_VALUE
+        receipts.append(Receipt([]) if fault else receipt)
+        if fault:
+            faults[row] = fault
     return assemble(receipts, faults, zone, fields, case_sensitive)
 
 
-def _is_unicode(value: Any) -> bool:
-    """Bytes that Python could not decode leave surrogates, which cannot be stored or sent."""
+def _flaw_in(value: Any) -> Fault | None:
+    """What would keep it from being stored or sent.
+
+    Bytes that Python could not decode leave surrogates, and it writes no number of 4,301 digits.
+    """
     try:
         _encode(value)
     except UnicodeEncodeError:
-        return False
-    return True
+        return _NOT_UNICODE
+    except (ValueError, TypeError, RecursionError):
+        return _ODD_VALUE
+    return None
 
 
 def _refuse_other_shapes(baskets: list[Any], kinds: set[type]) -> None:

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from math import inf, isfinite
+from math import inf
 
 import numpy as np
 
 from stream_fim.arrays import Floats
+from stream_fim.baskets.limits import MAX_NUMBER
 from stream_fim.settings.dimensions import Binning
 
 
@@ -34,7 +35,8 @@ class Ranges:
 
 
 def number_in(text: str) -> float | None:
-    """None for text such as ``unknown``, and for ``1,250``, which could be either of two numbers.
+    """None for text such as ``unknown``, for a number past the limit, and for ``1,250``, which
+    could be either of two numbers.
 
     >>> number_in("34.0"), number_in("12,50"), number_in("1,250,000"), number_in("1,250")
     (34.0, 12.5, 1250000.0, None)
@@ -44,7 +46,7 @@ def number_in(text: str) -> float | None:
     elif re.fullmatch(r"-?\d+,(\d\d?|\d{4,})", text):
         text = text.replace(",", ".")
     try:
-        return number if isfinite(number := float(text)) else None
+        return number if abs(number := float(text)) <= MAX_NUMBER else None
     except ValueError:
         return None
 

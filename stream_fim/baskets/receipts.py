@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import compress
 from operator import attrgetter
 from typing import Any
 
@@ -13,12 +14,14 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Objects, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.limits import FIELD_TOO_LONG, MAX_NUMBER, Amount, rows_too_long, shortened
 from stream_fim.baskets.netting import netted
 from stream_fim.baskets.spans import keys_of
 from stream_fim.baskets.times import times_ms
 from stream_fim.hashing import ODD_FACTOR
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
+_WHOLE_FLOATS_BELOW = 1e16  # Python and Polars write the others with an exponent.
 _log = logging.getLogger(__name__)
 
 
@@ -26,8 +29,8 @@ class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=T
     """An item with more to say than its name. A return has a negative quantity."""
 
     sku: str | int
-    quantity: float = 1.0
-    price: float | None = None
+    quantity: Amount = 1.0
+    price: Amount | None = None
     description: str | None = None
 
 
@@ -69,7 +72,8 @@ def text_of(value: Any) -> str | None:
         return None
     if isinstance(value, bool):
         return str(value).lower()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < _WHOLE_FLOATS_BELOW
+    return str(int(value) if is_whole else value)
 
 
 def all_text(values: list[Any]) -> bool:
@@ -92,21 +96,36 @@ def assemble(
     stamps = list(map(attrgetter("time"), receipts))
     if stamps.count(None) < len(stamps):
         columns["times"], unreadable = times_ms(stamps, zone)
-        if unreadable:
-            faults = faults | unreadable
-            receipts = [Receipt([]) if row in faults else r for row, r in enumerate(receipts)]
-    ids = list(map(attrgetter("id"), receipts))
-    if ids.count(None) < len(ids):
-        stores = texts_of(list(map(attrgetter("store"), receipts)))
-        columns["receipts"] = receipt_keys(stores, texts_of(ids), columns.get("times"))
-    if faults:
-        columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
-    if EVERY_FIELD in fields:
+        faults = faults | unreadable
+    is_passed_on = EVERY_FIELD in fields
+    if is_passed_on:
         attributes = (name for receipt in receipts for name in receipt.attributes or ())
         fields = list(dict.fromkeys(["id", "store", "customer", BASKET_VALUE, *attributes]))
     columns["fields"] = {name: _field(receipts, name) for name in fields}
+    stores, ids = (texts_of(list(map(attrgetter(name), receipts))) for name in ("store", "id"))
+    faults = identify(columns, stores, ids, is_passed_on) | faults
+    if faults:
+        columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
+        receipts = [Receipt([]) if row in faults else r for row, r in enumerate(receipts)]
     batch = Batch.of(list(map(attrgetter("items"), receipts)), **columns)
     return batch if all_text(batch.names) else _with_lines(batch, case_sensitive)
+
+
+def identify(
+    columns: dict[str, Any], stores: list[Any], ids: list[Any], is_passed_on: bool
+) -> dict[int, Fault]:
+    """Add the receipts' keys to a batch's columns, and return the rows that are past a limit.
+
+    Fields that are only passed on are left for the miner that uses them to judge.
+    """
+    if ids.count(None) < len(ids):
+        columns |= combined_keys(label_keys(stores), label_keys(ids), columns.get("times"))
+    used = {} if is_passed_on else columns["fields"]
+    texts = [column.tolist() for name, column in used.items() if name != BASKET_VALUE]
+    rows = sorted(rows_too_long([stores, ids, *texts]))
+    for column in used.values() if rows else ():
+        column[rows] = None
+    return dict.fromkeys(rows, FIELD_TOO_LONG)
 
 
 def receipt_keys(stores: list[Any], ids: list[Any], times: Ints | None) -> Words:
@@ -114,19 +133,20 @@ def receipt_keys(stores: list[Any], ids: list[Any], times: Ints | None) -> Words
 
     The times are those in the records themselves, never Kafka timestamps: a resend gets a new one.
     """
-    return combined_keys(label_keys(stores), label_keys(ids), times)
+    return combined_keys(label_keys(stores), label_keys(ids), times)["receipts"]
 
 
 def label_keys(texts: list[Any]) -> Words:
-    """A hash of each text, or 0 for None."""
+    """`keys_of` the texts, with 0 for None."""
     return keys_of(texts if all_text(texts) else [text or "" for text in texts])
 
 
-def combined_keys(stores: Words, ids: Words, times: Ints | None) -> Words:
-    """`receipt_keys`, from the `label_keys` of the stores and the ids."""
-    stated = np.full(len(ids), NO_TIME) if times is None else times
+def combined_keys(stores: Words, ids: Words, times: Ints | None) -> dict[str, Words]:
+    """A batch's two columns of receipts, from the `label_keys` of the stores and the ids."""
+    stated = np.full(ids.shape[1], NO_TIME) if times is None else times
     keys = (stated.astype(np.uint64) * ODD_FACTOR + stores) * ODD_FACTOR + ids
-    return np.where(ids == 0, 0, np.maximum(keys, 1))
+    receipts, former = np.where(ids == 0, 0, np.maximum(keys, 1))
+    return {"receipts": receipts, "former_receipts": former}
 
 
 def texts_of(values: list[Any]) -> list[Any]:
@@ -145,10 +165,10 @@ def _with_lines(batch: Batch, case_sensitive: bool) -> Batch:
         return replace(batch, names=list(map(str, entries)))
     lines = [entry if type(entry) is Line else Line(entry) for entry in entries]
     names = [str(line.sku) for line in lines]
-    described = zip(reversed(names), map(attrgetter("description"), reversed(lines)), strict=True)
-    descriptions = {name: text for name, text in described if text}
-    descriptions = {name: text.strip() for name, text in descriptions.items()}
-    if not all(map(str.strip, descriptions)):
+    texts = list(map(attrgetter("description"), lines))
+    shown = {text: shortened(text) for text in set(texts)}
+    descriptions = list(map(shown.__getitem__, texts)) if any(shown.values()) else None
+    if descriptions and not all(map(str.strip, compress(names, descriptions))):
         _warn_of_uncoded()
     quantities = np.fromiter(map(attrgetter("quantity"), lines), np.float64, len(lines))
     batch = replace(batch, names=names, descriptions=descriptions)
@@ -183,7 +203,7 @@ def _attribute(receipt: Receipt, name: str) -> Any:
 
 def _value(receipt: Receipt) -> float | None:
     stated = _attribute(receipt, BASKET_VALUE)
-    if isinstance(stated, int | float) and abs(stated) < 1e300:
+    if isinstance(stated, int | float) and abs(stated) <= MAX_NUMBER:
         return float(stated)
     lines = (line for line in receipt.items if isinstance(line, Line))
     amounts = [line.quantity * line.price for line in lines if line.price is not None]

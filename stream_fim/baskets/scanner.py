@@ -14,9 +14,10 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, objects
+from stream_fim.baskets.limits import MAX_FIELD_LENGTH
 from stream_fim.baskets.outline import outline_of
 from stream_fim.baskets.receipts import all_text, combined_keys, label_keys, texts_of
-from stream_fim.baskets.spans import joined, key_of, numbered
+from stream_fim.baskets.spans import former_key_of, joined, key_of, numbered
 from stream_fim.baskets.times import times_ms
 from stream_fim.jit import signed, step
 from stream_fim.settings.reading import ReadSettings
@@ -43,11 +44,13 @@ def scan_joined(
     if (outline := outline_of(text, len(fallback_times))) is None:
         return None
     ids, stamps, stores, customers, _ = outline.values
+    if any(np.diff(spans).max(initial=0) > MAX_FIELD_LENGTH for spans in (ids, stores, customers)):
+        return None
     try:
         codes, names = _distinct(text, outline.items, _decode_items)
         times = _times(text, stamps, zone) if stamps.any() else None
         labels = {"store": _labels(text, stores), "customer": _labels(text, customers)}
-        receipts = None
+        receipts: dict[str, Any] = {}
         if ids.any():
             receipts = combined_keys(_keys(*labels["store"]), _id_keys(text, ids), times)
     except ValueError:
@@ -57,8 +60,8 @@ def scan_joined(
         names if all_text(names) else list(map(str, names)),
         codes,
         fallback_times if times is None else np.where(times == NO_TIME, fallback_times, times),
-        receipts,
         fields={field: objects(labels[field][1])[labels[field][0]] for field in fields},
+        **receipts,
     )
 
 
@@ -83,11 +86,11 @@ def _labels(text: Ints, spans: Ints) -> tuple[Ints, list[Any]]:
 
 
 def _keys(codes: Ints, labels: list[Any]) -> Words:
-    return label_keys(labels).take(codes)
+    return label_keys(labels).take(codes, axis=1)
 
 
 def _id_keys(text: Ints, spans: Ints) -> Words:
-    keys = np.empty(len(spans), np.uint64)
+    keys = np.empty((2, len(spans)), np.uint64)
     return keys if _hash_plain(text, spans, keys) else _keys(*_labels(text, spans))
 
 
@@ -117,7 +120,8 @@ def _hash_plain(text: Ints, spans: Ints, keys: Words) -> bool:
         for byte in text[start:stop]:
             if not lowest <= byte <= highest or byte == _BACKSLASH:
                 return False
-        keys[row] = key_of(text, start, stop, np.uint64(0))
+        keys[0, row] = key_of(text, start, stop, np.uint64(0))
+        keys[1, row] = former_key_of(text, start, stop)
     return True
 
 

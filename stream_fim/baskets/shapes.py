@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from math import isfinite
 from numbers import Number
 from typing import Any, NamedTuple
 
 import msgspec
 
 from stream_fim.baskets.batch import Fault
+from stream_fim.baskets.limits import BAD_QUANTITY, MAX_NUMBER
 from stream_fim.baskets.receipts import Basket, Line, Receipt, text_of
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD, named, recognise
@@ -19,7 +19,6 @@ _OF_A_LINE = ("item", "quantity", "price", "description")
 _NO_ITEMS = Fault("no_items", "it has no list of items; name the field with --item-column")
 _NOT_A_LIST = Fault("bad_items", "its items are not a list")
 _BAD_ITEM = Fault("bad_items", "an item is not text, a number or a line with a product")
-_BAD_QUANTITY = Fault("bad_quantity", "a quantity is not a number")
 _BAD_FIELD = Fault("malformed", "its id, store or customer is not text or a number")
 
 
@@ -162,10 +161,10 @@ class Shapes:
         description = description if type(description) is str else None
         if (name := _item(sku)) is None:
             return Line("", description=description) if description else None
-        amount = 1.0 if quantity is None else _number(quantity)
-        if amount is None:
-            raise Unreadable(_BAD_QUANTITY)
-        return Line(name, amount, _number(price), description)
+        amount = 1.0 if _is_blank(quantity) else _number(quantity)
+        if amount is None and name.strip():
+            raise Unreadable(BAD_QUANTITY)
+        return Line(name, amount or 0.0, _number(price), description)
 
 
 def at(value: Any, path: Path) -> Any:
@@ -202,9 +201,16 @@ def _item(value: Any) -> str | None:
         return value
     if isinstance(value, Number) and not isinstance(value, bool):
         return text_of(value)
-    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+    if _is_blank(value):
         return None
     raise Unreadable(_BAD_ITEM)
+
+
+def _is_blank(value: Any) -> bool:
+    """As an empty cell is. pandas writes one as NaN, NA or NaT."""
+    if isinstance(value, str | Number):
+        return not value.strip() if isinstance(value, str) else bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _label(values: list[Any]) -> str | None:
@@ -221,4 +227,4 @@ def _number(value: Any) -> float | None:
         number = float(value)
     except (ValueError, TypeError, OverflowError):
         return None
-    return number if isfinite(number) else None
+    return number if abs(number) <= MAX_NUMBER else None

@@ -3,6 +3,7 @@
 A text is an array of bytes, and spans are an array with a row for each piece: its start and stop.
 """
 
+from secrets import randbits
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,20 @@ from stream_fim.hashing import ODD_FACTOR, empty_table, place_of, scrambled
 from stream_fim.jit import signed, step
 
 _USUAL_NAMES = 40_000
-_SEED = np.uint64(hash(__name__) % 2**64)  # It differs by process, so no feed can collide.
+SECRET = np.uint64(randbits(64))
+"""The key for hashes that never leave this process, so that no feed can make two texts collide."""
 _WORD = 8
+_SIP_START = tuple(np.frombuffer(b"somepseudorandomlygeneratedbytes", ">u8").astype(np.uint64))
 
 
 def keys_of(texts: list[str]) -> Words:
-    """`key_of` each one's UTF-8."""
+    """Two rows: `key_of` each one's UTF-8 with no secret, and `former_key_of` it."""
     data = "".join(texts).encode()
     pieces = texts if data.isascii() else map(str.encode, texts)
-    lengths, keys = np.fromiter(map(len, pieces), int, len(texts)), np.empty(len(texts), np.uint64)
+    lengths, keys = (
+        np.fromiter(map(len, pieces), int, len(texts)),
+        np.empty((2, len(texts)), np.uint64),
+    )
     _hash(np.frombuffer(data, np.uint8), lengths, keys)
     return keys
 
@@ -30,7 +36,7 @@ def numbered(text: Ints, spans: Ints) -> tuple[Ints, Ints]:
     codes, room = np.empty(len(spans), np.int32), _USUAL_NAMES
     while True:
         firsts = np.empty((min(room, len(spans)), 2), np.int32)
-        if (count := _number(text, spans, _SEED, empty_table(len(firsts)), codes, firsts)) >= 0:
+        if (count := _number(text, spans, SECRET, empty_table(len(firsts)), codes, firsts)) >= 0:
             return codes, firsts[:count]
         room *= 8
 
@@ -59,11 +65,43 @@ def word_at(text: Ints, at: int) -> Any:
 
 
 @step
-def key_of(text: Ints, start: int, stop: int, seed: Any) -> Any:
-    """A 64-bit hash of a piece, or 0 if it is empty."""
+def _rotated(word: Any, bits: int) -> Any:
+    return word << np.uint64(bits) | word >> np.uint64(64 - bits)
+
+
+@step
+def _sip_round(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any, Any, Any]:
+    a, c = a + b, c + d
+    b, d = _rotated(b, 13) ^ a, _rotated(d, 16) ^ c
+    a, c = _rotated(a, 32) + d, c + b
+    return a, _rotated(b, 17) ^ c, _rotated(c, 32), _rotated(d, 21) ^ a
+
+
+@step
+def key_of(text: Ints, start: int, stop: int, secret: Any) -> Any:
+    """SipHash-1-3 of a piece, as Python hashes its strings, or 0 if it is empty."""
     if start == stop:
         return np.uint64(0)
-    key = np.uint64(seed) + np.uint64(stop - start) * ODD_FACTOR
+    a, b, c, d = _SIP_START
+    a, c, last = a ^ secret, c ^ secret, np.uint64(stop - start) << np.uint64(56)
+    while stop - start >= _WORD:
+        word, start = word_at(text, start), start + _WORD
+        a, b, c, d = _sip_round(a, b, c, d ^ word)
+        a ^= word
+    last |= word_at(text, start) & ((np.uint64(1) << np.uint64(8 * (stop - start))) - np.uint64(1))
+    a, b, c, d = _sip_round(a, b, c, d ^ last)
+    a, c = a ^ last, c ^ np.uint64(0xFF)
+    for _ in range(3):
+        a, b, c, d = _sip_round(a, b, c, d)
+    return a ^ b ^ c ^ d
+
+
+@step
+def former_key_of(text: Ints, start: int, stop: int) -> Any:
+    """The hash in the first release's stored fingerprints. Texts are easily made to share it."""
+    if start == stop:
+        return np.uint64(0)
+    key = np.uint64(stop - start) * ODD_FACTOR
     while stop - start > _WORD:
         key, start = scrambled(key ^ word_at(text, start)), start + _WORD
     return scrambled(key ^ word_at(text, start) << np.uint64(64 - 8 * (stop - start)))
@@ -73,7 +111,8 @@ def key_of(text: Ints, start: int, stop: int, seed: Any) -> Any:
 def _hash(text: Ints, lengths: Ints, keys: Words) -> None:
     start = 0
     for row in range(len(lengths)):
-        keys[row] = key_of(text, start, start + lengths[row], np.uint64(0))
+        keys[0, row] = key_of(text, start, start + lengths[row], np.uint64(0))
+        keys[1, row] = former_key_of(text, start, start + lengths[row])
         start += lengths[row]
 
 

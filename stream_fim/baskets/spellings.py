@@ -1,15 +1,17 @@
 """Looking up many spellings at once.
 
 A dictionary would wait for memory three times for each one. Here they are joined, hashed to 64
-bits and looked up in two tight loops, and Python sees only those that are new.
+bits and looked up in two tight loops, and Python sees only those that are new. The hash has a
+secret key, so two spellings cannot be made to share it.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Records, Words
-from stream_fim.baskets.spans import key_of
+from stream_fim.baskets.spans import SECRET, key_of
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, with_room
 from stream_fim.intrinsics import prefetch
 from stream_fim.jit import kernel
@@ -22,10 +24,13 @@ class Spellings:
         self._table = empty_table()
         self._size = 0
 
+    def __len__(self) -> int:
+        return self._size
+
     def numbers(self, spellings: list[str], look_up: Callable[[list[str]], list[int]]) -> Ints:
         """Each spelling's number. `look_up` is asked for the new ones, in order of first use."""
         text = np.frombuffer("\0".join(spellings).encode(), np.uint8)
-        keys, numbers, new = _look_up(self._table, text, len(spellings))
+        keys, numbers, new = _look_up(self._table, text, len(spellings), SECRET)
         if len(keys) != len(spellings):  # One of them holds the separator.
             return np.array(look_up(spellings), np.int32)
         if len(new):
@@ -44,7 +49,7 @@ class Spellings:
 
 
 @kernel
-def _keys(text: Ints, size: int) -> Words:
+def _keys(text: Ints, size: int, secret: Any) -> Words:
     """Returns no keys if the text has more than `size` parts."""
     stops, part = np.empty(size + 1, np.int64), np.uint64(0)
     for place in range(len(text)):
@@ -53,15 +58,15 @@ def _keys(text: Ints, size: int) -> Words:
     keys, start = np.empty(size if part < size else 0, np.uint64), 0
     stops[part] = len(text)
     for number in range(len(keys)):
-        keys[number] = max(key_of(text, start, stops[number], np.uint64(0)), np.uint64(1))
+        keys[number] = max(key_of(text, start, stops[number], secret), np.uint64(1))
         start = stops[number] + 1
     return keys
 
 
 @kernel
-def _look_up(table: Records, text: Ints, size: int) -> tuple[Words, Ints, Ints]:
+def _look_up(table: Records, text: Ints, size: int, secret: Any) -> tuple[Words, Ints, Ints]:
     """Returns the keys, the numbers known, and the place where each new spelling first stands."""
-    keys = _keys(text, size)
+    keys = _keys(text, size, secret)
     numbers, new, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), 0
     for place, key in enumerate(keys):
         prefetch(table, keys[min(place + 16, len(keys) - 1)] & np.uint64(len(table) - 1))

@@ -9,6 +9,7 @@ import polars as pl
 
 from stream_fim.arrays import Floats, Ints, Objects, offsets_of
 from stream_fim.baskets.batch import Batch, objects
+from stream_fim.baskets.limits import MAX_NUMBER
 
 YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
 _NUMBER = re.compile(r"[^\w(+.,-]*([(+-]?)[^\w.,]*([\d.,]*\d[.,]?)(-?)\)?[^\d]{0,5}")
@@ -52,7 +53,7 @@ def batch_of_cells(lengths: Ints, cells: pl.Series, **columns: Any) -> Batch:
 
 
 def numbers(column: pl.Series, decimal_comma: bool, blank: float) -> Floats:
-    """NaN where a cell is not a number. `decimal_comma` decides 1,234 if no other cell does."""
+    """NaN for no number within the limit. `decimal_comma` decides 1,234 if no other cell does."""
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         values = column.cast(pl.Float64).fill_nan(None).fill_null(blank).to_numpy()
     elif (
@@ -64,7 +65,7 @@ def numbers(column: pl.Series, decimal_comma: bool, blank: float) -> Floats:
         settled = has_decimal_comma(texts)
         decimal_comma = decimal_comma if settled is None else settled
         values = np.array([number(t, decimal_comma) if t.strip() else blank for t in texts])[codes]
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.abs(values) <= MAX_NUMBER, values, np.nan)
 
 
 def has_decimal_comma(texts: pl.Series) -> bool | None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from stream_fim.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.baskets.batch import Batch, Fault, objects
+from stream_fim.baskets.limits import BAD_QUANTITY, shortened
 from stream_fim.baskets.netting import netted
 from stream_fim.files.cells import as_text, numbers
 from stream_fim.files.runs import LINE, Runs
@@ -22,7 +23,6 @@ REUSE_GAP_MS = 3 * HOUR_MS
 _BLANK = 0
 """The code of a blank item."""
 _NO_RECEIPT = Fault("no_receipt", "it has no receipt number")
-_BAD_QUANTITY = Fault("bad_quantity", "a quantity is not a number")
 
 
 class Joiner:
@@ -54,10 +54,14 @@ class Joiner:
     def receipts(self) -> Iterator[tuple[Batch, Ints]]:
         """In no order, each with its rank among those of the same time."""
         names = self._categories.to_series().str.strip_chars().to_list()
-        usual_last = self._names.sort("sales", "text", descending=[False, True])
-        descriptions = {names[code]: text for code, text, _ in usual_last.iter_rows()}
-        for keys, runs, _ in self._spool.ranges():
-            yield self._joined(runs, _grouped(runs.heads, keys[:, 0]), names, descriptions)
+        descriptions: list[str | None] | None = None
+        if len(self._names):  # Each name then stands twice: bare, and with its usual description.
+            usual_last = self._names.sort("sales", "text", descending=[False, True])
+            usual = {names[code]: text for code, text, _ in usual_last.iter_rows()}
+            descriptions = [*[None] * len(names), *map(shortened, map(usual.get, names))]
+            names *= 2
+        for _, runs, _ in self._spool.ranges():
+            yield self._joined(runs, _grouped(runs.heads), names, descriptions)
 
     def _runs(self, table: Table) -> Runs:
         plan, cells = table
@@ -76,7 +80,7 @@ class Joiner:
         is_bad = np.logical_or.reduceat(unreadable & (lines["item"] != _BLANK), starts)
         faults = marked(heads["fault"], heads["id"].is_null(), _NO_RECEIPT)
         columns = {
-            "fault": marked(faults, pl.Series(is_bad), _BAD_QUANTITY),
+            "fault": marked(faults, pl.Series(is_bad), BAD_QUANTITY),
             "order": pl.Series(np.arange(len(starts)) + self._spool.count),
         }
         if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(wanted.fields):
@@ -89,7 +93,10 @@ class Joiner:
         return Runs(heads.with_columns(**columns), Ragged(np.append(starts, len(cells)), lines))
 
     def _describe(self, texts: pl.Series, lines: Any) -> None:
-        """Count the names that each code is sold under. The rare ones are notes like "damaged"."""
+        """Count the names that each code is sold under. The rare ones are notes like "damaged".
+
+        A line that has one is marked by the complement of its code.
+        """
         named = pl.DataFrame({"code": np.ascontiguousarray(lines["item"]), "text": texts}).lazy()
         sold = named.filter(pl.Series(lines["quantity"] > 0)).group_by("code", "text").len("sales")
         trimmed = sold.with_columns(
@@ -97,9 +104,11 @@ class Joiner:
         )
         counts = pl.concat([self._names.lazy(), trimmed.filter(pl.col("text") != "")])
         self._names = counts.group_by("code", "text").sum().collect()
+        is_described = texts.str.contains(r"\S").fill_null(False).to_numpy()
+        lines["item"] = np.where(is_described, ~lines["item"], lines["item"])
 
     def _joined(
-        self, runs: Runs, groups: Ragged, names: list[str], descriptions: dict[str, str]
+        self, runs: Runs, groups: Ragged, names: list[str], descriptions: list[str | None] | None
     ) -> tuple[Batch, Ints]:
         runs, starts = runs.take(groups.values), groups.offsets[:-1]
         heads = runs.heads
@@ -114,7 +123,10 @@ class Joiner:
         offsets = runs.lines.offsets[groups.offsets]
         # Half a receipt would be a wrong basket, so one bad line leaves it no items.
         is_sound = np.repeat(receipts["fault"].is_null().to_numpy(), np.diff(offsets))
-        batch = Batch(offsets, names, lines["item"].copy(), descriptions=descriptions, **columns)
+        codes = lines["item"].copy()
+        if len(described := np.flatnonzero(codes < 0)):
+            codes[described] = ~codes[described] + (len(names) // 2 if descriptions else 0)
+        batch = Batch(offsets, names, codes, descriptions=descriptions, **columns)
         ranks = np.minimum.reduceat(heads["order"].to_numpy(), starts)
         if "time" in heads:  # Tills count upwards, whichever way the file is sorted.
             serials = receipts["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
@@ -135,8 +147,11 @@ def _amounts(table: Table, role: str, blank: float = np.nan) -> Floats | float:
     return numbers(cells[names[0]], bool(plan.decimal_comma), blank) if names else blank
 
 
-def _grouped(heads: pl.DataFrame, keys: Ints) -> Ragged:
-    """The runs of each receipt."""
+def _grouped(heads: pl.DataFrame) -> Ragged:
+    """The runs of each receipt. Their numbers decide, since two can share a hash."""
+    first = pl.col("order").min().over([name for name in ("store", "id") if name in heads])
+    own = pl.when(pl.col("id").is_null()).then("order").otherwise(first)
+    keys = heads.select(own).to_series().to_numpy()
     arrival = heads["order"].to_numpy()
     times: Ints = np.zeros_like(keys)
     if "time" in heads:

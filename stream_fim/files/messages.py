@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -68,25 +69,40 @@ class Messages:
         """As one batch, whose items are places in the shared names."""
         if len(self._codes.names) > _MOST_NAMES:
             self._codes = _Codes()
-        return replace(Batch.concat(list(map(self._coded, batches))), names=self._codes.names)
+        batch, codes = Batch.concat(list(map(self._coded, batches))), self._codes
+        descriptions = codes.descriptions if codes.described else None
+        return replace(batch, names=codes.names, descriptions=descriptions)
 
     def _coded(self, batch: Batch) -> Batch:
-        codes = self._codes.of(batch.names)
+        codes = self._codes.of(batch)
         return replace(
             batch,
             names=self._codes.names,
             codes=codes if batch.codes is None else codes.take(batch.codes),
+            descriptions=None,
         )
 
 
 class _Codes:
+    """A name has a code for each description that it comes with."""
+
     def __init__(self) -> None:
         self.names: list[str] = []
+        self.descriptions: list[str | None] = []
+        self.described: dict[tuple[str, str | None], int] = {}
         self._spellings = Spellings()
 
-    def of(self, names: list[str]) -> Ints:
-        return self._spellings.numbers(names, self._enter)
+    def of(self, batch: Batch) -> Ints:
+        if not batch.descriptions:
+            return self._spellings.numbers(batch.names, self._enter)
+        lines = list(zip(batch.names, batch.descriptions, strict=True))
+        for line in filterfalse(self.described.__contains__, lines):
+            self.described[line] = len(self.names)
+            self.names.append(line[0])
+            self.descriptions.append(line[1])
+        return np.fromiter(map(self.described.__getitem__, lines), np.int32, len(lines))
 
     def _enter(self, new: list[str]) -> list[int]:
         self.names += new
+        self.descriptions += [None] * len(new)
         return list(range(len(self.names) - len(new), len(self.names)))

@@ -7,7 +7,7 @@ import polars as pl
 
 from stream_fim.arrays import Objects
 from stream_fim.baskets.batch import NO_TIME, Fault, objects
-from stream_fim.baskets.receipts import receipt_keys
+from stream_fim.baskets.receipts import identify
 from stream_fim.errors import UsageError
 from stream_fim.files.cells import as_text, labels, trimmed
 from stream_fim.files.dates import Dates
@@ -101,14 +101,14 @@ class Records:
         }
         if "time" in records:
             columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
-        if "id" in records:
-            stores = records["store"].to_list() if "store" in records else [None] * len(records)
-            columns["receipts"] = receipt_keys(
-                stores, records["id"].to_list(), columns.get("times")
-            )
-        if texts := records["fault"].drop_nulls().unique().to_list():
+        stores, ids = (records[n].to_list() if n in records else [] for n in ("store", "id"))
+        is_passed_on = EVERY_FIELD in self.wanted.fields
+        too_long = identify(columns, stores or [None] * len(ids), ids, is_passed_on)
+        if (texts := records["fault"].drop_nulls().unique().to_list()) or too_long:
             faults = {text: Fault(*text.split(":", 1)) for text in texts}
             columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
+            for row, fault in too_long.items():
+                columns["faults"][row] = columns["faults"][row] or fault
         if "original" in records:
             columns["originals"] = objects(records["original"].to_list())
         return columns

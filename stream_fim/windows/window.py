@@ -23,6 +23,7 @@ from stream_fim.baskets.intake import NO_BLOCK, Accepted, Intake
 from stream_fim.journal import Journal, Stored
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.tenure import Claims, Naming, PackedClaims, Tenure
 
 _FEWEST_SLIDES_A_SWEEP = 64
 
@@ -38,6 +39,7 @@ class _Part(NamedTuple):
     number: int
     baskets: Ragged
     fingerprints: Words
+    naming: Naming
 
 
 class _StoredPart(msgspec.Struct, array_like=True):
@@ -45,6 +47,8 @@ class _StoredPart(msgspec.Struct, array_like=True):
     waiting: bool
     baskets: tuple[bytes, bytes]
     fingerprints: bytes
+    spellings: list[PackedClaims] = []
+    descriptions: list[PackedClaims] = []
 
 
 class Window:
@@ -64,7 +68,8 @@ class Window:
         self._calendar = calendar
         self._catalogue = catalogue
         self._journal = journal
-        self._intake = Intake(catalogue, account)
+        self._intake = Intake(catalogue, account, describes=False)
+        self._tenure = Tenure(catalogue, shape.blocks)
         self._waiting: dict[int, list[_Part]] = defaultdict(list)
         self._waiting_baskets = 0
         self._blocks: list[int] = []
@@ -82,13 +87,14 @@ class Window:
         if self._shape.timed:
             blocks = NO_BLOCK if batch.times is None else self._calendar.blocks(batch.times)
             accepted = self._intake.accept(batch, blocks, oldest)
-            if isinstance(blocks, np.ndarray) and accepted.baskets.size:
-                self._spread(blocks[accepted.rows], accepted)
+            if isinstance(blocks, np.ndarray) and batch.times is not None and len(accepted.rows):
+                self._spread(blocks[accepted.rows], batch.times[accepted.rows], accepted)
         else:
             assert self.open is not None
             accepted = self._intake.accept(batch, self.open, oldest, self.room)
             if accepted.baskets.size:
-                self._wait(self.open, accepted.baskets, accepted.fingerprints)
+                rows = np.arange(accepted.baskets.size)
+                self._wait(self.open, accepted, rows, rows + self._waiting_baskets)
         return accepted
 
     def next_change(self) -> int | None:
@@ -99,17 +105,19 @@ class Window:
     def close(self, block: int) -> Change:
         """Make this the window's newest block."""
         first = block - self._shape.blocks + 1
-        entering = {}
+        entering, namings = {}, []
         for ready in sorted(waiting for waiting in self._waiting if waiting <= block):
             parts = self._waiting.pop(ready)
             baskets = Ragged.concat([part.baskets for part in parts])
             self._waiting_baskets -= baskets.size
             entering[ready] = baskets
+            namings += [part.naming for part in parts]
             if self._journal.kept:
                 for part in parts:
                     self._journal.delete(f"part/{part.number}")
             fingerprints = np.concatenate([part.fingerprints for part in parts])
-            self._enter(ready, self._store(ready, baskets, fingerprints, waiting=False))
+            self._enter(ready, self._store(ready, baskets, fingerprints))
+        self._tenure.enter(entering, namings)
         expiring = self._blocks[: bisect_left(self._blocks, first)]
         del self._blocks[: len(expiring)]
         for old in expiring:
@@ -124,7 +132,8 @@ class Window:
         """About once a turnover, forget the items that have left. Returns whether it did."""
         if self.closed is None or seq % max(self._shape.blocks, _FEWEST_SLIDES_A_SWEEP):
             return False
-        self._intake.forget_items(self.closed - self._shape.blocks + 1)
+        waiting = (part.baskets for parts in self._waiting.values() for part in parts)
+        self._tenure.forget(self.closed - self._shape.blocks + 1, waiting)
         return True
 
     def save(self) -> None:
@@ -140,34 +149,44 @@ class Window:
             part = stored.take(f"part/{number}", _StoredPart)
             baskets = Ragged.unpack(part.baskets)
             fingerprints = np.frombuffer(part.fingerprints, "<u8").astype(np.uint64)
-            self._intake.recall(part.block, baskets, fingerprints)
+            self._intake.recall(part.block, fingerprints)
             if part.waiting:
-                self._waiting[part.block].append(_Part(number, baskets, fingerprints))
+                packed = part.spellings, part.descriptions
+                naming = Naming(*(list(map(Claims.unpack, claims)) for claims in packed))
+                self._waiting[part.block].append(_Part(number, baskets, fingerprints, naming))
                 self._waiting_baskets += baskets.size
             else:
                 inside[part.block].append(baskets)
+                self._tenure.enter({part.block: baskets})
                 self._enter(part.block, number)
         return {block: Ragged.concat(parts) for block, parts in inside.items()}
 
-    def _spread(self, blocks: Ints, accepted: Accepted) -> None:
-        if blocks.min() == blocks.max():
-            self._wait(int(blocks[0]), accepted.baskets, accepted.fingerprints)
-            return
-        for rows in rows_by_value(blocks):
-            self._wait(
-                int(blocks[rows[0]]), accepted.baskets.take(rows), accepted.fingerprints[rows]
-            )
+    def _spread(self, blocks: Ints, times: Ints, accepted: Accepted) -> None:
+        is_one = blocks.min() == blocks.max()
+        for rows in [np.arange(len(blocks))] if is_one else rows_by_value(blocks):
+            self._wait(int(blocks[rows[0]]), accepted, rows, times[rows])
 
-    def _wait(self, block: int, baskets: Ragged, fingerprints: Words) -> None:
+    def _wait(self, block: int, accepted: Accepted, rows: Ints, turns: Ints) -> None:
+        """Keep those of the accepted baskets for the slide that closes their block."""
+        baskets, fingerprints = accepted.baskets, accepted.fingerprints
+        if len(rows) < baskets.size:
+            baskets, fingerprints = baskets.take(rows), fingerprints[rows]
         fingerprints = fingerprints[fingerprints != 0]
-        number = self._store(block, baskets, fingerprints, waiting=True)
-        self._waiting[block].append(_Part(number, baskets, fingerprints))
+        is_ahead = self.open is None or block > self.open
+        naming = self._tenure.naming(accepted, rows, turns, block if is_ahead else None)
+        number = self._store(block, baskets, fingerprints, naming)
+        self._waiting[block].append(_Part(number, baskets, fingerprints, naming))
         self._waiting_baskets += baskets.size
 
-    def _store(self, block: int, baskets: Ragged, fingerprints: Words, waiting: bool) -> int:
+    def _store(
+        self, block: int, baskets: Ragged, fingerprints: Words, naming: Naming | None = None
+    ) -> int:
+        """Only baskets that wait have a `naming`."""
         self._parts_made += 1
         if self._journal.kept:
-            part = _StoredPart(block, waiting, baskets.pack(), fingerprints.astype("<u8").tobytes())
+            columns = baskets.pack(), fingerprints.astype("<u8").tobytes()
+            claims = (list(map(Claims.pack, each)) for each in naming or ())
+            part = _StoredPart(block, naming is not None, *columns, *claims)
             self._journal.create(f"part/{self._parts_made}", part)
         return self._parts_made
 

@@ -40,7 +40,8 @@ def test_an_alert_in_a_time_window_gives_times_and_product_names():
     shop = Shop()
     shop["egg"] &= ~shop.during()
     times = NOON_MS + np.arange(shop.size) * MINUTE_MS // 500
-    batch = shop.batch(times=times, descriptions={"egg": "Six eggs"})
+    descriptions = list(map({"egg": "Six eggs"}.get, shop.batch().names))
+    batch = shop.batch(times=times, descriptions=descriptions)
     event = run(batch, window="32m", slide="1m", recent="4m", emit=["alerts"])[0]
     assert time_ms(event.began) == times[START]
     assert event.trend[-1] == (time_ms(event.time), pytest.approx(event.support_now))

@@ -102,7 +102,7 @@ def test_nested_fields_are_mapped_by_path():
         store_column="meta.shop",
     )
     plain = decode({"id": "r1", "time": NOON, "store": "12", "items": ["1"]})
-    assert (baskets_of(batch), batch.descriptions) == ([["1"]], {"1": "Tea"})
+    assert (baskets_of(batch), batch.descriptions) == ([["1"]], ["Tea", None])
     assert (batch.fields["store"][0], batch.fields["meta.via"][0]) == ("12", "web")
     assert batch.receipts[0] == plain.receipts[0]
 

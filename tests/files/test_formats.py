@@ -14,6 +14,7 @@ from stream_fim.files import text
 from stream_fim.files.reader import read, read_files
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD
+from tests.baskets.helpers import descriptions_of
 from tests.files.helpers import baskets_in, baskets_of, batch_in
 
 SOLD = [["42", "crème"], ["jam"]]
@@ -159,7 +160,7 @@ def test_a_table_sent_as_messages_decodes_to_the_same_batch(saved):
         MessageDecoder(ReadSettings(), None, fields).decode(messages),
     )
     assert baskets_of(sent) == baskets_of(direct) == [["007", "008"], []]
-    assert sent.descriptions == direct.descriptions == {"007": "Tea", "008": "Jam"}
+    assert descriptions_of(sent) == descriptions_of(direct) == {"007": "Tea", "008": "Jam"}
     assert (sent.times.tolist(), sent.receipts.tolist()) == (
         direct.times.tolist(),
         direct.receipts.tolist(),

@@ -2,6 +2,7 @@ import pytest
 
 from stream_fim.errors import UsageError
 from stream_fim.files.reader import read_files
+from tests.baskets.helpers import descriptions_of
 from tests.files.helpers import baskets_in, batch_in
 
 SOLD = [["jam", "tea"], ["tea"], ["egg", "jam", "oil"]]
@@ -160,7 +161,7 @@ def test_the_code_is_mined_and_its_usual_name_is_shown(saved):
     path = saved("Invoice,Product,SKU,Qty\n1,Found,007,1\n2, Green tea ,007,1\n3,Green tea,007,1\n")
     feed = read_files(path)
     (batch,) = feed
-    assert batch.descriptions == {"007": "Green tea"}
+    assert descriptions_of(batch) == {"007": "Green tea"}
     assert "item = SKU, description = Product" in feed.notes[0]
 
 
