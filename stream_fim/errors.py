@@ -13,3 +13,7 @@ class StreamFimError(Exception):
 
 class UsageError(StreamFimError, ValueError):
     """A setting or an input cannot be used as given. Exit status 2."""
+
+
+class DamagedState(StreamFimError):
+    """Stored entries are not those that were written. Whoever read them adds where they were."""

@@ -1,8 +1,12 @@
 """The changes to stored state since the last checkpoint, kept in memory for a door to write."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+
+from stream_fim.seal import SEAL_KEY, Seal
 
 Changes = dict[bytes, bytes | None]
 """Entries to write. None deletes its key."""
@@ -15,35 +19,44 @@ class Journal:
 
     def __init__(self, kept: bool, prefix: bytes = PREFIX) -> None:
         self.kept = kept
+        self.seal = Seal()
         self._prefix = prefix
-        self._changes: Changes = {}
-        self._unwritten: set[bytes] = set()
+        self._changes: dict[bytes, Changes] = defaultdict(dict)
+        """By the prefix of the view that made them."""
 
     def within(self, prefix: bytes) -> "Journal":
-        """A view of this journal whose keys all get a further prefix."""
+        """A view of this journal for one scope, whose prefix ends in a zero byte."""
         view = Journal(self.kept, self._prefix + prefix)
-        view._changes, view._unwritten = self._changes, self._unwritten
+        view.seal, view._changes = self.seal, self._changes
         return view
 
     def put(self, key: str, value: Any) -> None:
-        self._changes[self._prefix + key.encode()] = msgspec.msgpack.encode(value)
+        self._changes[self._prefix][self._prefix + key.encode()] = msgspec.msgpack.encode(value)
 
-    def create(self, key: str, value: Any) -> None:
-        """`put` for a new key. If it is deleted before the next checkpoint, it leaves no trace."""
-        self.put(key, value)
-        self._unwritten.add(self._prefix + key.encode())
+    create = put
 
     def delete(self, key: str) -> None:
+        """An entry that was put since the last checkpoint leaves no trace."""
         whole = self._prefix + key.encode()
-        if whole in self._unwritten:
-            del self._changes[whole]
+        if whole in self.seal.keys_under(self._prefix):
+            self._changes[self._prefix][whole] = None
         else:
-            self._changes[whole] = None
+            self._changes[self._prefix].pop(whole, None)
 
-    def drain(self) -> Changes:
-        changes = self._changes.copy()
+    def clear(self) -> None:
+        """Delete every entry of this view's scope."""
+        if self.kept:
+            self._changes[self._prefix] = dict.fromkeys(self.seal.keys_under(self._prefix))
+
+    def drain(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
+        """The changes, with a door's `own` and the seal that covers both."""
+        changes: Changes = {}
+        for some in (*self._changes.values(), own):
+            changes.update(some)
         self._changes.clear()
-        self._unwritten.clear()
+        if changes:
+            self.seal.note(changes)
+            changes[SEAL_KEY] = self.seal.pack()
         return changes
 
 

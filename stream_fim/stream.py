@@ -1,6 +1,6 @@
 """One stream of records, cut into scopes that share its time and its checkpoints."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from operator import iconcat
@@ -120,7 +120,7 @@ class Stream:
         """
         miner = cls(settings)
         miner._journal = Journal(kept=True)
-        state, scopes = load_state(entries)
+        state, scopes = load_state(entries, miner._journal.seal)
         if state is not None:
             state.check(settings)
             miner._set_shape(state.timed)
@@ -138,10 +138,11 @@ class Stream:
                 yield events
         yield from self._catch_up()
 
-    def checkpoint(self) -> Changes:
+    def checkpoint(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
         """The entries to write, all or none, to bring the stored state up to this moment.
 
-        Keys start with ``m/``, and a value of None deletes its key.
+        Keys start with ``m/``, and a value of None deletes its key. `own` adds a door's entries,
+        such as its read position, which `restore` must then be given too.
         """
         if self.shape is not None:
             waiting = self._clock.held if self._clock else None
@@ -152,7 +153,7 @@ class Stream:
             if not self._settings_saved:
                 self._journal.put(SETTINGS_KEY, self.settings.given)
                 self._settings_saved = True
-        return self._journal.drain()
+        return self._journal.drain(own)
 
     def _set_shape(self, has_times: bool) -> None:
         self.shape = self.settings.shape(has_times)

@@ -1,16 +1,12 @@
 """`stream-fim inspect`: what a state folder holds, and whether it is right."""
 
-import re
-from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from stream_fim.cli.options import Format
-from stream_fim.errors import StreamFimError, UsageError
-
-_MINERS_KEY = re.compile(rb"(shard/\d+/)?(m/.*)", re.DOTALL)
+from stream_fim.errors import DamagedState, StreamFimError, UsageError
 
 
 def inspect(
@@ -32,21 +28,23 @@ def inspect(
     patterns
         Show each scope's itemsets, rules and open alerts too.
     """
-    import msgspec
-
     from stream_fim.cli.output import Printer, counted, tell
     from stream_fim.miner import Miner
     from stream_fim.oneshot.verify import differences
     from stream_fim.state import load_state, stored_settings
+    from stream_fim.store.folders import damaged, entries_by_shard
+    from stream_fim.store.rocks import Store
 
+    with Store(state, read_only=True) as store:
+        shards = entries_by_shard(store)
     printer, scopes, wrong, told = Printer(format, rows=None), 0, 0, None
-    for entries in _entries_by_miner(state):
+    for shard, entries in shards.items():
         try:
-            if (settings := stored_settings(entries)) is None:
+            if (settings := stored_settings(entries.items())) is None:
                 continue
-            miner, (_, stored) = Miner.restore(settings, entries), load_state(entries)
-        except (msgspec.DecodeError, KeyError) as error:
-            raise StreamFimError(f"the state in {state} is damaged: {error!r}") from None
+        except DamagedState as damage:
+            raise damaged(store, shard, damage) from None
+        miner, (_, stored) = Miner.restore(settings, entries.items()), load_state(entries.items())
         assert miner.shape is not None
         given = settings.given | {"window": miner.shape.window, "slide": miner.shape.slide}
         if given != told:
@@ -64,18 +62,6 @@ def inspect(
         raise StreamFimError(f"the recount differs in {wrong:,} of {counted(scopes, 'scopes')}")
     if verify:
         tell(f"Verified {counted(scopes, 'scopes')}: a recount by Eclat agrees.")
-
-
-def _entries_by_miner(folder: Path) -> list[list[tuple[bytes, bytes]]]:
-    """A replay has one miner. A worker has one for each of its shards, under a prefix."""
-    from stream_fim.store.rocks import Store
-
-    entries = defaultdict(list)
-    with Store(folder, read_only=True) as store:
-        for key, value in store.entries():
-            if match := _MINERS_KEY.fullmatch(key):
-                entries[match[1]].append((match[2], value))
-    return list(entries.values())
 
 
 def _shown(value: Any) -> str:

@@ -9,6 +9,7 @@ from stream_fim.files import bookmarks
 from stream_fim.files.reader import Feed
 from stream_fim.miner import Miner
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.folders import restore_replay
 from stream_fim.store.rocks import Store
 from stream_fim.windows.clock import FILE_SKEW_MS
 
@@ -29,7 +30,7 @@ class Replay:
         if store is None:
             self.miner, self.bookmarks = Miner(settings), bookmarks.Bookmarks([], iter(()))
         else:
-            self.miner = Miner.restore(settings, store.entries(b"m/"))
+            self.miner = restore_replay(store, settings)
             self.bookmarks = bookmarks.Bookmarks(feed.sources, store.entries(bookmarks.PREFIX))
 
     def run(self) -> None:
@@ -55,4 +56,4 @@ class Replay:
         for sink in self._sinks if events else ():
             sink(events)
         if self._store is not None:
-            self._store.write({**self.miner.checkpoint(), **self.bookmarks.changes()})
+            self._store.write(self.miner.checkpoint(self.bookmarks.changes()))

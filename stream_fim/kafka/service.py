@@ -20,6 +20,7 @@ from stream_fim.kafka.topics import Topics
 from stream_fim.kafka.worker import Worker
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.store.folders import refuse_replays_folder
 from stream_fim.store.rocks import Store
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ async def run_worker(
     worker: Worker | None = None
     async with AsyncExitStack() as stack:
         store = stack.enter_context(Store(folder))
+        refuse_replays_folder(store)
         address = await stack.enter_async_context(
             serving(
                 settings.address,
@@ -47,7 +49,7 @@ async def run_worker(
         )
         admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
         shards = 1 + settings.shards if mining.scope else 1
-        topics = await asyncio.to_thread(Topics, kafka, admin, settings.partitions, shards)
+        topics = await asyncio.to_thread(Topics, kafka, admin, settings, shards)
         positions = Positions(kafka, mining, topics)
         stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))

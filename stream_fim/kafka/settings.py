@@ -10,6 +10,7 @@ from stream_fim.errors import UsageError
 from stream_fim.settings import values
 
 OUTPUT_TOPICS = ("itemsets", "rules", "sequences", "alerts", "windows", "rejected")
+REPLICAS = 3
 _PORT = 6066
 
 
@@ -95,6 +96,8 @@ class WorkerSettings:
     shards: int = 12
     """How many groups the scopes are dealt into, and so the most workers that can share them.
     The first worker fixes it."""
+    replicas: int = REPLICAS
+    """The replicas of each topic that the worker creates, up to the number of brokers."""
     session_timeout: int = 20
     """The seconds without a heartbeat after which the others take over a worker's partitions."""
     accept_losses: bool = False
@@ -102,7 +105,7 @@ class WorkerSettings:
     or input that starts with a hundred rejected records."""
 
     def __post_init__(self) -> None:
-        for name in ("partitions", "shards", "session_timeout"):
+        for name in ("partitions", "shards", "replicas", "session_timeout"):
             values.whole(name, getattr(self, name), 1)
 
     @property

@@ -11,7 +11,7 @@ import msgspec
 
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
-from stream_fim.errors import StreamFimError
+from stream_fim.errors import DamagedState, StreamFimError
 from stream_fim.events.keys import key_of
 from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
 from stream_fim.kafka import parcels
@@ -22,6 +22,7 @@ from stream_fim.kafka.records import Fetched, Records
 from stream_fim.kafka.task import Context, Task
 from stream_fim.kafka.transactions import Message
 from stream_fim.miner import Miner
+from stream_fim.seal import SEAL_KEY
 
 log = logging.getLogger(__name__)
 
@@ -56,30 +57,66 @@ class Shard(Task):
 
     async def restore(self) -> int:
         started = time.monotonic()
-        fetched = await self._changelog.catch_up()
-        if stored := self._changelog.get(_PROGRESS):
-            self._progress = self._stored = msgspec.json.decode(stored, type=Progress)
-        self.committed = self._progress.offset
-        start = (await self.context.topics.starts(self.partition))[self.partition]
-        if self.committed < start:
-            # A newer owner trims too, and then this commit fails as it should.
+        try:
+            entries = await self._load()
+            await self._check_offsets(entries)
+        except DamagedState as damage:
+            # A newer owner trims and compacts too, and then this commit fails as it should.
             await self.publisher.commit({}, {self.partition: self.committed})
             raise StreamFimError(
-                f"{self.partition[0]} has lost records of shard {self.number} that were not yet "
-                "mined, so the window cannot be exact; use a new --name"
-            )
-        settings = self.context.mining
-        if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
-            settings = replace(settings, window=str(settings.shape(has_times=True).window))
-        entries = list(self._changelog.entries(b"m/"))
-        self.miner = await self.compute(Miner.restore, settings, entries)
+                f"{self._changelog.partition.topic} does not hold the whole window of shard "
+                f"{self.number}: {damage}. Give the topics the settings in the operations guide, "
+                "and use a new --name, which mines the input topic from its start"
+            ) from None
+        await self._changelog.refill(entries, self.publisher)
+        is_stored, is_sealed = bool(entries), SEAL_KEY in entries
+        del entries  # The miner has its own copy of the window.
         await self._run(self.miner.resume())
+        if is_stored and not is_sealed:
+            await self._commit()
         self._meter.committed(self.miner)
-        if entries:
+        if is_stored:
+            fetched, seconds = self._changelog.fetched, round(time.monotonic() - started, 2)
             details = {"shard": self.number, "scopes": len(self.miner.scopes), "fetched": fetched}
-            seconds = round(time.monotonic() - started, 2)
             log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
         return self.committed
+
+    async def _load(self) -> dict[bytes, bytes]:
+        """Restore the miner from the copy or, if that is damaged, from the topic alone."""
+        if await self._changelog.catch_up():
+            try:
+                return await self._load_copy()
+            except DamagedState as damage:
+                details = {"shard": self.number, "cause": str(damage)}
+                log.warning("Rebuilding a damaged copy from Kafka", extra={"details": details})
+            self._changelog.discard()
+            await self._changelog.catch_up()
+        return await self._load_copy()
+
+    async def _load_copy(self) -> dict[bytes, bytes]:
+        settings, entries = self.context.mining, self._changelog.entries()
+        if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
+            settings = replace(settings, window=str(settings.shape(has_times=True).window))
+        self.miner = await self.compute(Miner.restore, settings, entries.items())
+        try:
+            if entries:
+                self._progress = msgspec.json.decode(entries[_PROGRESS], type=Progress)
+        except (KeyError, ValueError):  # Only a state without a seal gets this far.
+            raise DamagedState("it lacks the read position") from None
+        self._stored, self.committed = self._progress, self._progress.offset
+        return entries
+
+    async def _check_offsets(self, entries: dict[bytes, bytes]) -> None:
+        """Catch the losses that a seal cannot show: of all the state, or of its last commits."""
+        state = self._changelog.partition
+        starts = await self.context.topics.starts(self.partition, state)
+        if starts[state] and not entries:
+            raise DamagedState("all of its records were deleted")
+        if self.committed < (start := starts[self.partition]):
+            raise DamagedState(
+                f"it lacks offsets {self.committed} to {start - 1} of {self.partition[0]}, "
+                "which have been deleted"
+            )
 
     async def process(self, fetched: Fetched) -> None:
         if fetched.end > self._progress.offset:
@@ -145,7 +182,7 @@ class Shard(Task):
                 yield from split_by_scope(part, field).items()
 
     def _checkpoint(self) -> Changes:
-        return {**self.miner.checkpoint(), _PROGRESS: msgspec.json.encode(self._progress)}
+        return self.miner.checkpoint({_PROGRESS: msgspec.json.encode(self._progress)})
 
     async def _commit(self) -> None:
         changes = await self.compute(self._checkpoint)

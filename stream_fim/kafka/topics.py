@@ -1,72 +1,57 @@
 """A worker's topics: creating them, telling when one was replaced, and trimming."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from kafka import TopicPartition
-from kafka.admin import ConfigResource, OffsetSpec
+from kafka.admin import OffsetSpec
+from kafka.errors import BrokerResponseError
 
 from stream_fim.errors import StreamFimError, UsageError
-from stream_fim.kafka.admin import Admin, Partition, replaced_among
+from stream_fim.kafka import topic_settings
+from stream_fim.kafka.admin import (
+    Admin,
+    Partition,
+    Topic,
+    lacking_right,
+    min_insync,
+    replaced_among,
+)
 from stream_fim.kafka.clients import explained
-from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
+from stream_fim.kafka.topic_settings import PATTERN_TOPICS, SETTINGS
+
+log = logging.getLogger(__name__)
 
 _Answer = TypeVar("_Answer")
 
-TOMBSTONES_KEPT_MS = 24 * 3_600_000
-_COMPACTED = {
-    "cleanup.policy": "compact",
-    "delete.retention.ms": TOMBSTONES_KEPT_MS,
-    # Kafka neither compacts nor deletes the segment that it is writing.
-    "segment.ms": 3_600_000,
-    "segment.bytes": 64 << 20,
-}
-# A consumer that is less than this far behind sees every event, not just each pattern's last.
-_PATTERNS = {**_COMPACTED, "min.compaction.lag.ms": 6 * 3_600_000}
-_CONFIGS: dict[str, dict[str, Any]] = {
-    "itemsets": _PATTERNS,
-    "rules": _PATTERNS,
-    "sequences": _PATTERNS,
-    "alerts": {},
-    "windows": {},
-    "rejected": {},
-    "batches": {
-        **_COMPACTED,
-        "cleanup.policy": "delete",
-        "retention.ms": -1,
-        "retention.bytes": -1,
-    },
-    "state": _COMPACTED,
-    "positions": {**_COMPACTED, "segment.ms": 600_000, "delete.retention.ms": 600_000},
-}
-_VITAL = ("cleanup.policy", "retention.ms", "retention.bytes")
-_MAX_MESSAGE_BYTES = 8 << 20
+_FRAMING_BYTES = 50_000
+"""Room for a batch's headers, and for compression that makes it larger."""
 
 
 class Topics:
     """All of a worker's own topics but `positions` have a partition for each shard."""
 
-    def __init__(self, kafka: KafkaSettings, admin: Admin, partitions: int, shards: int) -> None:
+    def __init__(
+        self, kafka: KafkaSettings, admin: Admin, worker: WorkerSettings, shards: int
+    ) -> None:
         self._kafka, self._admin = kafka, admin
         self._thread = ThreadPoolExecutor(1, "admin")  # The client refuses many requests at once.
         self.input = kafka.topic
         self.internal = [kafka.own_topic(name) for name in ("batches", "state", "positions")]
         self.batches, self.state, self.positions = self.internal
-        wanted = {
-            kafka.own_topic(suffix): {
-                "num_partitions": 1 if suffix == "positions" else shards,
-                "configs": {
-                    name: str(value)
-                    for name, value in {**config, "max.message.bytes": _MAX_MESSAGE_BYTES}.items()
-                },
-            }
-            for suffix, config in _CONFIGS.items()
-        }
+        wanted = {kafka.own_topic(suffix): settings for suffix, settings in SETTINGS.items()}
         if self.input in wanted:
             raise UsageError(f"topic {self.input} is one that the worker writes to")
-        found = admin.ensure({self.input: {"num_partitions": partitions}, **wanted})
+        sizes = {self.input: worker.partitions, self.positions: 1}
+        specs = {
+            name: {"num_partitions": sizes.get(name, shards), "configs": wanted.get(name, {})}
+            for name in (self.input, *wanted)
+        }
+        found = admin.ensure(specs, worker.replicas)
         counts = {name: topic.partitions for name, topic in found.items()}
         self.input_partitions = counts[self.input]
         self.shards = counts[self.batches]
@@ -77,9 +62,13 @@ class Topics:
                 raise UsageError(
                     f"topic {name} needs {self.shards} partitions, as {self.batches} has"
                 )
-        self._refuse_expiry({name: topic["configs"] for name, topic in wanted.items()})
-        patterns = (suffix for suffix, config in _CONFIGS.items() if config is _PATTERNS)
-        lasting = [self.batches, self.state, *map(kafka.own_topic, patterns)]
+        own = {name: found[name] for name in wanted}
+        settings = self._checked_settings(own, wanted)
+        self._check_replicas(own, admin.possible_replicas(worker.replicas))
+        limits = (int(settings[name]["max.message.bytes"]) for name in self.internal)
+        self.message_bytes = min(limits) - _FRAMING_BYTES
+        """The room for one message in the internal topics."""
+        lasting = [self.batches, self.state, *map(kafka.own_topic, PATTERN_TOPICS)]
         self._refuse_lost_positions(lasting)
         self.ids = {name: found[name].id for name in (self.input, self.positions, *lasting)}
 
@@ -88,24 +77,38 @@ class Topics:
         partitions = [(name, shard) for name in names for shard in range(self.shards)]
         with explained("read the topics' offsets"):
             is_used = any(self._admin.offsets(partitions, OffsetSpec.LATEST).values())
-            has_positions = any(
-                self._admin.offsets([(self.positions, 0)], OffsetSpec.LATEST).values()
+            start, end = (
+                self._admin.offsets([(self.positions, 0)], edge)[self.positions, 0]
+                for edge in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
             )
-        if is_used and not has_positions:
+        if is_used and start == end:
             raise self.replaced(self.positions)
 
-    def _refuse_expiry(self, wanted: Mapping[str, Any]) -> None:
+    def _checked_settings(
+        self, topics: Mapping[str, Topic], wanted: Mapping[str, dict[str, str]]
+    ) -> dict[str, dict[str, str]]:
         """A topic that someone else made, with Kafka's defaults, would lose state after a week."""
-        resources = [ConfigResource("topic", name, list(_VITAL)) for name in wanted]
-        with explained("read the topics' settings"):
-            found = self._admin.client.describe_configs(resources, config_filter="all")
-        for name, configs in found["topic"].items():
-            for key in configs.keys() & wanted[name].keys():
-                if configs[key]["value"] != wanted[name][key]:
-                    raise UsageError(
-                        f"topic {name} has {key}={configs[key]['value']}, which would lose data; "
-                        f"set it to {wanted[name][key]}"
-                    )
+        for name, topic in topics.items():
+            if topic.forbids("DESCRIBE_CONFIGS"):
+                raise lacking_right("DescribeConfigs", name)
+        if topics[self.batches].forbids("DELETE"):
+            raise lacking_right("Delete", self.batches)
+        found = self._admin.settings(topics)
+        fitting = {
+            name: wanted[name] | {"min.insync.replicas": str(min_insync(topic.replicas))}
+            for name, topic in topics.items()
+        }
+        topic_settings.check(found, fitting)
+        return found
+
+    def _check_replicas(self, topics: Mapping[str, Topic], replicas: int) -> None:
+        if few := {name: t.replicas for name, t in topics.items() if t.replicas < replicas}:
+            log.warning(
+                "Topics have fewer than %d replicas, and Kafka holds the only lasting copy of the "
+                "window; add replicas with kafka-reassign-partitions, or lower --replicas",
+                replicas,
+                extra={"details": {"replicas": few}},
+            )
 
     def replaced(self, name: str) -> StreamFimError:
         if name in self.internal:
@@ -133,4 +136,10 @@ class Topics:
 
     async def trim(self, before: Mapping[Partition, int]) -> None:
         offsets = {TopicPartition(*partition): offset for partition, offset in before.items()}
-        await self._ask(self._admin.client.delete_records, offsets)
+        try:
+            await self._ask(self._admin.client.delete_records, offsets)
+        except BrokerResponseError:  # For several partitions, kafka-python gives only a text.
+            found = await self._ask(self._admin.describe, [self.batches])
+            if any(topic.forbids("DELETE") for topic in found.values()):
+                raise lacking_right("Delete", self.batches) from None
+            raise

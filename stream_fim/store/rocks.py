@@ -29,21 +29,36 @@ class Store:
         except Exception as error:  # rocksdict raises nothing more specific
             if "LOCK" in str(error):
                 raise UsageError(f"another process is using the state in {folder}") from None
-            raise StreamFimError(f"cannot open the state in {folder}: {error}") from None
+            raise self._unreadable(error) from None
         self._synced = WriteOptions()
         self._synced.sync = True
 
     def get(self, key: bytes) -> bytes | None:
-        value: bytes | None = self._db.get(key)
-        return value
+        return next((value for found, value in self.entries(key) if found == key), None)
+
+    def has(self, prefix: bytes) -> bool:
+        return any(self.entries(prefix))
 
     def entries(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """The entries whose keys start with `prefix`, in key order."""
-        for key, value in self._db.items(from_key=prefix):
-            assert isinstance(key, bytes)
-            if not key.startswith(prefix):
-                return
-            yield key, value
+        cursor = self._db.iter()
+        cursor.seek(prefix)
+        while cursor.valid() and (key := cursor.key()).startswith(prefix):
+            yield key, cursor.value()
+            cursor.next()
+        try:
+            cursor.status()  # A damaged file ends the entries as if there were no more.
+        except Exception as error:
+            raise self._unreadable(error) from None
+
+    def _unreadable(self, error: Exception) -> StreamFimError:
+        remedy = (
+            ". Delete a worker's folder, which it fills again from Kafka, or put back a replay's"
+        )
+        is_damaged = "Corruption" in str(error)
+        return StreamFimError(
+            f"cannot open the state in {self.folder}: {error}{remedy * is_damaged}"
+        )
 
     def write(self, changes: Mapping[bytes, bytes | None]) -> None:
         """Make all the changes or none. A value of None deletes its key."""

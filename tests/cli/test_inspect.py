@@ -2,7 +2,9 @@ import msgspec
 import numpy as np
 import pytest
 
+from stream_fim.journal import Journal
 from stream_fim.mining.engine import Engine
+from stream_fim.seal import SEAL_KEY
 from stream_fim.store.rocks import Store
 from tests import oracle
 from tests.streams import Disk, batch, ragged_times, shop
@@ -78,7 +80,7 @@ def test_every_shard_and_scope_of_a_worker_is_verified(inspect):
         records = batch(BASKETS, ragged_times(shard, len(BASKETS), 30), stores=stores)
         disk = stored(records, window="30m", slide="5m", min_count=2, scope="store")
         entries |= {b"shard/%d/%s" % (shard, key): value for key, value in disk.items()}
-    done = inspect(entries | {b"shard/0/mark": b"not the miner's"}, "--verify")
+    done = inspect(entries | {b"shard/0/k/mark": b"not the miner's"}, "--verify")
     assert {"store=s00", "store=s11"} < {event["scope"] for event in done.events}
     assert done.status == 0 and "Verified 6 scopes" in done.err
 
@@ -88,10 +90,18 @@ def last(disk, kind):
     return sorted(keys, key=lambda key: int(key.rpartition(b"/")[2]))
 
 
+def resealed(disk):
+    """As if the miner itself had written the wrong entries."""
+    del disk[SEAL_KEY]
+    return Journal(kept=True).drain(disk)
+
+
 def test_a_lost_block_fails(inspect):
     disk = stored(**COUNTED)
     del disk[last(disk, b"part")[0]]
-    done = inspect(disk, "--verify")
+    done = inspect(disk)
+    assert done.status == 1 and "is damaged: it lacks 1 of 5 entries of baskets" in done.err
+    done = inspect(resealed(disk), "--verify")
     assert done.status == 1 and "itemsets have" in done.err and "does not find" in done.err
 
 
@@ -103,7 +113,7 @@ def test_a_wrong_published_count_fails(inspect, kind):
     figures = np.frombuffer(figures, "<i4").copy()
     figures[0] += 1
     disk[key] = msgspec.msgpack.encode([*sides, figures.tobytes()])
-    done = inspect(disk, "--verify")
+    done = inspect(resealed(disk), "--verify")
     assert done.status == 1 and f"published {kind.decode()} have 1 with other figures" in done.err
 
 
@@ -111,7 +121,7 @@ def test_patterns_that_were_never_published_fail(inspect):
     disk = stored(**COUNTED)
     for key in last(disk, b"rules"):
         del disk[key]
-    assert "published rules lack" in inspect(disk, "--verify").err
+    assert "published rules lack" in inspect(resealed(disk), "--verify").err
 
 
 def test_an_engine_that_miscounts_fails(inspect, monkeypatch):

@@ -24,8 +24,6 @@ USER, PASSWORD = "worker", "correct-horse-battery"
 # Checking its own bytecode is a good part of a broker's start.
 JAVA_OPTIONS = ("-Xmx384m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
 PROPERTIES = {
-    "default.replication.factor": 3,
-    "min.insync.replicas": 2,
     "offsets.topic.num.partitions": 3,
     "offsets.topic.replication.factor": 3,
     "transaction.state.log.num.partitions": 3,

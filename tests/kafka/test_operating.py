@@ -90,11 +90,6 @@ def test_a_feed_that_starts_unreadable_is_not_consumed(kafka, start, verify):
     assert not verifier.events["rejected"]
 
 
-def test_a_state_topic_that_would_expire_is_refused(kafka, start):
-    rig.create_input(replace(kafka, topic=f"{kafka.name}.state"), 1)
-    assert "cleanup.policy=delete" in refusal(start(*FLAGS), 2)
-
-
 def test_a_worker_that_the_group_refuses_says_why(start):
     assert "InvalidSessionTimeout" in refusal(start("--session-timeout", 100_000), 1)
 

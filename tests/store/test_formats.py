@@ -37,10 +37,13 @@ def path_of(version):
     return Path(__file__).with_name(f"format-{version}.msgpack.gz")
 
 
+def stored_in(version):
+    return Disk(msgspec.msgpack.decode(gzip.decompress(path_of(version).read_bytes())))
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_stored_window_carries_on_as_if_it_had_never_stopped(version):
-    entries = msgspec.msgpack.decode(gzip.decompress(path_of(version).read_bytes()))
-    restored, unbroken = Disk(entries).miner(**SETTINGS), Disk().miner(**SETTINGS)
+    restored, unbroken = stored_in(version).miner(**SETTINGS), Disk().miner(**SETTINGS)
     unbroken.add(BASKETS[:STORED])
     assert [event.type for event in restored.snapshot()].count("item.shifted") == 3
     assert list(restored.resume()) == []

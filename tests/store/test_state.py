@@ -7,6 +7,8 @@ import msgspec
 import pytest
 
 from stream_fim import Miner, UsageError
+from stream_fim.journal import Journal
+from stream_fim.seal import SEAL_KEY
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.store.rocks import Store
 from tests import oracle
@@ -96,3 +98,18 @@ def test_the_state_stays_flat_while_the_catalogue_turns_over():
         sizes.append((sum(map(len, disk.values())), miner.scopes["all"].catalogue.size))
     for column in zip(*sizes, strict=True):
         assert max(column[-128:]) < 1.3 * max(column[128:256])
+
+
+def test_a_scope_that_is_cleared_and_returns_leaves_none_of_its_old_entries():
+    journal = Journal(kept=True)
+    gone, other = journal.within(b"a\0"), journal.within(b"ab\0")
+    for view, key in [(gone, "part/1"), (gone, "part/2"), (other, "part/1")]:
+        view.put(key, 1)
+    journal.drain()
+    gone.put("part/3", 1)
+    gone.clear()
+    gone.put("part/1", 2)
+    gone.delete("part/1")
+    changes = journal.drain()
+    del changes[SEAL_KEY]
+    assert changes == {b"m/a\0part/1": None, b"m/a\0part/2": None}
