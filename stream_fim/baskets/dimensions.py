@@ -49,6 +49,7 @@ class Dimensions:
         width = max(self._taxonomy.most_above, 1) if self._taxonomy else 1
         self._above: Ints = np.zeros((0, width), np.int32)
         self._codes: Ints = np.zeros(0, np.int32)
+        self._nested = np.asarray(self._taxonomy.nested if self._taxonomy else (), np.int64)
         self._levels: Ints = np.zeros(0, np.int32)
         self._mined_as: Ints = np.zeros(0, np.int32)
         self._known: Flags = np.zeros(0, np.bool_)
@@ -62,8 +63,7 @@ class Dimensions:
         settings = self._settings
         if self._taxonomy is None and not settings.one_product:
             return UNRELATED
-        nested = self._taxonomy.nested if self._taxonomy else UNRELATED.nested
-        arrays = self.levels, self._above, self._codes, nested
+        arrays = self.levels, self._above, self._codes, self._nested
         return Kinship(*arrays, settings.within_levels, settings.one_product)
 
     @property

@@ -1,9 +1,8 @@
 """A table of products and their categories, checked."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-
-import numpy as np
 
 from stream_fim.errors import UsageError
 from stream_fim.settings.values import fold
@@ -55,7 +54,7 @@ class Taxonomy:
         """The most categories that any product has."""
         self.codes = codes = {label: code for code, label in enumerate(self.level)}
         pairs = [codes[a] << 32 | codes[b] for a, wider in self.wider.items() for b in wider]
-        self.nested = np.sort(np.array(pairs, np.int64))
+        self.nested = array("q", sorted(pairs))
         """Ascending: each category's code, in the upper half, beside that of each wider one."""
 
 
