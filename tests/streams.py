@@ -1,8 +1,10 @@
 """Generated feeds, and running a miner over them as a consumer or a crashing door would."""
 
 import json
+import os
 import random
 from datetime import datetime
+from math import ceil
 
 import numpy as np
 
@@ -14,6 +16,11 @@ from stream_fim.settings.stream import StreamSettings
 
 MINUTE_MS = 60_000
 NOON_MS = 1_772_366_400_000  # 2026-03-01T12:00:00Z
+
+
+def examples(usual):
+    """How many cases a property test tries: the usual number, times `STREAM_FIM_EXAMPLES`."""
+    return ceil(usual * float(os.environ.get("STREAM_FIM_EXAMPLES", 1)))
 
 
 def as_json(events):
