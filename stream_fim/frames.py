@@ -3,14 +3,15 @@
 import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Ints, Ragged
+from stream_fim.arrays import Ints
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.cores import CORES, on_all_cores
+from stream_fim.forks import check_polars
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES, Counts, measured
 from stream_fim.rules.negative import NegativeRules
-from stream_fim.rules.order import AnyRules, best_first
+from stream_fim.rules.order import SomeRules, best_first, most_frequent_first
 from stream_fim.rules.selection import Shown
 from stream_fim.settings.patterns import PatternSettings
 
@@ -19,12 +20,10 @@ _ROWS_FOR_THREADS = 20_000
 
 def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first."""
-    ranked = np.multiply(table.counts.take(rows), -1 << 32, dtype=np.int64)
-    ranked |= rows  # In place, since fresh memory costs more than the work.
-    ranked.sort()
-    counts = -(ranked >> 32)
-    ranked &= 0xFFFFFFFF
-    items = _lists(table.itemsets, catalogue, ranked)
+    check_polars()
+    alphabet = Alphabet(table.itemsets, catalogue)
+    rows = most_frequent_first(table, rows, alphabet)
+    items, counts = _lists(alphabet, rows), table.counts.take(rows).astype(np.int64)
     frame = pl.DataFrame(
         {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
     )
@@ -35,12 +34,15 @@ def rule_frame(
     table: ItemsetTable, shown: Shown, catalogue: Catalogue, settings: PatternSettings
 ) -> pl.DataFrame:
     """Best first, and any negative rules after the others. An unbounded measure is infinite."""
+    check_polars()
+    alphabet = Alphabet(table.itemsets, catalogue)
 
-    def frame_of(rules: AnyRules) -> pl.DataFrame:
+    def frame_of(rules: SomeRules) -> pl.DataFrame:
+        rules = best_first(table, rules, settings.ranking, catalogue)
         counts = rules.counts(table)
         sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
         frame = pl.DataFrame(
-            {side: _lists(table.itemsets, catalogue, rows) for side, rows in sides.items()}
+            {side: _lists(alphabet, rows) for side, rows in sides.items()}
             | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
             | measured(settings.carried, counts)
         )
@@ -48,9 +50,9 @@ def rule_frame(
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))
         return with_names(frame, catalogue, {f"{side}_names": side for side in sides})
 
-    frame = frame_of(best_first(table, shown.positive, settings.ranking))
+    frame = frame_of(shown.positive)
     if len(shown.negative.antecedents):
-        frame = frame.vstack(frame_of(best_first(table, shown.negative, settings.ranking)))
+        frame = frame.vstack(frame_of(shown.negative))
     return frame
 
 
@@ -58,11 +60,12 @@ def substitute_frame(
     table: ItemsetTable, pairs: NegativeRules, catalogue: Catalogue
 ) -> pl.DataFrame:
     """The least likely to be chance first."""
-    pairs = best_first(table, pairs, "fisher_p")
+    check_polars()
+    pairs = best_first(table, pairs, "fisher_p", catalogue)
     left, right = table.counts[pairs.antecedents], table.counts[pairs.consequents]
     items = table.itemsets.take(pairs.antecedents).joined(table.itemsets.take(pairs.consequents))
     columns = {
-        "items": _lists(items, catalogue),
+        "items": _lists(Alphabet(items, catalogue), np.arange(items.size)),
         "count": pairs.together.astype(np.int64),
         "expected": left.astype(np.float64) * right / max(table.baskets, 1),
         "lift": MEASURES["lift"](Counts(pairs.together, left, right, table.baskets)),
@@ -71,12 +74,10 @@ def substitute_frame(
     return with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
 
 
-def _lists(itemsets: Ragged, catalogue: Catalogue, rows: Ints | None = None) -> pl.Series:
-    """Sorted lists of names, of those rows or of all. A row makes no Python object."""
-    rows = np.arange(itemsets.size) if rows is None else rows
+def _lists(alphabet: Alphabet, rows: Ints) -> pl.Series:
+    """Sorted lists of names. A row makes no Python object."""
     if not len(rows):
         return pl.Series([], dtype=pl.List(pl.String))
-    alphabet = Alphabet(itemsets, catalogue)
     names = pl.Series(alphabet.names, dtype=pl.String)
 
     def column(some: Ints, _: object = None) -> pl.Series:

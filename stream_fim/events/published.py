@@ -34,24 +34,6 @@ def pattern_keys(antecedents: Ints, consequents: Ints) -> Ints:
     return antecedents.astype(np.int64) << 32 | consequents
 
 
-@kernel
-def key_order(antecedents: Ints, consequents: Ints, rows: int) -> Ints:
-    """The order of ascending `pattern_keys`, by a counting sort on each side."""
-    order = np.arange(len(antecedents))
-    for side in (consequents, antecedents):
-        starts = np.zeros(rows + 1, np.uint32)
-        for row in side:
-            starts[np.uint32(row + 1)] += 1
-        for row in range(rows):
-            starts[row + 1] += starts[row]
-        earlier, order = order, np.empty_like(order)
-        for place in earlier:
-            row = np.uint32(side[place])
-            order[starts[row]] = place
-            starts[row] += 1
-    return order
-
-
 def sides_of(keys: Ints) -> tuple[Ints, Ints]:
     return keys >> 32, keys & 0xFFFFFFFF
 

@@ -11,14 +11,14 @@ from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
-from stream_fim.events.published import Patterns, Published, key_order, pattern_keys, sides_of
+from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
 from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.events.stamp import Stamp
 from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.negative import counted
-from stream_fim.rules.order import AnyRules
+from stream_fim.rules.order import AnyRules, pair_order
 from stream_fim.rules.selection import Shown
 from stream_fim.rules.splits import Rules
 from stream_fim.settings.stream import StreamSettings
@@ -91,8 +91,7 @@ class Publisher:
 
     def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
         table, published = self._engine.table, self._rules[rules.negated]
-        first, second = (np.ascontiguousarray(side, np.int32) for side in rules[1:])
-        rules = rules.take(key_order(first, second, table.size))
+        rules = rules.take(pair_order(rules.antecedents, rules.consequents, table.size))
         changed = published.update(pattern_keys(*rules[1:]), rules.counts(table))
         self._rule_logs[rules.negated].append(published, table, changed)
         if not any(map(len, changed)):

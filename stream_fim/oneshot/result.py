@@ -18,10 +18,10 @@ from stream_fim.mining.table import ItemsetTable
 from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.answer import Answer, Effort, TooManyRules
 from stream_fim.oneshot.job import OverBudget
-from stream_fim.rules.keys import rule_keys
+from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES
 from stream_fim.rules.negative import frequent_items
-from stream_fim.rules.order import best_first
+from stream_fim.rules.order import best_first, most_frequent_first
 from stream_fim.rules.selection import Shown
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Result:
     def pandas_rules(self) -> "pd.DataFrame":
         """As mlxtend's `association_rules` gives them, which is without negative rules."""
         shown, table = self._rules(), self._answer.table
-        rules = best_first(table, shown.positive, self.settings.ranking)
+        rules = best_first(table, shown.positive, self.settings.ranking, self._answer.catalogue)
         counts = rules.counts(table)
         return _pandas(
             {
@@ -116,19 +116,20 @@ class Result:
         shown, table, settings = self._rules(), self._answer.table, self.settings
         labels = Labels(table, catalogue)
         if "items" in emit:
-            yield itemset_events(ItemsetEntered, frequent_items(table, 1), labels, stamp)
+            items = self._ordered(table, frequent_items(table, 1))
+            yield itemset_events(ItemsetEntered, items, labels, stamp)
         rules: Any
         for rules in shown:
-            keys = rule_keys(table.itemsets, catalogue.keys, rules.antecedents, rules.consequents)
-            ranked = best_first(table, rules.take(np.argsort(keys)), settings.ranking)
-            for some in _slices(len(keys), first):
+            ranked = best_first(table, rules, settings.ranking, catalogue)
+            for some in _slices(len(ranked.antecedents), first):
                 yield rule_events(RuleEntered, ranked.take(some), labels, stamp, settings.carried)
 
     def _ordered_itemsets(self) -> tuple[ItemsetTable, Ints]:
-        """Ties go by the items, so that every algorithm gives the same order."""
         table, rows = self._itemsets()
-        keys = Labels(table, self._answer.catalogue).order_keys(rows)
-        return table, rows[np.lexsort((keys, -table.counts[rows]))]
+        return table, self._ordered(table, rows)
+
+    def _ordered(self, table: ItemsetTable, rows: Ints) -> Ints:
+        return most_frequent_first(table, rows, Alphabet(table.itemsets, self._answer.catalogue))
 
     def _frozensets(self, table: ItemsetTable, rows: Ints) -> Any:
         distinct, back = np.unique(rows, return_inverse=True)

@@ -1,4 +1,4 @@
-"""Ranking rules by a measure. Ties go by the items' names, which a restart does not change."""
+"""Ranking itemsets and rules. Ties go by the items' names, which a restart does not change."""
 
 from typing import TypeVar
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from stream_fim.arrays import Floats, Ints
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.fisher import log_p_values
@@ -17,9 +18,19 @@ AnyRules = Rules | NegativeRules
 SomeRules = TypeVar("SomeRules", Rules, NegativeRules)
 
 
-def best_first(table: ItemsetTable, rules: SomeRules, measure: str) -> SomeRules:
-    """Tied rules stay in the order given."""
-    return rules.take(np.argsort(_costs(measure, rules.counts(table)), kind="stable"))
+def most_frequent_first(table: ItemsetTable, rows: Ints, alphabet: Alphabet) -> Ints:
+    """The alphabet is that of the table's itemsets."""
+    counts = table.counts.take(rows)
+    return rows.take(alphabet.order(rows, counts.max(initial=0) - counts))
+
+
+def best_first(
+    table: ItemsetTable, rules: SomeRules, measure: str, catalogue: Catalogue
+) -> SomeRules:
+    """Ties go by the antecedent's names, and then by the consequent's."""
+    order = _by_names(table, rules, catalogue)
+    costs, places = np.unique(_costs(measure, rules.counts(table)), return_inverse=True)
+    return rules.take(sorted_by(places.astype(np.int32), order, len(costs)))
 
 
 def top(
@@ -32,19 +43,46 @@ def top(
     last = np.partition(costs, size - 1)[size - 1]
     better, tied = np.flatnonzero(costs < last), np.flatnonzero(costs == last)
     if len(better) + len(tied) > size:
-        sides = rules.consequents[tied], rules.antecedents[tied]
-        tied = tied[np.lexsort([places_by_name(table, rows, catalogue) for rows in sides])]
+        tied = tied[_by_names(table, rules.take(tied), catalogue)]
     return rules.take(np.concatenate([better, tied])[:size])
 
 
 def places_by_name(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> Ints:
     """Numbers that order the rows as their sorted lists of names would."""
-    distinct, back = np.unique(rows, return_inverse=True)
-    itemsets = table.itemsets.take(distinct)
-    itemsets = Alphabet(itemsets, catalogue).spelled(np.arange(len(distinct)))
-    padded = np.full((len(distinct), itemsets.lengths.max(initial=1)), -1)
-    padded[np.arange(padded.shape[1]) < itemsets.lengths[:, None]] = itemsets.values
-    return np.argsort(np.lexsort(padded.T[::-1]))[back]
+    places = np.zeros(table.size, np.int64)
+    places[rows] = 1
+    distinct = np.flatnonzero(places)
+    order = Alphabet(table.itemsets, catalogue).order(distinct, np.zeros_like(distinct))
+    places[distinct[order]] = np.arange(len(distinct))
+    return places.take(rows)
+
+
+def pair_order(first: Ints, second: Ints, size: int) -> Ints:
+    """The order by one column and then by another, whose values are below `size`."""
+    order: Ints = np.arange(len(first))
+    for column in (second, first):
+        order = sorted_by(np.ascontiguousarray(column, np.int32), order, size)
+    return order
+
+
+@kernel
+def sorted_by(keys: Ints, order: Ints, size: int) -> Ints:
+    """A counting sort of places by their keys, which are below `size`. Ties keep their `order`."""
+    starts, result = np.zeros(size + 1, np.uint32), np.empty_like(order)
+    for key in keys:
+        starts[np.uint32(key + 1)] += 1
+    for key in range(size):
+        starts[key + 1] += starts[key]
+    for place in order:
+        key = np.uint32(keys[place])
+        result[starts[key]] = place
+        starts[key] += 1
+    return result
+
+
+def _by_names(table: ItemsetTable, rules: AnyRules, catalogue: Catalogue) -> Ints:
+    left, right = places_by_name(table, np.concatenate(rules[1:]), catalogue).reshape(2, -1)
+    return pair_order(left, right, table.size)
 
 
 def _costs(measure: str, counts: Counts) -> Floats:

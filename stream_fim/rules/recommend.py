@@ -99,10 +99,11 @@ class Recommender:
         sellers = np.flatnonzero((sales > 0) & products[: len(sales)])
 
         # Ties go by spelling, which unlike item numbers is the same in every process.
-        offered = np.bincount(items, minlength=len(labels)) > 0
-        offered[sellers] = True
-        spelled = sorted(np.flatnonzero(offered).tolist(), key=labels.__getitem__)
-        places = np.zeros(len(labels), np.int32)
+        shared = np.bincount(antecedents.values, minlength=len(labels))
+        named = shared > 0
+        named[items] = named[sellers] = True
+        spelled = sorted(np.flatnonzero(named).tolist(), key=labels.__getitem__)
+        self._places = places = np.zeros(len(labels), np.int32)
         places[spelled] = np.arange(len(spelled))
         self._sellers = sellers[np.lexsort((places[sellers], -sales[sellers]))]
 
@@ -111,7 +112,6 @@ class Recommender:
         offers["product"], offers["place"] = items, places[items]
         offers["start"], offers["length"] = antecedents.offsets[rules], antecedents.lengths[rules]
         offers["rule"] = rules
-        shared = np.bincount(antecedents.values, minlength=len(labels))
         files = _least_shared(offers, antecedents.values, shared)
         self._starts = offsets_of(np.bincount(files, minlength=len(labels)))
         self._offers = _filed(offers, files, np.argsort(-offers["score"]), self._starts)
@@ -136,7 +136,7 @@ class Recommender:
     def _choices(self, basket: Sequence[int], limit: int) -> list[int]:
         if type(limit) is not int or limit < 0:
             limit = whole("limit", limit, at_least=0)
-        index = self._starts, self._offers, self._values, self._sellers
+        index = self._starts, self._offers, self._values, self._places, self._sellers
         limit = min(limit, len(self._starts))
         choices: list[int] = _choose(*index, np.array(basket, np.int64), limit).tolist()
         return choices
@@ -184,7 +184,29 @@ def _beats(one: Any, other: Any) -> bool:
 
 
 @step
-def _enlist(offers: Records, offer: int, chosen: Ints, size: int) -> int:
+def _first_unshared(one: Any, other: Any, values: Ints, places: Ints) -> int:
+    """The first place in the alphabet of an item that only the one's antecedent has."""
+    first = len(places)
+    for own in range(one.start, one.start + one.length):
+        shared = False
+        for place in range(other.start, other.start + other.length):
+            shared |= values[place] == values[own]
+        first = first if shared else min(first, places[values[own]])
+    return first
+
+
+@step
+def _displaces(one: Any, other: Any, values: Ints, places: Ints) -> bool:
+    """Of two rules for one product that are otherwise tied, the antecedents' names decide."""
+    if _beats(one, other) or _beats(other, one):
+        return _beats(one, other)
+    return _first_unshared(one, other, values, places) < _first_unshared(other, one, values, places)
+
+
+@step
+def _enlist(
+    offers: Records, offer: int, chosen: Ints, size: int, values: Ints, places: Ints
+) -> int:
     """Keep `chosen[:size]` the best offers in order, one for each item. Returns its new size."""
     slot = 0
     while slot < size and offers[chosen[slot]].product != offers[offer].product:
@@ -193,7 +215,7 @@ def _enlist(offers: Records, offer: int, chosen: Ints, size: int) -> int:
         size += 1
     else:
         slot = min(slot, size - 1)
-        if not _beats(offers[offer], offers[chosen[slot]]):
+        if not _displaces(offers[offer], offers[chosen[slot]], values, places):
             return size
     while slot > 0 and _beats(offers[offer], offers[chosen[slot - 1]]):
         chosen[slot] = chosen[slot - 1]
@@ -215,7 +237,13 @@ def _applies(offer: Any, values: Ints, taken: Flags) -> bool:
 
 @kernel
 def _choose(
-    starts: Ints, offers: Records, values: Ints, sellers: Ints, basket: Ints, limit: int
+    starts: Ints,
+    offers: Records,
+    values: Ints,
+    places: Ints,
+    sellers: Ints,
+    basket: Ints,
+    limit: int,
 ) -> Ints:
     """Places in `offers`, and then best sellers as ``~item``."""
     taken = np.zeros(len(starts) - 1, np.bool_)
@@ -231,7 +259,7 @@ def _choose(
             if offers[at].score < weakest:
                 break
             if _applies(offers[at], values, taken):
-                size = _enlist(offers, at, chosen, size)
+                size = _enlist(offers, at, chosen, size, values, places)
                 if size == limit:
                     weakest = offers[chosen[-1]].score
     for at in chosen[:size]:

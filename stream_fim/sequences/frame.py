@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.forks import check_polars
 from stream_fim.frames import with_names
 from stream_fim.sequences.growth import NO_STEP
 from stream_fim.sequences.tracker import Mined
@@ -11,6 +12,7 @@ from stream_fim.sequences.tracker import Mined
 
 def sequence_frame(mined: Mined, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first, and then by name."""
+    check_polars()
     steps, counts, prefix_counts = mined.found
     names = pl.Series([*catalogue.names.tolist(), None], dtype=pl.String)
     ranks = names.rank("ordinal").fill_null(0).to_numpy()
