@@ -2,17 +2,14 @@
 
 import json
 import logging
-import os
-import pty
-import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
 from stream_fim import read
 from stream_fim.cli.logs import configure_logging, configure_service_logging
 from stream_fim.errors import UsageError
+from tests.terminal import on_a_terminal
 
 HOSTILE = "tea\x1b]0;title\x07\x9b2J\u202ez"
 RAW = ["\x1b]", "\x07", "\x9b", "\u202e"]
@@ -23,16 +20,8 @@ def assert_is_text(shown):
     assert [control for control in RAW if control in shown] == []
 
 
-def on_a_terminal(*arguments, folder):
-    screen, device = pty.openpty()
-    command, shown = [sys.executable, "-m", "stream_fim", *arguments], b""
-    with subprocess.Popen(command, cwd=folder, stdout=device, stderr=device):
-        os.close(device)
-        with suppress(OSError):  # Linux ends a terminal with an error.
-            while data := os.read(screen, 1 << 16):
-                shown += data
-    os.close(screen)
-    return shown.decode()
+def shown_by(*arguments, folder):
+    return on_a_terminal([sys.executable, "-m", "stream_fim", *arguments], folder)
 
 
 @pytest.mark.parametrize(
@@ -48,12 +37,12 @@ def on_a_terminal(*arguments, folder):
 def test_a_command_shows_names_as_text(tmp_path, arguments):
     text = f"order,store,sku,description,{HOSTILE}\n1,{HOSTILE},{HOSTILE},{HOSTILE},x\n,a,b,c,d\n"
     (tmp_path / f"{HOSTILE}.csv").write_text(text)
-    assert_is_text(on_a_terminal(*arguments, folder=tmp_path))
+    assert_is_text(shown_by(*arguments, folder=tmp_path))
 
 
 def test_json_on_a_terminal_is_text_and_means_the_same(tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps([HOSTILE]))
-    shown = on_a_terminal("mine", "a.jsonl", "--min-count=1", "--format=jsonl", folder=tmp_path)
+    shown = shown_by("mine", "a.jsonl", "--min-count=1", "--format=jsonl", folder=tmp_path)
     assert_is_text(shown)
     (line,) = (line for line in shown.split("\n") if "itemset.entered" in line)
     assert json.loads(line[line.index("{") :])["items"] == [HOSTILE]
