@@ -14,9 +14,9 @@ from stream_fim.events.types import Event
 from stream_fim.web import export, queries, search
 from stream_fim.web.feed import Feed
 from stream_fim.web.guard import answer
-from stream_fim.web.model import ScopeModel
 from stream_fim.web.parsing import parse
 from stream_fim.web.queries import EVERY_SCOPE, PAGE
+from stream_fim.web.scope import ScopeModel
 from stream_fim.web.table import Columns
 
 Endpoint = Callable[[Feed, web.Request, Any], Awaitable[web.StreamResponse]]
@@ -66,9 +66,12 @@ async def _patterns(
 
 async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) -> web.StreamResponse:
     """Open alerts and then settled ones, newest first, each with its wording."""
-    scopes = [_scope(feed, ALL if query.scope == EVERY_SCOPE else query.scope)]
+    _check_ready(feed)
+    model = feed.model
     if query.scope == EVERY_SCOPE:
-        scopes = list(feed.model.scopes.values())
+        scopes = [*(scope.alerts for scope in model.scopes.values()), *model.departed.values()]
+    else:
+        scopes = [model.departed.get(query.scope) or _scope(feed, query.scope).alerts]
     found = search.alerts(scopes, query)
     page = found[_page(query, len(found))]
     if query.format == "csv":
@@ -105,7 +108,7 @@ async def status(feed: Feed, _: web.Request, query: queries.Scoped) -> web.Respo
             "state": feed.state,
             "events": feed.log.end,
             "silent_s": feed.silent_s,
-            "rejected": feed.rejected,
+            "rejected": feed.model.rejected,
             "baskets": scope and scope.baskets,
             "window": scope and scope.window,
         }

@@ -18,27 +18,22 @@ State = Literal["catching_up", "live", "disconnected", "ended"]
 
 
 class Feed(Collector):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, model: Model | None = None) -> None:
         self.state = state
-        self.model = Model()
+        self.model = model or Model()
         self.log = EventLog()
-        self.rejected: Counter[str] = Counter()
-        """By reason. The events themselves can hold customer data, and are not kept."""
         self.responses: Counter[int] = Counter()
         self._applied_at: float | None = None
 
     def apply(self, events: Sequence[Event | Key]) -> None:
-        kept = [event for event in events if not isinstance(event, BasketRejected)]
-        if len(kept) < len(events):
-            self.rejected.update(e.reason for e in events if isinstance(e, BasketRejected))
-        if kept:
-            self.model.apply(kept)
+        self.model.apply(events)
+        # A rejected record can hold customer data, and is only counted.
+        if kept := [event for event in events if not isinstance(event, BasketRejected)]:
             self.log.extend([event for event in kept if isinstance(event, Event)])
             self._applied_at = time.time()
 
     def reset(self) -> None:
         self.state, self.model = "catching_up", Model()
-        self.rejected.clear()
         self.log.reset()
 
     @property

@@ -1,162 +1,67 @@
 """The current result of every scope, as a consumer of the events holds it."""
 
-from collections.abc import Iterable
-from math import nan
+from collections import Counter
+from collections.abc import Callable, Iterable
 
-import numpy as np
-
-from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
-from stream_fim.events.types import (
-    Event,
-    ItemAlert,
-    Items,
-    ItemsetEvent,
-    ItemsetLeft,
-    LiftAlert,
-    RuleEvent,
-    RuleLeft,
-    SequenceEvent,
-    SequenceLeft,
-    WindowClosed,
-)
-from stream_fim.rules.measures import Counts
-from stream_fim.rules.recommend import Recommender
+from stream_fim.events.types import BasketRejected, Event
 from stream_fim.web.alerts import Alerts
-from stream_fim.web.history import History
-from stream_fim.web.table import Table
-from stream_fim.web.vocabulary import Vocabulary
+from stream_fim.web.scope import ScopeModel
 
-
-class ScopeModel:
-    """Applying an event twice does no harm, and an `updated` needs no `entered` before it."""
-
-    def __init__(self) -> None:
-        self.vocabulary = Vocabulary()
-        self.itemsets = Table(self.vocabulary.number)
-        self.rules = Table(self.vocabulary.number)
-        self.negative_rules = Table(self.vocabulary.number)
-        self.sequences = Table(self.vocabulary.number)
-        self.alerts = Alerts()
-        self.history = History()
-        self.window: WindowClosed | None = None
-        self.baskets = 0
-        """In the newest window that any event has told of."""
-        self.prefixes: Items = ()
-        """What categories and attributes start with."""
-        self._seq = 0
-        self._recommender: Recommender | None = None
-
-    def apply(self, event: Event) -> None:
-        self._recommender = None
-        self.history.times[event.seq] = event.time
-        if isinstance(event, RuleEvent):
-            self._apply_rule(event)
-        elif isinstance(event, ItemsetEvent):
-            self._apply_itemset(event)
-        elif isinstance(event, SequenceLeft):
-            self.sequences.drop((event.sequence, ()))
-        elif isinstance(event, SequenceEvent):
-            self.sequences.put((event.sequence, ()), event)
-        elif isinstance(event, LiftAlert | ItemAlert):
-            self.alerts.apply(event)
-        elif isinstance(event, WindowClosed):
-            self.window, self._seq, self.baskets = event, event.seq, event.baskets
-            self.prefixes = event.prefixes or ()
-        if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
-            self._seq, self.baskets = event.seq, baskets
-        if names := getattr(event, "names", None):
-            self.vocabulary.names.update(names)
-
-    def forget(self, gone: Key) -> None:
-        """A tombstone. Compaction may have removed the `left` event that came before it."""
-        self._recommender = None
-        table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
-        table.drop((gone.items or gone.antecedent, gone.consequent))
-        self.sequences.drop((gone.sequence, ()))
-
-    def rule_table(self, negated: object) -> Table:
-        return self.negative_rules if negated else self.rules
-
-    def _apply_itemset(self, event: ItemsetEvent) -> None:
-        if isinstance(event, ItemsetLeft):
-            self.itemsets.drop((event.items, ()))
-            self.history.note(event.items, event.seq, nan)
-        else:
-            self.itemsets.put((event.items, ()), event)
-            self.history.note(event.items, event.seq, event.support)
-
-    def _apply_rule(self, event: RuleEvent) -> None:
-        antecedent, consequent = key = event.antecedent, event.consequent
-        if isinstance(event, RuleLeft):
-            self.rule_table(event.negated).drop(key)
-            return
-        self.rule_table(event.negated).put(key, event)
-        if len(antecedent) == len(consequent) == 1 and not event.negated:  # three exact supports
-            note, seq, baskets = self.history.note, event.seq, event.baskets
-            note(min(antecedent + consequent, consequent + antecedent), seq, event.support)
-            note(antecedent, seq, event.antecedent_count / baskets)
-            note(consequent, seq, event.consequent_count / baskets)
-
-    def spelled(self, items: Iterable[str]) -> Items:
-        """The items as events name them."""
-        self.itemsets.columns(), self.rules.columns()  # They teach the vocabulary.
-        find, labels = self.vocabulary.find, self.vocabulary.labels
-        return tuple(sorted({labels[find(item)] if find(item) >= 0 else item for item in items}))
-
-    def sales(self) -> Ints:
-        """Each item's count in the current window. Rules fill in for unpublished itemsets."""
-        itemsets, rules = self.itemsets.columns(), self.rules.columns()
-        sales = np.zeros(len(self.vocabulary.labels), np.int64)
-        rows = np.flatnonzero(rules.column("consequent_length") == 1)
-        counts = _scaled(rules.counts.take(rows), self.baskets)
-        sales[rules.items[rows, rules.splits[rows]]] = counts.consequent_count
-        rows = np.flatnonzero(itemsets.lengths == 1)
-        sales[itemsets.items[rows, 0]] = _scaled(itemsets.counts.take(rows), self.baskets).count
-        return sales
-
-    def products(self) -> Flags:
-        labels = self.vocabulary.labels
-        return np.array([not label.startswith(self.prefixes) for label in labels], np.bool_)
-
-    def recommend(self, basket: Iterable[str], limit: int) -> bytes:
-        """A JSON array of `Recommendation`."""
-        if self._recommender is None:
-            rules, words = self.rules.columns(), self.vocabulary
-            self._recommender = Recommender(
-                rules.antecedents,
-                rules.consequents,
-                _scaled(rules.counts, self.baskets),
-                self.sales(),
-                max(self.baskets, 1),
-                words.labels,
-                words.names,
-                self.products(),
-            )
-        return self._recommender.as_json(list(map(self.vocabulary.find, basket)), limit)
-
-
-def _scaled(counts: Counts, baskets: int) -> Counts:
-    """Shares are published again when they drift, but counts not when the whole window grows."""
-    factor = baskets / counts.baskets
-    both, left, right = (np.rint(c * factor).clip(1).astype(np.int64) for c in counts[:3])
-    return Counts(both, left, right, baskets)
+MAX_DEPARTED_ALERTS = 5000
 
 
 class Model:
-    def __init__(self) -> None:
+    """A scope is held until it is empty, in whatever order its topics bring that news.
+
+    `on_change` is given the name of each scope that changes.
+    """
+
+    def __init__(self, on_change: Callable[[str], object] = lambda _: None) -> None:
         self.scopes = {ALL: ScopeModel()}
+        self.departed: dict[str, Alerts] = {}
+        """The settled alerts of the scopes that emptied last, such as stores closed for a time."""
+        self.rejected: Counter[str] = Counter()
+        """By reason."""
+        self._departed_alerts = 0
+        self._on_change = on_change
 
     def apply(self, events: Iterable[Event | Key]) -> None:
         touched: dict[str, ScopeModel] = {}
         for event in events:
+            if isinstance(event, BasketRejected):
+                self.rejected[event.reason] += 1
+                continue
             if (scope := touched.get(event.scope)) is None:
-                scope = self.scopes.get(event.scope) or ScopeModel()
-                touched[event.scope] = self.scopes[event.scope] = scope
+                scope = touched[event.scope] = self.scopes.get(event.scope) or self._add(
+                    event.scope
+                )
             if isinstance(event, Key):
                 scope.forget(event)
             else:
                 scope.apply(event)
-        for scope in touched.values():
-            scope.history.trim()
+        for name, scope in touched.items():
+            self._on_change(name)
+            if name != ALL and scope.is_empty:
+                self._free(name)
+            else:
+                scope.trim()
+
+    def alerts_of(self, name: str) -> Alerts | None:
+        return self.scopes[name].alerts if name in self.scopes else self.departed.get(name)
+
+    def _add(self, name: str) -> ScopeModel:
+        scope = self.scopes[name] = ScopeModel()
+        scope.alerts = self.departed.pop(name, scope.alerts)
+        self._departed_alerts -= len(scope.alerts.settled)
+        return scope
+
+    def _free(self, name: str) -> None:
+        if (alerts := self.scopes.pop(name).alerts).settled:
+            self.departed[name] = alerts
+            self._departed_alerts += len(alerts.settled)
+        while self._departed_alerts > MAX_DEPARTED_ALERTS:
+            oldest = next(iter(self.departed))
+            self._departed_alerts -= len(self.departed.pop(oldest).settled)
+            self._on_change(oldest)

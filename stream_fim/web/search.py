@@ -8,11 +8,10 @@ import numpy as np
 
 from stream_fim.arrays import Flags, Floats, Ints, Objects
 from stream_fim.settings.values import fold
-from stream_fim.web.alerts import Alert
-from stream_fim.web.model import ScopeModel
+from stream_fim.web.alerts import Alert, Alerts
 from stream_fim.web.queries import AlertQuery
 from stream_fim.web.table import Columns
-from stream_fim.web.vocabulary import Vocabulary, searchable
+from stream_fim.web.vocabulary import Vocabulary, search_text, searchable
 
 Record = dict[str, Any]
 
@@ -68,17 +67,20 @@ def _bounds(query: Any) -> Iterator[tuple[str, str, float]]:
             yield end, name, bound
 
 
-def alerts(scopes: Iterable[ScopeModel], query: AlertQuery) -> list[Alert]:
+def alerts(scopes: Iterable[Alerts], query: AlertQuery) -> list[Alert]:
     """Open alerts before settled ones, and the newest first."""
     words, items = searchable(query.q).split(), set(map(fold, query.item))
     found = [
         alert
         for scope in scopes
-        for status, held in (("open", scope.alerts.open), ("settled", scope.alerts.settled))
+        for status, held in (("open", scope.open), ("settled", scope.settled))
         if query.status in (None, status)
         for alert in held.values()
         if (not items or items.issubset(map(fold, alert.items)))
-        and all(any(word in scope.vocabulary.text(i) for i in alert.items) for word in words)
+        and all(
+            any(word in search_text(i, alert.shift.names or {}) for i in alert.items)
+            for word in words
+        )
     ]
     found.sort(key=lambda a: (not a.end, a.shift.time or "", a.shift.seq, -a.shift.p_value))
     return found[::-1]

@@ -21,6 +21,7 @@ from stream_fim.web import api
 from stream_fim.web.feed import Feed, State
 from stream_fim.web.guard import answer, guard
 from stream_fim.web.listening import listen
+from stream_fim.web.model import Model
 from stream_fim.web.openapi import description
 from stream_fim.web.page import STATIC, page
 from stream_fim.web.settings import WebSettings
@@ -66,11 +67,13 @@ def application(feed: Feed, token: str | None) -> web.Application:
 
 
 class Server:
-    """Serves for the length of a `with` block. Only its own thread touches the model."""
+    """Serves for the length of a `with` block. Only its own thread changes the model, once live."""
 
-    def __init__(self, settings: WebSettings, state: State = "live") -> None:
+    def __init__(
+        self, settings: WebSettings, state: State = "live", model: Model | None = None
+    ) -> None:
         self._settings = settings
-        self._feed = Feed(state)
+        self._feed = Feed(state, model)
         self.app = application(self._feed, settings.token)
         self.url = ""
 

@@ -1,6 +1,6 @@
 """Published patterns in columns, so that a query over all of them is a few array operations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -72,8 +72,12 @@ class Table:
     """One scope's itemsets, or its rules. Changes wait in a dictionary until a query comes."""
 
     def __init__(self, number_of: Callable[[str], int]) -> None:
-        self._number_of = number_of
-        self._waiting: dict[Sides, PatternEvent | None] = {}
+        self._start(number_of, {})
+
+    def _start(
+        self, number_of: Callable[[str], int], waiting: dict[Sides, PatternEvent | None]
+    ) -> None:
+        self._number_of, self._waiting = number_of, waiting
         self._rows: dict[Sides, int] = {}
         self._free: list[int] = []
         self._events: Objects = np.zeros(0, object)
@@ -90,6 +94,16 @@ class Table:
             self._waiting[key] = None
         else:
             self._waiting.pop(key, None)
+
+    def held(self) -> Iterator[tuple[Sides, PatternEvent]]:
+        """Each pattern with its last event."""
+        yield from ((key, event) for key, event in self._waiting.items() if event is not None)
+        rows = self._rows.items()
+        yield from ((key, self._events[row]) for key, row in rows if key not in self._waiting)
+
+    def renumber(self, number_of: Callable[[str], int]) -> None:
+        """Take item numbers from another vocabulary, and give back the free rows."""
+        self._start(number_of, dict(self.held()))
 
     def columns(self) -> Columns:
         """The same object until the table changes."""

@@ -12,7 +12,7 @@ def test_a_long_run_keeps_the_recent_past_and_what_still_holds_in_bounded_memory
             history.note((f"fad {seq} {number}",), seq, 0.1)
             history.note((f"fad {seq - 1} {number}",), seq, nan)
         history.note(("busy",), seq, seq / 5000)
-        history.trim()
+        history.trim(lambda: [("steady",)])
     assert len(history) + len(history.times) <= 20_000
     assert history.support(("steady",))[1].tolist() == [0.5]
     seqs, supports = history.support(("busy",))

@@ -1,0 +1,174 @@
+"""The current result of one scope, as a consumer of the events holds it."""
+
+from collections.abc import Iterable, Iterator
+from math import nan
+
+import numpy as np
+
+from stream_fim.arrays import Flags, Ints
+from stream_fim.events.keys import Key
+from stream_fim.events.types import (
+    Event,
+    ItemAlert,
+    Items,
+    ItemsetEvent,
+    ItemsetLeft,
+    LiftAlert,
+    RuleEvent,
+    RuleLeft,
+    SequenceEvent,
+    SequenceLeft,
+    WindowClosed,
+)
+from stream_fim.rules.measures import Counts
+from stream_fim.rules.recommend import Recommender
+from stream_fim.web.alerts import Alerts
+from stream_fim.web.history import History
+from stream_fim.web.table import Table
+from stream_fim.web.vocabulary import Vocabulary
+
+_FEWEST_WORDS = 500
+
+
+class ScopeModel:
+    """Applying an event twice does no harm, and an `updated` needs no `entered` before it."""
+
+    def __init__(self) -> None:
+        self.vocabulary = Vocabulary()
+        self.itemsets = Table(self.vocabulary.number)
+        self.rules = Table(self.vocabulary.number)
+        self.negative_rules = Table(self.vocabulary.number)
+        self.sequences = Table(self.vocabulary.number)
+        self.alerts = Alerts()
+        self.history = History()
+        self.window: WindowClosed | None = None
+        self.baskets = 0
+        """In the newest window that any event has told of."""
+        self.prefixes: Items = ()
+        """What categories and attributes start with."""
+        self._seq = 0
+        self._most_words = _FEWEST_WORDS
+        self._tables = self.itemsets, self.rules, self.negative_rules, self.sequences
+        self._recommender: Recommender | None = None
+
+    def apply(self, event: Event) -> None:
+        self._recommender = None
+        self.history.times[event.seq] = event.time
+        if isinstance(event, RuleEvent):
+            self._apply_rule(event)
+        elif isinstance(event, ItemsetEvent):
+            self._apply_itemset(event)
+        elif isinstance(event, SequenceLeft):
+            self.sequences.drop((event.sequence, ()))
+        elif isinstance(event, SequenceEvent):
+            self.sequences.put((event.sequence, ()), event)
+        elif isinstance(event, LiftAlert | ItemAlert):
+            self.alerts.apply(event)
+        elif isinstance(event, WindowClosed):
+            self.window, self._seq, self.baskets = event, event.seq, event.baskets
+            self.prefixes = event.prefixes or ()
+        if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
+            self._seq, self.baskets = event.seq, baskets
+        if names := getattr(event, "names", None):
+            self.vocabulary.names.update(names)
+
+    def forget(self, gone: Key) -> None:
+        """A tombstone. Compaction may have removed the `left` event that came before it."""
+        self._recommender = None
+        table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
+        table.drop((gone.items or gone.antecedent, gone.consequent))
+        self.sequences.drop((gone.sequence, ()))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether its baskets have all left, and with them its patterns and open alerts."""
+        if (self.window and self.window.baskets) or self.alerts.open:
+            return False
+        return not any(next(table.held(), None) for table in self._tables)
+
+    def trim(self) -> None:
+        """Forget what has left, once there is enough of it to be worth the work."""
+        self.history.trim(self._charted)
+        if len(self.vocabulary) <= self._most_words:
+            return
+        keys = [key for table in self._tables for key, _ in table.held()]
+        labels = {label for antecedent, consequent in keys for label in antecedent + consequent}
+        names, self.vocabulary, self._recommender = self.vocabulary.names, Vocabulary(), None
+        self.vocabulary.names = {label: names[label] for label in labels & names.keys()}
+        for table in self._tables:
+            table.renumber(self.vocabulary.number)
+        self._most_words = max(_FEWEST_WORDS, 4 * len(labels), len(keys) // 10)
+
+    def _charted(self) -> Iterator[Items]:
+        """The itemsets whose supports are known now."""
+        yield from (items for (items, _), _ in self.itemsets.held())
+        for (antecedent, consequent), _ in self.rules.held():
+            if len(antecedent) == len(consequent) == 1:
+                yield from (antecedent, consequent, tuple(sorted(antecedent + consequent)))
+
+    def rule_table(self, negated: object) -> Table:
+        return self.negative_rules if negated else self.rules
+
+    def _apply_itemset(self, event: ItemsetEvent) -> None:
+        if isinstance(event, ItemsetLeft):
+            self.itemsets.drop((event.items, ()))
+            self.history.note(event.items, event.seq, nan)
+        else:
+            self.itemsets.put((event.items, ()), event)
+            self.history.note(event.items, event.seq, event.support)
+
+    def _apply_rule(self, event: RuleEvent) -> None:
+        antecedent, consequent = key = event.antecedent, event.consequent
+        if isinstance(event, RuleLeft):
+            self.rule_table(event.negated).drop(key)
+            return
+        self.rule_table(event.negated).put(key, event)
+        if len(antecedent) == len(consequent) == 1 and not event.negated:  # three exact supports
+            note, seq, baskets = self.history.note, event.seq, event.baskets
+            note(min(antecedent + consequent, consequent + antecedent), seq, event.support)
+            note(antecedent, seq, event.antecedent_count / baskets)
+            note(consequent, seq, event.consequent_count / baskets)
+
+    def spelled(self, items: Iterable[str]) -> Items:
+        """The items as events name them."""
+        self.itemsets.columns(), self.rules.columns()  # They teach the vocabulary.
+        find, labels = self.vocabulary.find, self.vocabulary.labels
+        return tuple(sorted({labels[find(item)] if find(item) >= 0 else item for item in items}))
+
+    def sales(self) -> Ints:
+        """Each item's count in the current window. Rules fill in for unpublished itemsets."""
+        itemsets, rules = self.itemsets.columns(), self.rules.columns()
+        sales = np.zeros(len(self.vocabulary.labels), np.int64)
+        rows = np.flatnonzero(rules.column("consequent_length") == 1)
+        counts = _scaled(rules.counts.take(rows), self.baskets)
+        sales[rules.items[rows, rules.splits[rows]]] = counts.consequent_count
+        rows = np.flatnonzero(itemsets.lengths == 1)
+        sales[itemsets.items[rows, 0]] = _scaled(itemsets.counts.take(rows), self.baskets).count
+        return sales
+
+    def products(self) -> Flags:
+        labels = self.vocabulary.labels
+        return np.array([not label.startswith(self.prefixes) for label in labels], np.bool_)
+
+    def recommend(self, basket: Iterable[str], limit: int) -> bytes:
+        """A JSON array of `Recommendation`."""
+        if self._recommender is None:
+            rules, words = self.rules.columns(), self.vocabulary
+            self._recommender = Recommender(
+                rules.antecedents,
+                rules.consequents,
+                _scaled(rules.counts, self.baskets),
+                self.sales(),
+                max(self.baskets, 1),
+                words.labels,
+                words.names,
+                self.products(),
+            )
+        return self._recommender.as_json(list(map(self.vocabulary.find, basket)), limit)
+
+
+def _scaled(counts: Counts, baskets: int) -> Counts:
+    """Shares are published again when they drift, but counts not when the whole window grows."""
+    factor = baskets / counts.baskets
+    both, left, right = (np.rint(c * factor).clip(1).astype(np.int64) for c in counts[:3])
+    return Counts(both, left, right, baskets)
