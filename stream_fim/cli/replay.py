@@ -43,6 +43,7 @@ def replay(
     from stream_fim.cli.summary import tell_summary
     from stream_fim.files.reader import read_files
     from stream_fim.store.rocks import Store
+    from stream_fim.web.archive import Archive
 
     started = perf_counter()
     settings = settings or StreamSettings()
@@ -59,13 +60,22 @@ def replay(
         sinks: list[Sink] = [Printer(format).print, rejected.add]
         store = stack.enter_context(Store(state)) if state else None
         run = Replay(feed, settings, store, sinks)
+        page = Archive(charts=serve)
         if serve:
             from stream_fim.web.server import Server
 
-            server = stack.enter_context(Server(web or WebSettings()))
-            tell(f"The dashboard is at {server.url}")
+            model = page.model if store else None
+            server = stack.enter_context(Server(web or WebSettings(), "catching_up", model))
             server.apply(run.miner.snapshot())
+            run.keep_page(page)
+            server.set_state("live")
+            tell(f"The dashboard is at {server.url}")
             sinks.append(server.apply)
+        elif store:
+            for scope in run.miner.scopes.values():
+                page.apply([*scope.alerts.open_alerts(), scope.summary()])
+            run.keep_page(page)
+            sinks.append(page.apply)
         with progress_bar(lambda: run.progress, lambda: counted(run.miner.account.read, "records")):
             run.run()
         tell_summary(run, rejected, perf_counter() - started)

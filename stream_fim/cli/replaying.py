@@ -11,6 +11,7 @@ from stream_fim.miner import Miner
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.store.folders import restore_replay
 from stream_fim.store.rocks import Store
+from stream_fim.web import archive
 from stream_fim.windows.clock import FILE_SKEW_MS
 
 Sink = Callable[[list[Event]], None]
@@ -20,10 +21,15 @@ class Replay:
     """A kill loses no event. The next run repeats those of one slide at most, with their ids."""
 
     def __init__(
-        self, feed: Feed, settings: StreamSettings, store: Store | None, sinks: Sequence[Sink]
+        self,
+        feed: Feed,
+        settings: StreamSettings,
+        store: Store | None,
+        sinks: Sequence[Sink],
     ) -> None:
         self.feed = feed
         self._store, self._sinks = store, sinks
+        self._page: archive.Archive | None = None
         self.events = 0
         self.progress = 0.0
         """From 0 to 1. It stays 0 while files are put in order, and for a pipe."""
@@ -32,6 +38,12 @@ class Replay:
         else:
             self.miner = restore_replay(store, settings)
             self.bookmarks = bookmarks.Bookmarks(feed.sources, store.entries(bookmarks.PREFIX))
+
+    def keep_page(self, page: archive.Archive) -> None:
+        """Restore the dashboard's past, and from now on store it with each slide."""
+        if self._store is not None:
+            page.restore(self._store.entries(archive.PREFIX))
+            self._page = page
 
     def run(self) -> None:
         for events in self.miner.resume():
@@ -56,4 +68,5 @@ class Replay:
         for sink in self._sinks if events else ():
             sink(events)
         if self._store is not None:
-            self._store.write(self.miner.checkpoint(self.bookmarks.changes()))
+            page = self._page.changes() if self._page else {}
+            self._store.write(self.miner.checkpoint({**self.bookmarks.changes(), **page}))

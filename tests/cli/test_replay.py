@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
@@ -189,22 +190,58 @@ def test_a_table_shows_names_as_text_and_only_the_top_of_a_large_slide(capsys):
     assert rest == "  and 1,998 itemset.entered"
 
 
-def test_the_dashboard_of_a_resumed_state_has_the_whole_model(replay, tmp_path):
-    arguments = [
-        written(tmp_path / "a.jsonl", shopping(200)),
-        "--state",
-        tmp_path / "state",
-        *EXACT,
-    ]
-    model = applied(replay(*arguments).events)
+@contextmanager
+def served(*arguments):
+    """The address of a replay's dashboard, once its files have ended."""
     command = [*COMMAND, *map(str, arguments), "--serve", "--http", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
         try:
             url = next(filter(None, (re.search(r"http://\S+", line) for line in process.stderr)))[0]
             next(line for line in process.stderr if line.startswith("Sent"))
             until(lambda: client.get(url, "/api/status")["state"] == "ended")
-            served = client.results(url, "itemsets", limit=1000)
+            yield url
         finally:
             process.terminate()
         assert (process.wait(timeout=60), process.stderr.read()) == (0, "")
-    assert {tuple(itemset["items"]): itemset["count"] for itemset in served} == model.itemsets
+
+
+def test_the_dashboard_of_a_resumed_state_has_the_whole_model(replay, tmp_path):
+    path = written(tmp_path / "a.jsonl", shopping(200))
+    arguments = [path, "--state", tmp_path / "state", *EXACT]
+    model = applied(replay(*arguments).events)
+    with served(*arguments) as url:
+        itemsets = client.results(url, "itemsets", limit=1000)
+    assert {tuple(itemset["items"]): itemset["count"] for itemset in itemsets} == model.itemsets
+
+
+def page_of(*arguments):
+    with served(*arguments) as url:
+        return {
+            "alerts": client.results(url, "alerts"),
+            "rejected": client.get(url, "/api/status")["rejected"],
+            "chart": client.results(url, "history", item="i0"),
+        }
+
+
+def test_a_dashboard_that_is_run_again_shows_the_same_past(replay, tmp_path):
+    baskets = shopping(12_000)
+    for start, stop, item in (5000, 5600, "i0"), (11_400, 12_000, "i1"):  # sold out
+        baskets[start:stop] = [[i for i in basket if i != item] for basket in baskets[start:stop]]
+    baskets[7] = "no list"
+    arguments = [path := tmp_path / "a.jsonl", "--window", 4000, "--max-length", 1, "--state"]
+    written(path, baskets)
+    page = page_of(*arguments, tmp_path / "served")
+    assert {"open", "reverted"} <= {alert["status"] for alert in page["alerts"]}
+    assert page["rejected"] == {"bad_items": 1} and len(page["chart"]) > 3
+    assert page_of(*arguments, tmp_path / "served") == page
+
+    # Runs with no dashboard keep the alerts too, also one that is open between two of them.
+    for stop in 5800, len(baskets):
+        written(path, baskets[:stop])
+        events = replay(*arguments, tmp_path / "unserved").events
+    ended = {event["shift_id"] for event in events if "shift_id" in event}
+    assert ended - {event["id"] for event in events}
+    later = page_of(*arguments, tmp_path / "unserved")
+    assert later["rejected"] == page["rejected"]
+    assert ended <= {alert["id"] for alert in later["alerts"] if alert["status"] != "open"}
