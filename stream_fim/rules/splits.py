@@ -129,7 +129,8 @@ class RuleFinder:
                 f"over {MAX_SPLITS:,} rules would have to be tested against min_lift; "
                 "raise min_confidence or min_support, or set max_length"
             )
-        self._splits, self._size = grown(kept, 2 * len(kept) + _SPARE_SPLITS), len(kept)
+        spare = min(_SPARE_SPLITS, 2 * len(self._splits) + _LONGEST)  # A small scope stays small.
+        self._splits, self._size = grown(kept, 2 * len(kept) + spare), len(kept)
 
 
 def as_integers(ratio: Fraction) -> tuple[int, int]:
