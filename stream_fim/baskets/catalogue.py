@@ -1,7 +1,7 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
 from itertools import compress, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -17,23 +17,13 @@ from stream_fim.journal import Journal, Stored
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
 
-__all__ = ["BLANK", "MAX_ITEM_LENGTH", "TOO_LONG", "Catalogue", "Wording"]
+__all__ = ["BLANK", "MAX_ITEM_LENGTH", "TOO_LONG", "Catalogue"]
 
 # What a spelling gets instead of a number.
 BLANK, TOO_LONG, NO_ROOM = -1, -2, -3
 _PAGE = 256
 _CODES_AN_ITEM, _SPELLINGS_AN_ITEM = 16, 4
 """How much larger than the catalogue its two caches may be."""
-
-
-class Wording(NamedTuple):
-    """Some records' lines, and a text for each."""
-
-    lines: Ragged
-    """Item numbers, or negative ones where there is no item or no text."""
-    texts: list[Any]
-    codes: Ints | None
-    """Each line's index into `texts`. If None, they are one for one."""
 
 
 class Catalogue:

@@ -8,9 +8,10 @@ import numpy as np
 from stream_fim.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
-from stream_fim.baskets.batch import Batch, Fault, objects
-from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue, Wording
+from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
+from stream_fim.baskets.wording import Wording
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
 from stream_fim.jit import kernel, signed, step
 
@@ -113,7 +114,8 @@ class Intake:
         if self._catalogue.settings.binnings and len(rows):
             attributes = attribute_items(batch, rows, baskets.lengths, self._catalogue)
             baskets = baskets.joined(attributes.lines.where(attributes.lines.values >= 0))
-        spellings, descriptions = Wording(items, batch.names, batch.codes), _described(batch, items)
+        spellings = Wording(items, batch.names, batch.codes)
+        descriptions = spellings._replace(texts=batch.descriptions) if batch.descriptions else None
         if descriptions and self._describes:
             self._describe(descriptions, rows)
         return Accepted(
@@ -127,14 +129,11 @@ class Intake:
         _recall(self._memory.receipts, block, fingerprints)
 
     def _describe(self, descriptions: Wording, rows: Ints) -> None:
-        (offsets, items), texts, codes = descriptions
+        offsets, items = descriptions.given_for(~self._catalogue.described).lines
         places = Ragged(offsets, np.arange(len(items))).take(rows).values
-        places = places[(items[places] >= 0) & ~self._catalogue.described[items[places].clip(0)]]
-        numbers, firsts = np.unique(items[places], return_index=True)
-        chosen = (places[firsts] if codes is None else codes[places[firsts]]).tolist()
-        self._catalogue.describe(
-            dict(zip(numbers.tolist(), map(texts.__getitem__, chosen), strict=True))
-        )
+        places = places[items[places] >= 0][::-1]  # so that the first of each is the last to be set
+        pairs = zip(items[places].tolist(), descriptions.at(places).tolist(), strict=True)
+        self._catalogue.describe(dict(pairs))
 
     def _make_room(self, receipts: int, oldest: int) -> None:
         table, last_record = self._memory
@@ -153,18 +152,6 @@ class Intake:
         faults = {row: _FAULTS.get(outcomes[row]) or given[row] for row in rows}
         self._account.rejected.update(fault.reason for fault in faults.values())
         return faults
-
-
-def _described(batch: Batch, items: Ragged) -> Wording | None:
-    if not (texts := batch.descriptions):
-        return None
-    if batch.codes is None:
-        given = objects(texts).astype(bool)
-    elif len(texts) < len(batch.codes):
-        given = objects(texts).astype(bool)[batch.codes]
-    else:
-        given = objects(list(map(texts.__getitem__, batch.codes.tolist()))).astype(bool)
-    return Wording(Ragged(items.offsets, np.where(given, items.values, BLANK)), texts, batch.codes)
 
 
 @step

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -18,6 +19,7 @@ from stream_fim.settings.stream import StreamSettings
 _EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
 _NOT_UNICODE = Fault("malformed", "its text has a lone surrogate, which is not Unicode")
 _ODD_VALUE = Fault("malformed", "it has a value that cannot be written as text")
+_TIMES = {type(None), int, float, str, datetime}
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -76,9 +78,10 @@ def read_objects(
             return Batch(batch.offsets, list(map(str, batch.names)))
     shapes = Shapes(reading or ReadSettings(), fields)
     if kinds in ({dict}, {Basket}) and shapes.are_usual:
-        with suppress(msgspec.ValidationError, UnicodeEncodeError):
+        # msgspec indexes a NumPy value as it would a dictionary.
+        with suppress(msgspec.ValidationError, ValueError, IndexError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            if not _flaw_in(typed):
+            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _flaw_in(typed):
                 return assemble(typed, {}, zone, fields, case_sensitive)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):

@@ -1,7 +1,8 @@
 """Finding the receipt in a message of any shape, by the usual names or by the paths given."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from decimal import Decimal
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import msgspec
 from stream_fim.baskets.batch import Fault
 from stream_fim.baskets.limits import BAD_QUANTITY, MAX_NUMBER
 from stream_fim.baskets.receipts import Basket, Line, Receipt, text_of
+from stream_fim.baskets.times import BAD_TIME
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD, named, recognise
 
@@ -60,11 +62,17 @@ class Shapes:
             return Receipt(self._lines(message, ()))
         places = self.places(message)
         number, times, store, customer = ([at(message, p) for p in paths] for paths in places[1:5])
-        times = [time for time in times if time is not None and time != ""]
+        times = [time for time in times if not _is_blank(time)]
+        if any(isinstance(time, Sized) and not isinstance(time, str) for time in times):
+            raise Unreadable(BAD_TIME)
         if "time" not in self._given and len(times) == 2 and not re.match(r"\d\d:", str(times[1])):
             times = times[1:]  # not a time of day, but a whole time beside the date
         found = {name: at(message, path) for name, path in places.attributes.items()}
-        attributes: Any = {name: v for name, v in found.items() if isinstance(v, str | Number)}
+        attributes: Any = {
+            name: float(value) if isinstance(value, Decimal) else value
+            for name, value in found.items()
+            if isinstance(value, str | Number)
+        }
         return Receipt(
             self._lines(at(message, places.items), places.items),
             _label(number) if number and number[-1] is not None else None,
@@ -94,7 +102,7 @@ class Shapes:
         parts = paths("till", "basket"), paths("date", "time"), paths("store"), paths("customer")
         return Places(items, *parts, self._attributes(message, usual) if self._fields else {})
 
-    def line_places(self, line: dict[Any, Any], within: Path) -> list[Path | None]:
+    def line_places(self, line: Mapping[Any, Any], within: Path) -> list[Path | None]:
         """Where a line of the list at `within` has each field of a `Line`."""
         usual = recognise(line, in_line=True)
         places = []
@@ -150,9 +158,9 @@ class Shapes:
         return [line for line in lines if line is not None]
 
     def _line(self, entry: Any, within: Path) -> Line | str | None:
-        if isinstance(entry, Line):
-            entry = msgspec.structs.asdict(entry)
-        if not isinstance(entry, dict):
+        if type(entry) is not dict and hasattr(entry, "sku"):  # msgspec reads such objects too.
+            entry = {name: getattr(entry, name, None) for name in Line.__struct_fields__}
+        if not isinstance(entry, Mapping):
             return _item(entry)
         places = self.line_places(entry, within)
         if places[0] is None:
@@ -197,8 +205,8 @@ def _found(value: Any, path: Path) -> Path | None:
 
 
 def _item(value: Any) -> str | None:
-    if isinstance(value, str) or value is None:
-        return value
+    if isinstance(value, str):
+        return str.__str__(value)  # A subclass, such as NumPy's, could not be stored.
     if isinstance(value, Number) and not isinstance(value, bool):
         return text_of(value)
     if _is_blank(value):

@@ -97,6 +97,15 @@ def key_of(text: Ints, start: int, stop: int, secret: Any) -> Any:
 
 
 @step
+def secret_key_of(text: Ints, start: int, stop: int, secret: Any) -> Any:
+    """As `key_of`, and quicker: a short piece is scrambled one to one, so it needs no hash."""
+    if not 0 < stop - start < _WORD:
+        return key_of(text, start, stop, secret)
+    packed = word_at(text, start) << np.uint64(64 - 8 * (stop - start)) | np.uint64(stop - start)
+    return scrambled(packed ^ secret)
+
+
+@step
 def former_key_of(text: Ints, start: int, stop: int) -> Any:
     """The hash in the first release's stored fingerprints. Texts are easily made to share it."""
     if start == stop:
@@ -117,12 +126,12 @@ def _hash(text: Ints, lengths: Ints, keys: Words) -> None:
 
 
 @step
-def _number(text: Ints, spans: Ints, seed: Any, table: Records, codes: Ints, firsts: Ints) -> int:
+def _number(text: Ints, spans: Ints, secret: Any, table: Records, codes: Ints, firsts: Ints) -> int:
     """Returns the number of codes, or -1 if there is no room for them. No piece is empty."""
     count = 0
     for row in range(len(spans)):
         start, stop = signed(spans[row, 0]), signed(spans[row, 1])
-        key = key_of(text, start, stop, seed)
+        key = secret_key_of(text, start, stop, secret)
         entry = table[np.uint64(place_of(table, key))]
         if entry.key == 0:
             if count == len(firsts):

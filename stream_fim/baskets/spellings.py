@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from stream_fim.arrays import Flags, Ints, Records, Words
-from stream_fim.baskets.spans import SECRET, key_of
+from stream_fim.baskets.spans import SECRET, secret_key_of
 from stream_fim.hashing import copy_entries, empty_table, place_of, put, with_room
 from stream_fim.intrinsics import prefetch
 from stream_fim.jit import kernel
@@ -58,7 +58,7 @@ def _keys(text: Ints, size: int, secret: Any) -> Words:
     keys, start = np.empty(size if part < size else 0, np.uint64), 0
     stops[part] = len(text)
     for number in range(len(keys)):
-        keys[number] = max(key_of(text, start, stops[number], secret), np.uint64(1))
+        keys[number] = max(secret_key_of(text, start, stops[number], secret), np.uint64(1))
         start = stops[number] + 1
     return keys
 

@@ -11,9 +11,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, grown
-from stream_fim.baskets.catalogue import Catalogue, Wording
+from stream_fim.arrays import Flags, Ints, Objects, Ragged, grown
+from stream_fim.baskets.batch import objects
+from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted
+from stream_fim.baskets.wording import Wording
 from stream_fim.jit import kernel
 
 PackedClaims = tuple[bytes, bytes, list[str]]
@@ -26,14 +28,23 @@ class Claims(NamedTuple):
     items: Ints
     turns: Ints
     """Each one's basket's time, or in a count window its place in the block."""
-    texts: list[str]
+    texts: Objects
+
+    def where(self, kept: Flags) -> Self:
+        return type(self)(self.items[kept], self.turns[kept], self.texts[kept])
 
     def pack(self) -> PackedClaims:
-        return self.items.astype("<i4").tobytes(), self.turns.astype("<i8").tobytes(), self.texts
+        """Baskets of one time repeat their claims, so each is written once."""
+        pairs = zip(self.items.tolist(), self.texts.tolist(), strict=True)
+        once = list(dict(zip(pairs, range(len(self.items)), strict=True)).values())
+        items, turns, texts = (column[once] for column in self)
+        return items.astype("<i4").tobytes(), turns.astype("<i8").tobytes(), texts.tolist()
 
     @classmethod
     def unpack(cls, packed: PackedClaims) -> Self:
-        return cls(np.frombuffer(packed[0], "<i4"), np.frombuffer(packed[1], "<i8"), packed[2])
+        return cls(
+            np.frombuffer(packed[0], "<i4"), np.frombuffer(packed[1], "<i8"), objects(packed[2])
+        )
 
 
 class Naming(NamedTuple):
@@ -61,18 +72,20 @@ class Tenure:
         staying = NO_BLOCK if ahead is None else ahead - self._blocks
 
         def claim(into: list[Claims], wording: Wording, rows: Ints, known: Flags) -> None:
-            lines, texts, codes = wording
+            lines = wording.lines
             places, at = _claims(
                 lines, rows, turns, known, self._last_block, staying, self._earliest
             )
             if len(places):
-                chosen = (places if codes is None else codes[places]).tolist()
-                into.append(Claims(lines.values[places], at, list(map(texts.__getitem__, chosen))))
+                into.append(Claims(lines.values[places], at, wording.at(places)))
 
         rows = accepted.rows[baskets]
         claim(naming.spellings, accepted.spellings, rows, catalogue.settled)
         if accepted.descriptions:
-            claim(naming.descriptions, accepted.descriptions, rows, catalogue.described)
+            size = catalogue.size
+            wanted = ~catalogue.described[:size] | (self._last_block[:size] < staying)
+            described = accepted.descriptions.given_for(wanted)
+            claim(naming.descriptions, described, rows, catalogue.described)
         if accepted.attributes:
             claim(naming.spellings, accepted.attributes, baskets, catalogue.settled)
         return naming
@@ -81,13 +94,16 @@ class Tenure:
         """Note the baskets that one slide brings in, and name the items that are new."""
         catalogue = self._catalogue
         self._make_room()
-        spellings = (claims for naming in namings for claims in naming.spellings)
-        catalogue.respell(_winners(spellings, catalogue.settled))
-        descriptions = (claims for naming in namings for claims in naming.descriptions)
-        catalogue.describe(_winners(descriptions, catalogue.described))
+        if spellings := [claims for naming in namings for claims in naming.spellings]:
+            new = _joined(spellings, catalogue.settled)
+            if len(disputed := new.items[new.texts != catalogue.names[new.items]]):
+                catalogue.respell(_earliest(new.where(np.isin(new.items, disputed))))
+        if descriptions := [claims for naming in namings for claims in naming.descriptions]:
+            catalogue.describe(_earliest(_joined(descriptions, catalogue.described)))
         for block, baskets in entering.items():
-            if len(new := _note_block(self._last_block, catalogue.settled, baskets.values, block)):
-                catalogue.changed(new)
+            catalogue.changed(
+                _note_block(self._last_block, catalogue.settled, baskets.values, block)
+            )
 
     def forget(self, oldest: int, waiting: Iterable[Ragged]) -> None:
         """Forget the items that are in no block from `oldest` on.
@@ -107,17 +123,16 @@ class Tenure:
         self._earliest = grown(self._earliest, self._catalogue.size, _NEVER)
 
 
-def _winners(all_claims: Iterable[Claims], known: Flags) -> dict[int, str]:
-    """The earliest text for each item that has none yet."""
-    best: dict[int, tuple[int, str]] = {}
-    for items, turns, texts in all_claims:
-        places = np.flatnonzero(~known[items])
-        columns = places.tolist(), items[places].tolist(), turns[places].tolist()
-        for place, item, turn in zip(*columns, strict=True):
-            claim = turn, texts[place].strip()
-            if item not in best or claim < best[item]:
-                best[item] = claim
-    return {item: text for item, (_, text) in best.items()}
+def _joined(parts: list[Claims], known: Flags) -> Claims:
+    """Those for the items that are not `known`."""
+    claims = Claims(*map(np.concatenate, zip(*parts, strict=True)))
+    return claims.where(~known[claims.items])
+
+
+def _earliest(claims: Claims) -> dict[int, str]:
+    items, turns, texts = (column.tolist() for column in claims)
+    latest_first = sorted(zip(turns, map(str.strip, texts), items, strict=True), reverse=True)
+    return {item: text for _, text, item in latest_first}
 
 
 @kernel

@@ -1,10 +1,11 @@
 import json
 from datetime import datetime
+from itertools import product
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_fim.baskets.messages import MessageDecoder
@@ -55,11 +56,14 @@ def test_usual_messages_are_scanned_to_what_the_decoder_gives(messages):
     assert scanned(messages) is not None
 
 
-@settings(max_examples=1000)
-@given(usual, st.integers(0, 200), st.integers(0, 2), st.sampled_from(SPLINTERS))
-def test_a_damaged_message_is_left_to_the_decoder_or_read_alike(message, place, cut, splinter):
-    place %= len(message)
-    scanned([b"[]", message[:place] + splinter + message[place + cut :], b'["tea"]'])
+def test_a_damaged_message_is_left_to_the_decoder_or_read_alike():
+    message = b'{"id": "r1", "time": "2026-03-01T09:30:07Z", "store": 7, "items": ["tea", 42]}'
+    damaged = [
+        message[:place] + splinter + message[place + cut :]
+        for place, cut, splinter in product(range(len(message)), range(3), SPLINTERS)
+    ]
+    read = sum(scanned([b"[]", text, b'["tea"]']) is not None for text in damaged)
+    assert len(damaged) / 10 < read < len(damaged) / 2
 
 
 @pytest.mark.parametrize(
@@ -81,8 +85,10 @@ def test_an_id_has_one_key_however_it_is_written(number):
 
 
 @pytest.mark.parametrize("seconds", ["60", "7", "07.", "007", "0a", "07,5", "07.1234567"])
-def test_odd_seconds_are_left_to_the_decoder_or_read_alike(seconds):
-    scanned([json.dumps({"items": [], "time": f"2026-03-01T09:30:{seconds}Z"}).encode()])
+def test_odd_seconds_are_scanned_just_if_the_decoder_reads_them(seconds):
+    messages = [json.dumps({"items": [], "time": f"2026-03-01T09:30:{seconds}Z"}).encode()]
+    is_read = MessageDecoder(ReadSettings(), None).decode(messages).faults is None
+    assert (scanned(messages) is not None) == is_read
 
 
 def test_a_batch_with_more_names_than_usual_is_scanned():
