@@ -11,7 +11,6 @@ from stream_fim.baskets.objects import batch_of, items_of
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.types import Event
-from stream_fim.forks import check_polars
 from stream_fim.guard import Guard
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.scope import Scope
@@ -56,7 +55,6 @@ class Miner(Stream):
         elif hasattr(type(baskets), "columns"):
             from stream_fim.files.reader import read_frame
 
-            check_polars()
             batch = read_frame(baskets, self.settings)
         else:
             batch = batch_of(baskets, self.settings)
@@ -123,7 +121,6 @@ class Miner(Stream):
 
     @contextmanager
     def _tabulating(self, scope: str) -> Iterator[Scope]:
-        check_polars()
         with self._guard.turn(is_query=True):
             yield self._queried(scope)
 
