@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCKS := deploy/requirements
+PROPERTIES := tests/mining/test_engine.py tests/test_exactness.py tests/test_turnover.py \
+	tests/alerts/test_series.py tests/sequences/test_exactness.py \
+	tests/rules/test_stream.py tests/rules/test_order.py tests/rules/test_recommend.py \
+	tests/test_dimensions.py::test_mine_equals_brute_force \
+	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
-.PHONY: demo test bench kafka peers lock
+.PHONY: demo test bounds bench kafka peers lock
 
 demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
@@ -13,6 +18,15 @@ test: .venv/test.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+	$(MAKE) bounds
+
+# The property tests again, with kernels that check every index. Numba's cache cannot tell those
+# from the usual ones, so they get their own.
+# An IndexError under the kernels' lock would leave the other thread spinning, hence the timeout.
+bounds: .venv/test.installed
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_EXAMPLES=0.3 \
+		$(BIN)/pytest -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true \
+		tests/bounds.py $(PROPERTIES)
 
 bench: .venv/test.installed peers
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -14,7 +14,7 @@ from stream_fim import Basket, Miner, UsageError, mine
 from stream_fim.baskets.objects import batch_of
 from stream_fim.settings.stream import StreamSettings
 from tests import needs, oracle
-from tests.streams import Disk, as_json, run, run_with_crashes, shop
+from tests.streams import Disk, as_json, examples, run, run_with_crashes, shop
 
 HEADER = ["product", "aisle", "floor"]
 TABLE = [HEADER] + [
@@ -101,7 +101,7 @@ choices = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=examples(12))
 @given(st.integers(0, 999), choices)
 def test_every_slide_equals_brute_force_also_across_restarts(seed, given):
     baskets, model = visits(seed), oracle.Model()
@@ -115,7 +115,7 @@ def test_every_slide_equals_brute_force_also_across_restarts(seed, given):
     assert run_with_crashes(records, seed, **EXACT, **given) == events
 
 
-@settings(max_examples=8)
+@settings(max_examples=examples(8))
 @given(choices, st.sampled_from(["auto", "eclat", "apriori"]))
 def test_mine_equals_brute_force(given, algorithm):
     baskets = visits(1, 80)

@@ -12,6 +12,7 @@ from tests.streams import (
     MINUTE_MS,
     as_json,
     batch,
+    examples,
     ragged_times,
     run,
     run_with_crashes,
@@ -83,7 +84,7 @@ def check(model, baskets, given):
         assert all(abs(model.rule_events[key][name] / truth[name] - 1) <= within for name in truth)
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(shops, thresholds, st.sampled_from([(60, 3), (100, 10), (40, 20), (50, 50), (70, 7)]))
 def test_count_windows_equal_brute_force(baskets, given, shape):
     window, slide = shape
@@ -94,7 +95,7 @@ def test_count_windows_equal_brute_force(baskets, given, shape):
         check(model, baskets[max(0, number * slide - window) : end], given)
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(shops, thresholds, st.integers(0, 999), st.sampled_from([1, 10, 30]))
 def test_time_windows_equal_brute_force_with_late_baskets_and_gaps(baskets, given, seed, blocks):
     times = ragged_times(seed, len(baskets), blocks)
@@ -130,7 +131,7 @@ def test_the_threshold_rises_over_budget_and_comes_back_down():
 
 
 @pytest.mark.usefixtures("as_if_large")
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(shops, thresholds, st.integers(0, 999), st.booleans())
 def test_batching_and_restarts_change_no_event(baskets, given, seed, timed):
     size = len(baskets)

@@ -7,6 +7,7 @@ import pytest
 from stream_fim.arrays import Ragged
 from stream_fim.mining.engine import Engine
 from tests import oracle
+from tests.streams import examples
 
 
 def counts_by_items(engine, rows, counts):
@@ -21,7 +22,7 @@ def random_block(rng, weights, size):
 
 
 @pytest.mark.usefixtures("as_if_large")
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(examples(48)))
 def test_counts_and_recent_counts_equal_brute_force(seed):
     rng = random.Random(seed)
     max_length, length = rng.choice([0, 0, 1, 2, 3]), rng.choice([1, 3, 10, 20])

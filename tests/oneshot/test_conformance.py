@@ -8,13 +8,13 @@ from stream_fim import UsageError, mine
 from stream_fim.oneshot import candidates
 from tests import needs, oracle
 from tests.oneshot.results import itemsets, of_kind, rules
-from tests.streams import shop
+from tests.streams import examples, shop
 
 BASKETS = st.lists(st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=7), max_size=25)
 KINDS = ["all", "closed", "maximal"]
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(
     baskets=BASKETS,
     min_count=st.integers(1, 5),

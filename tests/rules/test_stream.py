@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stream_fim import Miner, mine
 from tests import oracle
 from tests.rules import brute
-from tests.streams import Disk, as_json, batch, run, run_with_crashes
+from tests.streams import Disk, as_json, batch, examples, run, run_with_crashes
 
 COUNTS = ("count", "antecedent_count", "consequent_count", "baskets")
 WINDOW = {"window": 120, "slide": 15, "tolerance": 0, "emit": ["itemsets", "rules", "windows"]}
@@ -94,7 +94,7 @@ def assert_true_counts(events, baskets):
             assert counts == (both, sum(left), sum(right), len(baskets)), event
 
 
-@settings(max_examples=100)
+@settings(max_examples=examples(100))
 @given(st.integers(0, 10**6))
 def test_events_frames_and_snapshots_equal_brute_force(seed):
     baskets, given, consumer = shop(seed), chosen(seed), Consumer()
@@ -108,7 +108,7 @@ def test_events_frames_and_snapshots_equal_brute_force(seed):
     Consumer().apply(miner.snapshot()).check(window, given)
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(st.integers(0, 10**6))
 def test_mining_once_shows_the_same_as_a_stream(seed):
     baskets, given = shop(seed, 120), chosen(seed)
@@ -117,14 +117,14 @@ def test_mining_once_shows_the_same_as_a_stream(seed):
     assert frames(mine(baskets, **given)) == frames(miner)
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(25))
 @given(st.integers(0, 10**6))
 def test_restarts_change_no_event(seed):
     records, given = batch(shop(seed)), WINDOW | chosen(seed) | {"tolerance": 0.1}
     assert run_with_crashes(records, seed, **given) == run(records, **given)
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(25))
 @given(st.integers(0, 10**6))
 def test_a_restart_with_other_settings_publishes_the_differences(seed):
     baskets, disk, consumer = shop(seed), Disk(), Consumer()

@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 from stream_fim import Miner
 from stream_fim.baskets.batch import objects
 from tests.sequences import brute
-from tests.streams import MINUTE_MS, batch, ragged_times, run, run_with_crashes, shop, time_ms
+from tests.streams import (
+    MINUTE_MS,
+    batch,
+    examples,
+    ragged_times,
+    run,
+    run_with_crashes,
+    shop,
+    time_ms,
+)
 
 SIZE = 200
 EMIT = {"emit": ["sequences", "windows"], "max_length": 1}
@@ -91,7 +100,7 @@ def check(closed, model, sent, baskets, given):
     return expected
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(shops, seeds, choices([2, 3]), st.sampled_from([(60, 10, 10), (50, 5, 35), (40, 40, 40)]))
 def test_count_windows_equal_brute_force(baskets, seed, given, shape):
     (window, slide, refresh), customers = shape, customers_of(seed)
@@ -105,7 +114,7 @@ def test_count_windows_equal_brute_force(baskets, seed, given, shape):
     assert {tuple(steps): n for steps, n in miner.sequences()[:, :2].rows()} == last
 
 
-@settings(max_examples=50)
+@settings(max_examples=examples(50))
 @given(shops, seeds, choices(["30s", "2m", 1, 2]), st.sampled_from([1, 4]))
 def test_time_windows_equal_brute_force_with_late_baskets_and_gaps(baskets, seed, given, refresh):
     times = [time - time % 30_000 for time in ragged_times(seed, SIZE, 10)]  # for shared visits
@@ -123,7 +132,7 @@ def test_time_windows_equal_brute_force_with_late_baskets_and_gaps(baskets, seed
     check(closed, model, [], [(customers[r], times[r], baskets[r]) for r in final], given)
 
 
-@settings(max_examples=30)
+@settings(max_examples=examples(30))
 @given(shops, seeds, choices([1, 2]), st.booleans())
 def test_batching_and_restarts_change_no_event(baskets, seed, given, timed):
     ids, customers = [number % 170 for number in range(SIZE)], customers_of(seed)

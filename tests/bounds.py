@@ -1,0 +1,21 @@
+"""Proof that `make bounds` checks indexes. Only that run names this file, which fails in others.
+
+The arrays are views of longer ones, so nothing is harmed if the checks are off.
+"""
+
+import numpy as np
+import pytest
+
+from stream_fim.arrays import Ragged
+from stream_fim.jit import translated
+from stream_fim.mining.ranking import _sort_rows
+
+
+def test_a_kernel_that_reads_past_an_array_raises():
+    with pytest.raises(IndexError):
+        translated(np.array([2], np.int32), np.zeros(8, np.int32)[:2])
+
+
+def test_a_step_that_writes_past_an_array_raises_through_the_step_that_called_it():
+    with pytest.raises(IndexError):
+        _sort_rows(Ragged.of([[5, 6, 7]]), np.zeros(8, np.int32)[:2])
