@@ -112,19 +112,26 @@ def test_without_a_seal_no_wrong_length_or_item_number_passes(kind, place, array
     assert ("is cut", "name is missing")[array] in refusal(old | {key: encode(entry)})
 
 
+def in_format_1(disk):
+    old = Disk(without(disk, seal.SEAL_KEY))
+    old[b"m/state"] = encode(decode(disk[b"m/state"]) | {"format": 1})
+    for kind, columns in ((b"items/", 3), (b"part/", 4)):
+        old.update({key: encode(decode(disk[key])[:columns]) for key in disk if kind in key})
+    return old
+
+
 def test_without_a_seal_a_count_window_must_have_each_block_once():
     settings, disk = {"window": 100, "slide": 10, "min_count": 3}, Disk()
     miner = disk.miner(**settings)
     miner.add(shop(1, 195))
     disk.save(miner)
-    earlier = dict(disk)
+    earlier = in_format_1(disk)
     miner.add(shop(2, 5))
     disk.save(miner)
-    del disk[seal.SEAL_KEY]
-    disk[b"m/state"] = encode(decode(disk[b"m/state"]) | {"format": 1})
+    disk = in_format_1(disk)
     assert disk.miner(**settings).scopes["all"].summary().baskets == 100
     with pytest.raises(DamagedState, match="stored twice"):  # as if tombstones had been missed
-        Disk(without(earlier, seal.SEAL_KEY) | disk).miner(**settings)
+        Disk(earlier | disk).miner(**settings)
     for key in [key for key in disk if b"part/" in key]:
         with pytest.raises(DamagedState, match=r"block 1\d is missing"):
             Disk(without(disk, key)).miner(**settings)
