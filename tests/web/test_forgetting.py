@@ -6,6 +6,7 @@ from itertools import chain, permutations
 import pytest
 from msgspec.structs import replace
 
+from stream_fim import Miner
 from stream_fim.events import types
 from stream_fim.events.keys import Key
 from stream_fim.web import history, model, scope
@@ -125,3 +126,15 @@ def test_what_is_held_and_stored_stays_bounded_and_restores_as_stores_come_and_g
             archive.model.apply(windows)
             archive.restore(sorted(stored.items()))
             assert shown(archive.model) == before
+
+
+def test_a_real_miner_with_a_new_store_and_new_products_each_day_leaves_little_held():
+    miner, held = Miner(window="2h", slide="1h", min_count=2, scope="store"), Model()
+    for day in range(150):
+        items = [f"fad {day} {number}" for number in range(5)]
+        for hour in 9, 10, 11:
+            time = 1_700_006_400 + 3600 * (24 * day + hour)
+            held.apply(miner.add(3 * [{"items": items, "time": time, "store": f"s{day}"}]))
+        assert list(held.scopes) == ["all", f"store=s{day}"]
+        assert held.scopes["all"].spelled([items[0].upper()]) == (items[0],)
+    assert len(held.scopes["all"].vocabulary) <= 510
