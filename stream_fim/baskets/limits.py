@@ -4,12 +4,13 @@ What the miner does not use, such as an attribute that no setting names, is neve
 bounded only by the size of the record.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 
 import msgspec
 
 from stream_fim.baskets.batch import Fault
+from stream_fim.errors import UsageError
 
 MAX_MESSAGE_BYTES = 4 << 20
 MAX_DEPTH = 64
@@ -19,6 +20,8 @@ MAX_BASKET_ITEMS = 10_000
 MAX_ITEM_LENGTH = 1000
 MAX_FIELD_LENGTH = 1000
 """Of an id, a store, a customer or an attribute's value."""
+MAX_ATTRIBUTES = 1000
+"""Different names in the messages that `produce` passes on, since it has a column for each."""
 MAX_DESCRIPTION_LENGTH = 1000
 """A longer description is cut, since it is no reason to lose a sale."""
 MAX_NUMBER = 1e30
@@ -36,6 +39,14 @@ FIELD_TOO_LONG = Fault(
 def shortened(description: str | None) -> str | None:
     """A description as it is shown, or None if it is blank."""
     return (description or "").strip()[:MAX_DESCRIPTION_LENGTH].rstrip() or None
+
+
+def check_attributes(names: Collection[str]) -> None:
+    if len(names) > MAX_ATTRIBUTES:
+        raise UsageError(
+            f"the messages have over {MAX_ATTRIBUTES:,} different field and attribute names; "
+            "leave out those that will not be mined"
+        )
 
 
 def rows_too_long(columns: Iterable[list[Any]]) -> set[int]:

@@ -14,7 +14,14 @@ import numpy as np
 
 from stream_fim.arrays import Ints, Objects, Words
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
-from stream_fim.baskets.limits import FIELD_TOO_LONG, MAX_NUMBER, Amount, rows_too_long, shortened
+from stream_fim.baskets.limits import (
+    FIELD_TOO_LONG,
+    MAX_NUMBER,
+    Amount,
+    check_attributes,
+    rows_too_long,
+    shortened,
+)
 from stream_fim.baskets.netting import netted
 from stream_fim.baskets.spans import keys_of
 from stream_fim.baskets.times import times_ms
@@ -101,6 +108,7 @@ def assemble(
     if is_passed_on:
         attributes = (name for receipt in receipts for name in receipt.attributes or ())
         fields = list(dict.fromkeys(["id", "store", "customer", BASKET_VALUE, *attributes]))
+        check_attributes(fields)
     columns["fields"] = {name: _field(receipts, name) for name in fields}
     stores, ids = (texts_of(list(map(attrgetter(name), receipts))) for name in ("store", "id"))
     faults = identify(columns, stores, ids, is_passed_on) | faults

@@ -9,6 +9,7 @@ import numpy as np
 
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.limits import check_attributes
 from stream_fim.baskets.messages import MAX_MESSAGE_BYTES, MessageDecoder
 from stream_fim.baskets.scanner import can_scan, scan_joined
 from stream_fim.baskets.shapes import Shapes, Unreadable
@@ -27,6 +28,7 @@ class Messages:
         self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
         self._can_scan = can_scan(reading, self._fields)
         self._codes = _Codes()
+        self._field_names: set[str] = set()
         self._reading, self._shapes = reading, Shapes(reading)
         self._unseen: list[str] | None = None
 
@@ -74,6 +76,8 @@ class Messages:
         return replace(batch, names=codes.names, descriptions=descriptions)
 
     def _coded(self, batch: Batch) -> Batch:
+        self._field_names.update(batch.fields)
+        check_attributes(self._field_names)
         codes = self._codes.of(batch)
         return replace(
             batch,

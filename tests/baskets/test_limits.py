@@ -18,10 +18,12 @@ from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.messages import MessageDecoder
 from stream_fim.baskets.objects import read_objects
 from stream_fim.baskets.scopes import ALL, split_by_scope
+from stream_fim.errors import UsageError
 from stream_fim.events.keys import key_of
 from stream_fim.kafka import parcels
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.roles import EVERY_FIELD
 from tests.baskets.helpers import descriptions_of
 from tests.files.helpers import baskets_of
 from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run
@@ -123,6 +125,16 @@ def test_numbers_past_the_limit_are_in_no_bin(method):
     assert edges([1e308, *ages, -1e308]) == edges(ages)
 
 
+@pytest.mark.parametrize(("messages", "each"), [(2000, 1), (1, 2000)])
+def test_ever_new_attribute_names_are_refused_where_all_are_passed_on(messages, each, tmp_path):
+    attributes = [{f"{number}.{n}": 1 for n in range(each)} for number in range(messages)]
+    path = tmp_path / "sales.jsonl"
+    path.write_bytes(b"\n".join(encoded({"items": ["tea"], "attributes": a} for a in attributes)))
+    assert baskets_of(read(path, fields=FIELDS)) == [["tea"]] * messages
+    with pytest.raises(UsageError, match="over 1,000 different field and attribute names"):
+        read(path, fields=[EVERY_FIELD])
+
+
 def test_a_record_does_not_swell_in_its_parcel():
     numbers = b",".join(b"%de300" % n for n in range(1000))
     (parcel,) = parcels.pack(
@@ -145,7 +157,9 @@ def test_the_memory_of_small_scopes_follows_their_baskets_and_not_the_catalogue(
             tracemalloc.stop()
 
     peak(2000)  # Kernels are loaded on first use.
-    assert peak(100_000) < 1.2 * peak(2000)
+    few, many = peak(2000), peak(100_000)
+    assert many < 1.2 * few
+    assert many < 100 * 70_000  # bytes a store
 
 
 TEXTS = ["", " ", "\0", "a\0b", "a/b", "age=3", "age=[1,2)", '"age=3"', "ß", "SS", "¨", "\ud800"]

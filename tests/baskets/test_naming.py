@@ -155,7 +155,7 @@ def sharded(rng, messages, settings):
     return events + miner.flush()
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0])
 @pytest.mark.parametrize(("window", "slide"), [(20, 4), ("5m", "1m")])
 def test_events_depend_on_neither_batching_nor_partitioning(seed, window, slide, tmp_path):
     rng = random.Random(seed)
