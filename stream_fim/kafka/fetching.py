@@ -9,6 +9,7 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer
 from aiokafka.consumer import fetcher
+from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.memory_records import MemoryRecords
 
 
@@ -41,6 +42,11 @@ class _PartitionRecords(fetcher.PartitionRecords):  # type: ignore[misc]
             elif not (batch.is_transactional and batch.producer_id in self._aborted_producers):
                 yield rest[:size]
             self.next_fetch_offset, rest = batch.next_offset, rest[size:]
+
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        """Compaction can leave a control batch with no record, on which aiokafka fails."""
+        marker = next(batch, None)
+        return marker is not None and ControlRecord.parse(marker.key) == ABORT_MARKER
 
 
 # The fetcher finds both classes among its module's globals, which every consumer in the process

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import msgspec
 from kafka import KafkaConsumer, TopicPartition
+from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaError
 
 from stream_fim.errors import StreamFimError
@@ -24,6 +25,12 @@ _SILENCE_S = 2
 
 class Recreated(StreamFimError):
     """What a follower has read is no longer what the topics hold, and it cannot go on."""
+
+
+class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
+    def _contains_abort_marker(self, batch: Any) -> bool:
+        """Compaction can leave a control batch with no record, on which kafka-python fails."""
+        return bool(batch.records_count and super()._contains_abort_marker(batch))
 
 
 class Follower:
@@ -54,6 +61,7 @@ class Follower:
             metrics_enabled=False,
             max_poll_records=20_000,
         )
+        self._consumer._fetcher.PartitionRecords = _PartitionRecords
         with explained("find the output topics"):
             self._find_topics(from_start)
 
