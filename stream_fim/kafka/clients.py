@@ -13,6 +13,7 @@ from kafka.errors import (
 )
 
 from stream_fim.errors import StreamFimError
+from stream_fim.kafka.brokers import kafka_python_options
 from stream_fim.kafka.settings import KafkaSettings
 
 _CONNECT_TIMEOUT_MS = 8000
@@ -53,11 +54,9 @@ def connect(client_type: Callable[..., Any], kafka: KafkaSettings, **options: An
     log.setLevel(logging.WARNING)
     try:
         return client_type(
-            **kafka.client_options(),
-            client_id=kafka.name,
+            **kafka_python_options(kafka) | options,
             bootstrap_timeout_ms=_CONNECT_TIMEOUT_MS,
             reconnect_backoff_max_ms=1000,
-            **options,
         )
     except KafkaError as error:
         cause = causes.likeliest(error, logs_in=kafka.sasl_user is not None)

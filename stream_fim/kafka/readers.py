@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
+from stream_fim.kafka.brokers import aiokafka_options, avoid_lost_brokers
 from stream_fim.kafka.fetching import BatchConsumer
 from stream_fim.kafka.settings import KafkaSettings
 
@@ -19,13 +20,13 @@ class Reader(BatchConsumer):
     """Reads committed records only, and commits no offsets."""
 
     def __init__(self, kafka: KafkaSettings, **options: Any) -> None:
-        defaults = {"client_id": kafka.name, "auto_offset_reset": "earliest"}
+        defaults = aiokafka_options(kafka) | {"auto_offset_reset": "earliest"}
         super().__init__(
-            **kafka.client_options(),
             isolation_level="read_committed",
             enable_auto_commit=False,
             **defaults | options,
         )
+        avoid_lost_brokers(self._client, kafka)
 
     async def stop(self) -> None:
         await briefly(super().stop())

@@ -61,10 +61,11 @@ class Cluster:
         self.address = ",".join(broker.address for broker in self.brokers)
         self.login_addresses = [f"127.0.0.1:{p['SASL_PLAINTEXT']}" for p in ports.values()]
         self._kafka = KafkaSettings(broker=self.address)
+        self._frozen = None
 
     def start(self):
         """Starts the brokers that are not running, together, since each waits for a quorum."""
-        stopped = [b for b in self.brokers if b.process is None or b.process.poll() is not None]
+        stopped = [broker for broker in self.brokers if not _is_running(broker)]
         with ThreadPoolExecutor() as pool:
             list(pool.map(LocalKafka.start, stopped))
 
@@ -72,13 +73,18 @@ class Cluster:
         for broker in self.brokers:
             broker.stop(kill=True)
 
+    def answering(self):
+        return [b.address for b in self.brokers if _is_running(b) and b is not self._frozen]
+
     @contextmanager
     def frozen(self, broker):
+        self._frozen = broker
         broker.process.send_signal(signal.SIGSTOP)
         try:
             yield
         finally:
             broker.process.send_signal(signal.SIGCONT)
+            self._frozen = None
 
     def heal(self):
         """Returns once every partition has all its replicas again."""
@@ -121,12 +127,16 @@ class Cluster:
         }
 
 
+def _is_running(broker):
+    return broker.process is not None and broker.process.poll() is None
+
+
 @contextmanager
-def quota(kafka, name, bytes_a_second):
-    """Limits each client whose id is `kafka.name`, which is every client of the product's."""
+def quota(kafka, name, bytes_a_second, client_id=None):
+    """Limits a client id: by default that of all the product's clients but the group's."""
 
     def alter(remove):
-        entity = [("client-id", kafka.name)]
+        entity = [("client-id", client_id or kafka.name)]
         entries = [(entity, [(name, float(bytes_a_second), remove)])]
         request = AlterClientQuotasRequest(entries=entries, validate_only=False)
         with rig.admin(kafka) as admin:  # kafka-python has the request, but no method for it.

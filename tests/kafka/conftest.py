@@ -16,7 +16,10 @@ from tests.kafka.verifier import Verifier
 def broker(tmp_path_factory):
     needs.program("java")
     needs.program("mvn")
-    properties = {"log.cleaner.backoff.ms": 200}
+    properties = {
+        "log.cleaner.backoff.ms": 200,
+        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 500,
+    }
     broker = LocalKafka(tmp_path_factory.mktemp("kafka"), properties=properties)
     broker.start()
     yield broker
@@ -67,9 +70,9 @@ def spawn():
     """Starts other commands, with their output in pipes, and kills them after the test."""
     with ExitStack() as stack:
 
-        def spawn(command):
+        def spawn(command, **options):
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-            process = stack.enter_context(subprocess.Popen(command, **pipes))
+            process = stack.enter_context(subprocess.Popen(command, **pipes, **options))
             stack.callback(process.kill)
             return process
 
@@ -78,7 +81,7 @@ def spawn():
 
 @pytest.fixture
 def serve(spawn, kafka):
-    def serve():
+    def serve(kafka=kafka):
         process = spawn(rig.command("serve", kafka, "--http", "127.0.0.1:0"))
         return process, next(line for line in process.stderr if "http://" in line).split()[-1]
 

@@ -14,7 +14,9 @@ from urllib.request import ProxyHandler, build_opener
 
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.admin import ConfigResource
 from kafka.errors import KafkaError
+from kafka.record import MemoryRecords
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_fim.kafka.local import free_port
@@ -22,6 +24,13 @@ from stream_fim.kafka.local import free_port
 PATIENCE_S = 240  # The first worker of a fresh checkout compiles the kernels.
 SOON_MISSED = ("--session-timeout", 3)
 """Only for a worker that will be killed or paused: a busy machine can get it expelled too."""
+_SCALED = """
+from unittest.mock import patch
+from stream_fim.cli.app import main
+for name, value in {}.items():
+    patch(f"stream_fim.kafka.{{name}}", value).start()
+main()
+"""
 
 
 def until(condition, what="the condition", pause_s=0.1):
@@ -66,16 +75,16 @@ def replay(*flags, **options):
 
 
 class Worker:
-    def __init__(self, kafka, state, *flags, address=None, **options):
+    def __init__(self, kafka, state, *flags, address=None, scaled=None, **options):
+        """`scaled` overrides constants of `stream_fim.kafka`, so that long waits take seconds."""
         self.state = state
         self.address = address or f"127.0.0.1:{free_port()}"
         self._log = state.with_name(f"{state.name}-{time.monotonic_ns()}.log")
+        arguments = command("worker", kafka, "--state", state, "--http", self.address, *flags)
+        if scaled:
+            arguments[1:3] = ["-c", _SCALED.format(scaled)]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                command("worker", kafka, "--state", state, "--http", self.address, *flags),
-                stderr=log,
-                **options,
-            )
+            self.process = subprocess.Popen(arguments, stderr=log, **options)
 
     @property
     def log(self):
@@ -87,6 +96,11 @@ class Worker:
     def ready(self):
         until(lambda: self.check() or get(f"http://{self.address}/readyz")[0] == 200, "readiness")
         return self
+
+    def why_unready(self):
+        self.check()
+        status, body = get(f"http://{self.address}/readyz")
+        return "" if status == 200 else body.strip() or "no answer"
 
     def metric(self, name, **labels):
         """The sum of the samples that have those labels."""
@@ -119,13 +133,29 @@ def admin(kafka):
 
 def create_input(kafka, partitions):
     with admin(kafka) as client:
-        client.create_topics({kafka.topic: {"num_partitions": partitions}}, wait_for_metadata=True)
+        topic = {"num_partitions": partitions, "replication_factor": len(kafka.servers)}
+        client.create_topics({kafka.topic: topic}, wait_for_metadata=True)
 
 
 def delete_topics(kafka, *names):
     with admin(kafka) as client:
         client.delete_topics(list(names))
         until(lambda: set(names).isdisjoint(client.list_topics()), "the deletion")
+
+
+def configure(kafka, topic, settings):
+    with admin(kafka) as client:
+        answer = client.alter_configs([ConfigResource("topic", topic, settings)])
+    assert answer == {"topic": {topic: "OK"}}
+
+
+def stored_batches(broker, topic):
+    """The record batches in the broker's files for the topic's first partition."""
+    batches = []
+    for segment in sorted((broker.folder / "data" / f"{topic}-0").glob("*.log")):
+        with suppress(FileNotFoundError):  # The cleaner has replaced it.
+            batches += iter(MemoryRecords(segment.read_bytes()).next_batch, None)
+    return batches
 
 
 def is_empty(kafka, suffix):

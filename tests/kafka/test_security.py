@@ -33,6 +33,7 @@ def secured(tmp_path_factory):
     ports = {"SSL": free_port(), "SASL_SSL": free_port()}
     listener = "listener.name.sasl_ssl"
     properties = {
+        "transaction.max.timeout.ms": 60_000,  # Workers must make do with less than they ask for.
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "both.pem",
         "ssl.truststore.type": "PEM",

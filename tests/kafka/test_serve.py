@@ -16,8 +16,8 @@ from tests.web.test_stream import frames
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_copy.py"
 
 
-def rules_at(url, scope="all"):
-    status, body = rig.get(f"{url}api/rules?scope={scope}")
+def rules_at(url, scope="all", limit=100):
+    status, body = rig.get(f"{url}api/rules?scope={scope}&limit={limit}")
     rules = json.loads(body)["results"] if status == 200 else []
     return {(tuple(r["antecedent"]), tuple(r["consequent"])): r["count"] for r in rules}
 

@@ -28,6 +28,8 @@ class Verifier:
             auto_offset_reset="earliest",
             max_poll_records=50_000,
             reconnect_backoff_max_ms=500,
+            metadata_max_age_ms=2000,
+            request_timeout_ms=5000,
         )
         topics = {f"{kafka.name}.{topic}" for topic in OUTPUTS}
         until(lambda: self._check_workers() or topics <= consumer.topics(), "the output topics")
