@@ -7,7 +7,7 @@ server are off: tasks say where they want to read, and write through their own t
 import asyncio
 import logging
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -33,6 +33,9 @@ class Tasks(Protocol):
 
     def wanted(self) -> dict[Partition, int]:
         """The offset to fetch from, in each partition whose task has room."""
+
+    def answered(self, partitions: Iterable[Partition]) -> None:
+        """Kafka has answered a fetch from these, perhaps with nothing."""
 
     def deliver(self, partition: Partition, fetched: Fetched) -> None: ...
 
@@ -119,9 +122,9 @@ class _Thread(driver.AIOKafkaConsumerThread):
             value_deserializer=memoryview,
             session_timeout_ms=session_ms,
             rebalance_timeout_ms=session_ms,
-            request_timeout_ms=session_ms + 20_000,
+            request_timeout_ms=session_ms + 5000,  # A request to join waits for the others.
             heartbeat_interval_ms=min(1000, session_ms // 4),
-            metadata_max_age_ms=15_000,
+            metadata_max_age_ms=5000,
             # The broker gathers a trickle into batches, so transactions stay few.
             fetch_min_bytes=1 << 17,
             max_partition_fetch_bytes=FETCH_BYTES,
@@ -129,7 +132,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         )
 
     async def fetch(self, wanted: Mapping[Partition, int]) -> dict[Partition, Fetched]:
-        """Runs in the consumer's thread."""
+        """Each partition for which Kafka has answered. Runs in the consumer's thread."""
         consumer = self._ensure_consumer()
         subscriptions = consumer._subscription
         assignment = subscriptions.subscription.assignment
@@ -151,11 +154,13 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 raise
         if not assignment.active:  # The new one started from other offsets.
             return {}
-        return {
-            partition: Fetched(start, end, batches.get(partition, []))
-            for partition, start in starts.items()
-            if (end := states[partition].position) > start
-        }
+        answers = {}
+        for partition, start in starts.items():
+            state = states[partition]
+            if state.timestamp is not None or state.position > start:
+                answers[partition] = Fetched(start, state.position, batches.get(partition, []))
+                state.timestamp = None  # aiokafka sets it again at the next answer.
+        return answers
 
 
 class _Consumer(driver.Consumer):
@@ -175,13 +180,15 @@ class _Consumer(driver.Consumer):
         app.delivered.set()
         fetching = self._thread.fetch(app.tasks.wanted())
         try:
-            fetches = await asyncio.wrap_future(
+            answers = await asyncio.wrap_future(
                 asyncio.run_coroutine_threadsafe(fetching, self._thread.thread_loop)
             )
         except OffsetOutOfRangeError as error:
             for partition in error.args[0]:
                 app.tasks.out_of_range(partition)
             return {}
+        app.tasks.answered(answers)
+        fetches = {p: fetched for p, fetched in answers.items() if fetched.end > fetched.start}
         if not fetches:
             return {}
         app.delivered.clear()

@@ -22,6 +22,7 @@ from stream_fim.store.rocks import Store
 
 _Result = TypeVar("_Result")
 _TICK_S = 0.25
+_IDLE_COMMIT_S = 60
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,25 @@ class Task(ABC):
         """Where the next fetch must start. None until the task has restored its state."""
         self.committed = 0
         """The offset that another owner would start from."""
+        self.settled = -1
+        """What was committed when `process` last returned."""
+        self.fetched_at = time.monotonic()
+        """When Kafka last answered a fetch, even with nothing, or the task last wanted none."""
+        self.has_unfinished_input = False
+        """Whether `run` ended with records that were fetched and not committed."""
         self.stopping = False
         self.publisher = Publisher(context.kafka, f"{self.stage}-{self.number}")
         self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
         self._inbox: list[Fetched] = []
         self._inbox_bytes = 0
         self._woken = asyncio.Event()
+
+    def __str__(self) -> str:
+        return f"task {self.stage}-{self.number}"
+
+    @property
+    def wants_input(self) -> bool:
+        return self.next_offset is not None and self.has_room
 
     @property
     def has_room(self) -> bool:
@@ -92,6 +106,7 @@ class Task(ABC):
             # The last owner is fenced first, so nothing can be added to what is then restored.
             await self.publisher.start()
             self.next_offset = await self.restore()
+            self.fetched_at = time.monotonic()
             while not self.stopping:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_TICK_S):
@@ -99,7 +114,13 @@ class Task(ABC):
                 self._woken.clear()
                 inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
                 await self.process(Fetched.concat(inbox, self.next_offset))
+                self.settled = self.committed
+                # Only a commit tells an idle task that it was fenced, by a writer whose open
+                # transaction would hold up every reader until this role is started again.
+                if time.monotonic() > self.publisher.answered_at + _IDLE_COMMIT_S:
+                    await self.publisher.commit({}, {self.partition: self.committed})
         finally:
+            self.has_unfinished_input = (self.next_offset or 0) > self.committed
             self.next_offset = None
             await self.publisher.close()
 

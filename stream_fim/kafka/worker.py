@@ -17,7 +17,8 @@ committed once the group has assigned its partition anew.
 import asyncio
 import logging
 import signal
-from collections.abc import Coroutine
+import time
+from collections.abc import Coroutine, Iterable
 from typing import Any
 
 import aiokafka.errors
@@ -28,6 +29,7 @@ from stream_fim.kafka.admin import Partition
 from stream_fim.kafka.changelog import discard_copy
 from stream_fim.kafka.collector import Collector
 from stream_fim.kafka.housekeeping import KAFKA_ERRORS, Housekeeper
+from stream_fim.kafka.progress import Progress, log_readiness
 from stream_fim.kafka.readers import briefly
 from stream_fim.kafka.records import Fetched
 from stream_fim.kafka.shard import Shard
@@ -39,7 +41,6 @@ _LASTING_ERRORS = (
     aiokafka.errors.GroupAuthorizationFailedError,
     aiokafka.errors.TopicAuthorizationFailedError,
     aiokafka.errors.TransactionalIdAuthorizationFailed,
-    aiokafka.errors.MessageSizeTooLargeError,
     aiokafka.errors.InvalidTransactionTimeout,
 )
 _STOP_TIMEOUT_S = 10
@@ -56,6 +57,7 @@ class Worker:
         self._assigned: set[Partition] = set()
         self._generation: int | None = None
         self._housekeeper = Housekeeper(context, self._tasks)
+        self._progress = Progress(self._tasks)
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> None:
@@ -67,6 +69,7 @@ class Worker:
             self._watch_group,
             self._follow_positions,
             self._housekeeper.run,
+            lambda: log_readiness(self.why_unready),
         ):
             self._in_background(work())
         try:
@@ -85,6 +88,8 @@ class Worker:
             return "stopping"
         if not self._housekeeper.hears_kafka:
             return "Kafka does not answer"
+        if why := self._progress.why_stalled():
+            return why
         if self._generation is None or self._app.rebalancing or self._is_short_of_tasks():
             return "joining the group"
         if any(task.next_offset is None for task in self._tasks.values()):
@@ -98,6 +103,7 @@ class Worker:
         # After a generation that this worker missed, another may have had any of its partitions.
         kept = partitions if self._generation == generation - 1 else set()
         self._assigned, self._generation = partitions, generation
+        self._progress.assigned(partitions)
         for partition in self._tasks.keys() - kept:
             self._runs[self._drop(partition)].cancel()
         for partition in sorted(partitions - self._tasks.keys()):
@@ -115,11 +121,16 @@ class Worker:
         log.info("Assigned", extra={"details": {"partitions": inputs, "shards": shards}})
 
     def wanted(self) -> dict[Partition, int]:
-        return {
-            partition: task.next_offset
-            for partition, task in self._tasks.items()
-            if task.next_offset is not None and task.has_room
-        }
+        wanted = {}
+        for partition, task in self._tasks.items():
+            if task.next_offset is not None and task.has_room:
+                wanted[partition] = task.next_offset
+        self.answered(self._tasks.keys() - wanted.keys())  # These wait for no answer.
+        return wanted
+
+    def answered(self, partitions: Iterable[Partition]) -> None:
+        for partition in self._tasks.keys() & partitions:
+            self._tasks[partition].fetched_at = time.monotonic()
 
     def deliver(self, partition: Partition, fetched: Fetched) -> None:
         if task := self._tasks.get(partition):
@@ -142,6 +153,7 @@ class Worker:
     def _give_up(self, task: Task, cause: str) -> None:
         if self._tasks.get(task.partition) is task:
             self._drop(task.partition)
+            self._progress.failed(task, cause)
             details = {"stage": task.stage, "partition": task.number, "cause": cause}
             log.warning("Dropped a task until it is assigned again", extra={"details": details})
             self._context.metrics.task_failures.inc()
