@@ -112,6 +112,7 @@ def feed(rng, size):
             "id": number,
             "time": NOON_MS + number // 2 * MINUTE_MS // 2,
             "store": rng.choice(["s1", " s1", "S1", None]),
+            "customer": rng.randrange(12),
             "items": [line(number) for _ in range(rng.randint(1, 3))],
             "attributes": {"via": rng.choice(["web", "Web", f"app{number // 40 % 7}", None])},
         }
@@ -160,7 +161,7 @@ def sharded(rng, messages, settings):
 def test_events_depend_on_neither_batching_nor_partitioning(seed, window, slide, tmp_path):
     rng = random.Random(seed)
     settings = {"window": window, "slide": slide, "min_count": 2, "scope": "store"}
-    settings |= {"attributes": "via", "emit": "itemsets,rules,windows"}
+    settings |= {"attributes": "via", "emit": "itemsets,rules,alerts,sequences,windows"}
     messages = feed(rng, 700)
     whole = by_scope(run(messages, **settings))
     spellings = {item for event in whole for item in event.get("items", ())}
@@ -170,6 +171,6 @@ def test_events_depend_on_neither_batching_nor_partitioning(seed, window, slide,
     cut = [event for piece in pieces(rng, messages) for event in miner.add(piece)]
     assert by_scope(cut + miner.flush()) == whole
     (tmp_path / "sales.jsonl").write_text("\n".join(map(json.dumps, messages)))
-    assert by_scope(run(read(tmp_path, fields=["store", "via"]), **settings)) == whole
+    assert by_scope(run(read(tmp_path, fields=["store", "customer", "via"]), **settings)) == whole
     if isinstance(window, str):
         assert by_scope(sharded(rng, messages, settings)) == whole
