@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from stream_fim.alerts.ledger import Ledger
-from stream_fim.arrays import Flags, Ragged
+from stream_fim.arrays import Flags, Ints, Ragged
 from stream_fim.errors import DamagedState
 from stream_fim.events.log import PatternLog
 from stream_fim.events.published import FIGURES
@@ -21,6 +21,7 @@ from stream_fim.settings.values import fold_all
 _Packed = tuple[bytes, bytes]
 _Page = tuple[list[str | None], list[str | None], list[bool]]
 _PAGE = 256
+_NO_ITEMS = np.zeros(0, np.int32)
 
 
 def check_scope(name: str, stored: Stored, case_sensitive: bool, blocks: int | None) -> None:
@@ -29,12 +30,12 @@ def check_scope(name: str, stored: Stored, case_sensitive: bool, blocks: int | N
     with _reading("item names", name):
         named = _named_items(stored, case_sensitive)
     with _reading("baskets", name):
-        _check_parts(stored, named, blocks)
+        items = _items_by_block(stored, named, blocks)
     for kind in ("itemsets", "rules", "negatives"):
         with _reading(f"published {kind}", name):
             _check_log(kind, stored, named)
     with _reading("sequences", name):
-        _check_sequences(stored, named)
+        _check_sequences(stored, named, items)
     with _reading("alerts", name):
         Ledger(Journal(kept=False)).restore(stored)
     with _reading("other entries", name):
@@ -98,13 +99,14 @@ def _rows(packed: _Packed, named: Flags, are_sets: bool = True) -> Ragged:
     return rows
 
 
-def _check_parts(stored: Stored, named: Flags, blocks: int | None) -> None:
+def _items_by_block(stored: Stored, named: Flags, blocks: int | None) -> dict[int, Ints]:
     _, closed, parts_made = stored.take("window", tuple[int | None, int | None, int])
+    items: dict[int, Ints] = {}
     inside, first_waiting = set(), None
     for number in stored.numbered("part"):
         form = tuple[int, bool, _Packed, bytes]
         block, is_waiting, baskets, fingerprints = stored.take(f"part/{number}", form)
-        _rows(baskets, named)
+        items[block] = np.union1d(items.get(block, _NO_ITEMS), _rows(baskets, named).values)
         _require(len(fingerprints) % 8 == 0, "one is cut")
         is_known = number <= parts_made and (is_waiting or (closed is not None and block <= closed))
         _require(is_known, f"part {number} is newer than the window")
@@ -115,6 +117,7 @@ def _check_parts(stored: Stored, named: Flags, blocks: int | None) -> None:
             inside.add(block)
     if blocks is not None and closed is not None:
         _require_all(range(max(0, closed - blocks + 1), closed + 1), inside, "block")
+    return items
 
 
 def _check_log(kind: str, stored: Stored, named: Flags) -> None:
@@ -131,11 +134,14 @@ def _check_log(kind: str, stored: Stored, named: Flags) -> None:
     _rows(antecedents.joined(consequents).pack(), named)
 
 
-def _check_sequences(stored: Stored, named: Flags) -> None:
+def _check_sequences(stored: Stored, named: Flags, items: dict[int, Ints]) -> None:
     for number in stored.numbered("visits"):
         form = tuple[int, bool, _Packed, bytes, bytes]
-        _, _, baskets, customers, times = stored.take(f"visits/{number}", form)
-        _require(8 * _rows(baskets, named).size == len(customers) == len(times), "one is cut")
+        block, _, baskets, customers, times = stored.take(f"visits/{number}", form)
+        rows = _rows(baskets, named)
+        _require(8 * rows.size == len(customers) == len(times), "one is cut")
+        is_stored = np.isin(rows.values, items.get(block, _NO_ITEMS)).all()
+        _require(is_stored, f"some have baskets that block {block} lacks")
     if "sequences/published" in stored:
         keys, figures, labels = stored.take("sequences/published", tuple[bytes, bytes, list[Any]])
         _require(len(labels) == len(keys) / 8 == len(figures) / FIGURES.itemsize, "one is cut")

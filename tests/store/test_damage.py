@@ -112,6 +112,12 @@ def test_without_a_seal_no_wrong_length_or_item_number_passes(kind, place, array
     assert ("is cut", "name is missing")[array] in refusal(old | {key: encode(entry)})
 
 
+def test_without_a_seal_visits_show_that_a_block_is_missing():
+    old = stored_in(1)
+    key = next(key for key in old if key.startswith(b"m/all\0part/") and not decode(old[key])[1])
+    assert "some have baskets that block" in refusal(without(old, key))
+
+
 def in_format_1(disk):
     old = Disk(without(disk, seal.SEAL_KEY))
     old[b"m/state"] = encode(decode(disk[b"m/state"]) | {"format": 1})
