@@ -6,27 +6,30 @@ from functools import reduce
 from operator import iconcat
 from typing import Any, Self
 
+import msgspec
+import numpy as np
+
 from stream_fim.baskets.account import Account
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
-from stream_fim.events.rejections import rejected_events
-from stream_fim.events.types import Event
+from stream_fim.events.types import BasketRejected, Event
 from stream_fim.journal import Changes, Journal
 from stream_fim.scope import Scope, Step
+from stream_fim.scope_set import ScopeSet
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.settings.values import check_keywords
-from stream_fim.state import (
-    FORMAT,
-    SETTINGS_KEY,
-    STATE_KEY,
-    MinerState,
-    fixed_settings,
-    load_state,
-    scope_prefix,
-)
+from stream_fim.state import FORMAT, SETTINGS_KEY, STATE_KEY, MinerState, fixed_settings, load_state
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
+from stream_fim.windows.jumps import VOTES, Pace
+
+_TIME_KEY = "time"
+
+
+class _Time(msgspec.Struct):
+    pace: Pace | None = None
+    origin: int | None = None
 
 
 class Stream:
@@ -43,7 +46,8 @@ class Stream:
         self._journal = Journal(kept=False)
         self._settings_saved = False
         self._clock: Clock | None = None
-        self._open_block: int | None = None
+        self._undated: Batch | None = None
+        """The first records of a count window that a date would still make a time window."""
         if self.settings.timed is not None:
             self._set_shape(self.settings.timed)
 
@@ -51,66 +55,63 @@ class Stream:
         self, batch: Batch, now_ms: int | None = None, skew_ms: int = LIVE_SKEW_MS
     ) -> Iterator[Step]:
         """Take records a slide at a time. A checkpoint at any step covers `step.taken` records."""
-        taken = 0
-        if not self._shaped_by(batch):
+        if self.shape is None and self._shaped_by(batch) and self._clock is None:
+            self._undated = Batch.of([])
+        if self.shape is None:
             yield Step(self._without_baskets(batch), len(batch))
-        elif self._clock is None:
-            for events, stop in self._scope(ALL).take(batch):
-                if self.settings.scope:
-                    events += self._hold_in_own_scopes(batch.slice(taken, stop))
-                taken = stop
-                yield Step(events, taken)
+        elif self._clock is not None:
+            for run, taken in self._clock.admit(batch, now_ms, skew_ms):
+                yield from (Step(events, taken) for events in self._pass_on(run))
+            yield Step([], len(batch))
+        elif undated := self._undated_among(batch):
+            yield from self._count(batch.slice(0, undated))
+            if undated < len(batch):
+                for events, taken in self.steps(batch.slice(undated, len(batch)), now_ms, skew_ms):
+                    yield Step(events, undated + taken)
+        elif self._undated is not None and len(batch):
+            yield Step(self._become_timed(self._undated), 0)
+            yield from self.steps(batch, now_ms, skew_ms)
         else:
-            while taken < len(batch):
-                opened = self._open_block
-                until_ms = NO_TIME if opened is None else self._calendar.start(opened + 1)
-                admitted, taken = self._clock.admit(batch, now_ms, skew_ms, until_ms, taken)
-                events = self._hold_everywhere(admitted)
-                for slide in self._catch_up():
-                    yield Step(events + slide, taken)
-                    events = []
-                if events or taken == len(batch):
-                    yield Step(events, taken)
+            yield from self._count(batch)
 
     def flush(self) -> list[Event]:
         """The input has ended: close the last block, however short."""
         events: list[Event] = []
-        if self._clock is not None:
-            events += self._hold_everywhere(self._clock.flush())
+        self._undated = None
+        if (clock := self._clock) is not None:
+            for run in clock.settle(clock.reach(), is_end=True):
+                events += gathered(self._pass_on(run))
+            waiting = self.scopes[ALL].window.waiting_blocks if ALL in self.scopes else []
+            clock.finish(list(map(self._set.calendar.start, waiting)))
             events += gathered(self._catch_up())
-        return events + gathered(scope.finish(self._open_block) for scope in self._in_order())
+        return events + gathered(scope.finish(self._set.open_block) for scope in self._in_order())
 
     def hold(self, batch: Batch, scope: str = ALL) -> Iterator[Step]:
         """Give records to one scope and leave time where it is, for a caller that keeps it.
 
         Baskets ahead of stream time wait in their blocks. A count window slides as usual.
         """
-        limit = self.settings.max_scopes
-        if not self._shaped_by(batch):
-            yield Step(self._without_baskets(batch), len(batch))
-        elif (
-            scope in self.scopes or scope == ALL or len(self.scopes) - (ALL in self.scopes) < limit
-        ):
-            yield from self._scope(scope).take(batch)
+        if self._shaped_by(batch):
+            yield from self._set.take(batch, scope)
         else:
-            fault = Fault("too_many_scopes", f"max_scopes is {limit:,}; it counts in {ALL} only")
-            faults = dict.fromkeys(range(len(batch)), fault)
-            yield Step(rejected_events(batch, faults, scope), len(batch))
+            yield Step(self._without_baskets(batch), len(batch))
 
     def advance(self, time_ms: int) -> Iterator[list[Event]]:
         """Move stream time on, and yield the events of each slide that this closes."""
         if self._clock is not None:
+            for run in self._clock.settle(time_ms):
+                yield from self._pass_on(run)
             self._clock.advance(time_ms)
-        return self._catch_up()
+        yield from self._catch_up()
 
     def snapshot(self) -> list[Event]:
         """The present as events, for a consumer that missed the past. It changes nothing."""
-        return gathered(scope.snapshot() for scope in self._in_order() if scope.state.seq)
+        return gathered(s.snapshot() for s in self._in_order() if s.window.closed is not None)
 
     @property
     def time_ms(self) -> int | None:
         """Stream time. None for a count window, and before the first basket."""
-        return self._clock.time_ms if self._clock else None
+        return self._clock.time_ms if self._clock and self._clock.time_ms != NO_TIME else None
 
     @classmethod
     def restore(cls, settings: StreamSettings, entries: Iterable[tuple[bytes, bytes]]) -> Self:
@@ -124,11 +125,15 @@ class Stream:
         if state is not None:
             state.check(settings)
             miner._set_shape(state.timed)
+            time = scopes[""].take(_TIME_KEY, _Time) if _TIME_KEY in scopes[""] else _Time()
             if miner._clock is not None:
-                miner._clock.time_ms = state.time_ms
-                miner._clock.held = Batch.unpack(state.held) if state.held else None
-            for name in filter(None, list(scopes)):
-                miner._scope(name).restore(scopes.pop(name))
+                time_ms = NO_TIME if state.time_ms is None else state.time_ms
+                miner._clock.restore(time_ms, state.held, time.pace)
+            elif state.held and settings.timed is None:
+                miner._undated = Batch.unpack(state.held)
+            miner._set.restore(scopes, time.origin)
+        elif settings.timed is not None:
+            miner._set_shape(settings.timed)  # Again, for the journal that is kept.
         return miner
 
     def resume(self) -> Iterator[list[Event]]:
@@ -145,11 +150,13 @@ class Stream:
         such as its read position, which `restore` must then be given too.
         """
         if self.shape is not None:
-            waiting = self._clock.held if self._clock else None
+            waiting = self._clock.held if self._clock else self._undated
             held = pseudonymous(waiting, self.settings).pack() if waiting else None
             window, timed = self.shape.window
             state = MinerState(FORMAT, timed, window, self._fixed, self.time_ms, held)
             self._journal.put(STATE_KEY, state)
+            if self._clock is not None:
+                self._journal.put(_TIME_KEY, _Time(self._clock.pace, self._set.origin))
             if not self._settings_saved:
                 self._journal.put(SETTINGS_KEY, self.settings.given)
                 self._settings_saved = True
@@ -157,9 +164,10 @@ class Stream:
 
     def _set_shape(self, has_times: bool) -> None:
         self.shape = self.settings.shape(has_times)
-        self._calendar = Calendar(self.shape.slide.size, self.settings.zone)
+        self._set = ScopeSet(self.settings, self.shape, self.account, self._journal)
+        self.scopes = self._set.by_name
         self._fixed = fixed_settings(self.settings, self.shape)
-        self._clock = Clock(self.shape.window.size) if self.shape.timed else None
+        self._clock = Clock(self.shape, self._set.calendar) if self.shape.timed else None
 
     def _shaped_by(self, batch: Batch) -> bool:
         """Whether the kind of window is known, by now from the first record that has items."""
@@ -167,6 +175,27 @@ class Stream:
             first = int(batch.offsets.searchsorted(0, side="right")) - 1
             self._set_shape(batch.times is not None and bool(batch.times[first] != NO_TIME))
         return self.shape is not None
+
+    def _undated_among(self, batch: Batch) -> int:
+        """Note the records before a feed's first date, if they are few, and say how many."""
+        if self._undated is None:
+            return 0
+        first = batch.slice(0, VOTES + 1)
+        is_dated = first.times is not None and (first.times != NO_TIME) & (first.items.lengths > 0)
+        count = int(np.argmax(is_dated)) if np.any(is_dated) else len(first)
+        if len(self._undated) + count > VOTES:
+            self._undated = None
+            return 0
+        self._undated = Batch.concat([self._undated, first.slice(0, count)])
+        return count
+
+    def _become_timed(self, undated: Batch) -> list[Event]:
+        """Start again with a time window, which rejects the baskets that have counted so far."""
+        self._set.clear()
+        self.account, self._undated = Account(), None
+        self._set_shape(has_times=True)
+        events = gathered(self._pass_on(undated))
+        return [e for e in events if isinstance(e, BasketRejected) and e.reason == "no_time"]
 
     def _without_baskets(self, batch: Batch) -> list[Event]:
         """Account for records that came before the kind of window was known."""
@@ -177,44 +206,38 @@ class Stream:
         calendar = Calendar(shape.slide.size, self.settings.zone)
         return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
 
-    def _scope(self, name: str) -> Scope:
-        if name not in self.scopes:
-            assert self.shape is not None
-            account = self.account if name == ALL else Account()
-            journal = self._journal.within(scope_prefix(name))
-            scope = Scope(name, self.settings, self.shape, self._calendar, account, journal)
-            if self._open_block is not None:
-                scope.window.open = self._open_block
-            self.scopes[name] = scope
-        return self.scopes[name]
-
     def _in_order(self) -> list[Scope]:
-        return [self.scopes[name] for name in sorted(self.scopes)]
+        return self._set.in_order() if self.shape else []
 
-    def _hold_everywhere(self, batch: Batch) -> list[Event]:
-        if self._open_block is None and self.time_ms is not None and batch.times is not None:
-            # Time starts with the first basket that counts, so one far behind it is late.
-            times = batch.times if batch.faults is None else batch.times[~batch.faults.astype(bool)]
-            for time_ms in times[times != NO_TIME][:1].tolist():
-                gathered(self._open(self._calendar.block(time_ms)))
-        events = gathered(step.events for step in self.hold(batch))
-        return events + self._hold_in_own_scopes(batch)
+    def _count(self, batch: Batch) -> Iterator[Step]:
+        taken = 0
+        for events, stop in self.hold(batch):
+            yield Step(events + self._hold_in_own_scopes(batch.slice(taken, stop)), stop)
+            taken = stop
+
+    def _pass_on(self, run: Batch) -> Iterator[list[Event]]:
+        """Take a run from the clock, and yield the events of each slide that it closes."""
+        events = gathered(self._catch_up()) if self._set.open_block is None else []
+        events += gathered(step.events for step in self.hold(run)) + self._hold_in_own_scopes(run)
+        for slide in self._catch_up():
+            yield events + slide
+            events = []
+        if events:
+            yield events
 
     def _hold_in_own_scopes(self, batch: Batch) -> list[Event]:
-        scopes = split_by_scope(batch, self.settings.scope) if self.settings.scope else {}
-        return gathered(
-            step.events for name, records in scopes.items() for step in self.hold(records, name)
-        )
+        """For the records that `all` has just taken."""
+        if not self.settings.scope:
+            return []
+        if batch.positions is None:
+            end = self.scopes[ALL].state.records
+            batch = replace(batch, positions=np.arange(end - len(batch), end))
+        scopes = split_by_scope(batch, self.settings.scope).items()
+        return gathered(s.events for name, records in scopes for s in self.hold(records, name))
 
     def _catch_up(self) -> Iterator[list[Event]]:
         if self.time_ms is not None:
-            yield from self._open(self._calendar.block(self.time_ms))
-
-    def _open(self, block: int) -> Iterator[list[Event]]:
-        if block != self._open_block:
-            self._open_block = block
-            for scope in self._in_order():
-                yield from scope.advance(block)
+            yield from self._set.open(self._set.calendar.block(self.time_ms))
 
 
 def gathered(lists: Iterable[list[Event]]) -> list[Event]:

@@ -49,13 +49,14 @@ def shop(seed, size, products=30, drift=0.0, always=(), longest=6):
 
 def ragged_times(seed, size, window_minutes):
     """Mostly ascending, with late baskets, pauses and gaps longer than the window."""
-    rng, now, times = random.Random(seed), NOON_MS, []
+    rng, now, times, jumped = random.Random(seed), NOON_MS, [], 0
     while len(times) < size:
-        now += rng.randrange(MINUTE_MS // 3)
-        if times and rng.random() < 0.015:
+        if 0 < len(times) < size - 11 and rng.random() < 0.015:
             now += rng.choice([3, window_minutes * 3, 10_000]) * MINUTE_MS
-            times += [now, now]  # The second confirms the jump.
-        late = len(times) > 2 and rng.random() < 0.1
+            jumped = len(times)
+        # The ten baskets after a jump bear it out, so that time is always that of the newest.
+        late = len(times) > jumped + 10 and rng.random() < 0.1
+        now += 0 if late else rng.randrange(MINUTE_MS // 3)
         times.append(now - late * rng.randrange(window_minutes * MINUTE_MS * 3 // 2))
     return times[:size]
 

@@ -29,6 +29,8 @@ def produce(
     partitions
         The partitions of the input topic, if it has to be created.
     """
+    import numpy as np
+
     from stream_fim.baskets.batch import NO_TIME
     from stream_fim.baskets.encoding import encode_messages
     from stream_fim.cli.output import tell
@@ -41,12 +43,17 @@ def produce(
     kafka = kafka or KafkaSettings()
     zone = values.zone(timezone)
     feed = read_files(list(files), reading, zone=zone, fields=[EVERY_FIELD], originals=True)
-    unreadable = 0
+    unreadable, is_timed = 0, False
     with closing(Sender(kafka, values.whole("partitions", partitions, 1))) as sender:
         for batch in feed:
-            # Baskets without times have only their order, which holds within one partition.
-            is_timed = batch.times is not None and (batch.times != NO_TIME).any()
-            sender.send(encode_messages(batch), None if is_timed else 0)
+            blank = np.arange(len(batch))
+            if batch.times is not None:
+                blank = blank[batch.times == NO_TIME]
+            is_timed = is_timed or len(blank) < len(batch)
+            if is_timed:
+                sender.send(encode_messages(batch), undated=blank.tolist())
+            else:  # Baskets without times have only their order, which holds in one partition.
+                sender.send(encode_messages(batch), partition=0)
             unreadable += 0 if batch.faults is None else batch.faults.astype(bool).sum()
     for note in feed.notes:
         tell(f"Input: {note}")

@@ -51,7 +51,9 @@ class Collector(Task):
         end = (await context.topics.ends(self.partition))[self.partition]
         if position.offset is not None and not start <= position.offset <= end:
             self._report_loss(position.offset, start, end)
-        self._source = Source(context.mining, context.reading, position)
+        self._source = Source(
+            context.mining, context.reading, position, context.topics.message_bytes
+        )
         context.rejected_first.pop(self.number, None)
         await self._commit({}, min(max(position.offset or 0, start), end), {})
         return self.committed

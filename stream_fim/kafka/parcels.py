@@ -15,7 +15,8 @@ from stream_fim.baskets.scopes import scope_name
 Marks = list[tuple[int, int]]
 """Pairs of a row count and a time: after that many records, stream time is that."""
 
-_PARCEL_BYTES = 3 << 20
+MESSAGE_BYTES = 900_000
+"""Fits a topic with Kafka's default limit."""
 
 
 class _Parcel(msgspec.Struct, array_like=True):
@@ -32,7 +33,7 @@ def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
     if not len(batch) and not marks:
         return []
     parcel = msgspec.msgpack.encode(_Parcel(source, batch.pack() if len(batch) else None, marks))
-    if len(parcel) <= _PARCEL_BYTES or len(batch) <= 1:
+    if len(parcel) <= MESSAGE_BYTES or len(batch) <= 1:
         return [parcel]
     half = len(batch) // 2
     first = pack(source, batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
@@ -79,7 +80,9 @@ def deal(
     for shard in range(1, shards):
         rows = np.flatnonzero(owners == shard)
         counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()
-        # Of marks with no basket between them, the last says it all.
-        own_marks = dict(zip(counts, (time for _, time in marks), strict=True))
-        parcels[shard] = pack(source, baskets.take(rows), list(own_marks.items()))
+        # Of marks with no basket between them, the last says it all. The first of all the marks
+        # is where the stream began.
+        own_marks = list(zip(counts, (time for _, time in marks), strict=True))
+        own_marks[1:] = dict(own_marks[1:]).items()
+        parcels[shard] = pack(source, baskets.take(rows), own_marks)
     return parcels

@@ -38,7 +38,7 @@ class _Entry(msgspec.Struct):
 class Positions:
     def __init__(self, kafka: KafkaSettings, mining: StreamSettings, topics: Topics) -> None:
         shape = mining.shape(has_times=True)
-        self.time = Timekeeper(shape.window.size, topics.input_partitions)
+        self.time = Timekeeper(shape, topics.input_partitions)
         self.partition = TopicPartition(topics.positions, 0)
         self._topics = topics
         self._layout = _Layout(FORMAT, topics.input, topics.ids, mining.scope, shape.timed)

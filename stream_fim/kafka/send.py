@@ -1,7 +1,8 @@
 """Sends messages to the input topic."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import partial
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
@@ -12,6 +13,7 @@ from stream_fim.kafka.clients import connect
 from stream_fim.kafka.settings import KafkaSettings
 
 _MESSAGES_IN_FLIGHT = 20_000
+_NO_TIMESTAMP = -1
 
 
 class Sender:
@@ -33,22 +35,29 @@ class Sender:
             metrics_enabled=False,
         )
 
-    def send(self, messages: list[bytes], partition: int | None = None) -> None:
-        """Returns when the broker has them all. With no partition given, they are spread."""
+    def send(
+        self, messages: list[bytes], partition: int | None = None, undated: Sequence[int] = ()
+    ) -> None:
+        """Returns when the broker has them all. With no partition given, they are spread.
+
+        The messages at the places `undated` get no timestamp, which a worker would take for theirs.
+        """
+        stamps = dict.fromkeys(undated, _NO_TIMESTAMP)
+        stamped = [(message, stamps.get(place)) for place, message in enumerate(messages)]
         try:
             for start in range(0, len(messages), _MESSAGES_IN_FLIGHT):
-                self._deliver(messages[start : start + _MESSAGES_IN_FLIGHT], partition)
+                self._deliver(stamped[start : start + _MESSAGES_IN_FLIGHT], partition)
         except KafkaError as error:
             raise StreamFimError(
                 f"cannot send message {self.sent + 1:,} to {self._topic}, "
                 f"which has those before it: {error}"
             ) from None
 
-    def _deliver(self, messages: Iterable[bytes], partition: int | None) -> None:
-        deliveries = []
+    def _deliver(self, messages: Iterable[tuple[bytes, int | None]], partition: int | None) -> None:
+        deliveries, send = [], partial(self._producer.send, self._topic)
         try:
-            for message in messages:
-                deliveries.append(self._producer.send(self._topic, message, partition=partition))
+            for message, stamp in messages:
+                deliveries.append(send(message, partition=partition, timestamp_ms=stamp))
         finally:
             self._producer.flush()
             for delivery in deliveries:

@@ -1,5 +1,7 @@
 """One input partition's records, turned into batches with the times that they move the feed to."""
 
+from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +10,9 @@ import numpy as np
 from stream_fim.arrays import Ints, offsets_of
 from stream_fim.baskets import scanner
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
-from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH
-from stream_fim.baskets.intake import MAX_BASKET_ITEMS
+from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH
 from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.kafka.parcels import Marks
+from stream_fim.kafka.parcels import MESSAGE_BYTES, Marks
 from stream_fim.kafka.records import Fetched, Records
 from stream_fim.kafka.timekeeper import Outlook, Position
 from stream_fim.sequences.customers import pseudonymous
@@ -23,6 +24,9 @@ from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
 MAX_RECORD_BYTES = 1 << 20
 _ORIGINAL_BYTES = 100_000
 _TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
+_NO_ROOM = Fault("too_large", "it does not fit max.message.bytes of the internal topics")
+_MOST_GROWTH = 8
+"""A record takes no more than this many times its size when it is packed."""
 
 
 class Source:
@@ -30,7 +34,13 @@ class Source:
 
     _records: Records
 
-    def __init__(self, mining: StreamSettings, reading: ReadSettings, position: Position) -> None:
+    def __init__(
+        self,
+        mining: StreamSettings,
+        reading: ReadSettings,
+        position: Position,
+        room_bytes: int = MESSAGE_BYTES,
+    ) -> None:
         self.next_edge_ms = NO_TIME + 1
         """The start of the first block that no mark has reached."""
         self.has_baskets = position.has_baskets
@@ -40,44 +50,51 @@ class Source:
         self._can_scan = scanner.can_scan(reading, self._fields)
         self._shape = mining.shape(has_times=True)
         self._calendar = Calendar(self._shape.slide.size, mining.zone)
-        self._clock = Clock(
-            self._shape.window.size,
-            None if position.time_ms == NO_TIME else position.time_ms,
-            Batch.unpack(position.held) if position.held else None,
-        )
+        self._clock = Clock(self._shape, self._calendar)
+        self._clock.restore(position.time_ms, position.held, copy(position.pace))
         self._newest_ms, self._lead_ms = position.newest_ms, position.lead_ms
+        self._is_history = position.is_history
+        self._room_bytes = room_bytes - _ORIGINAL_BYTES - 1000
 
     def position(self, offset: int) -> Position:
-        time_ms, held = self._clock.time_ms, self._clock.held
+        clock = self._clock
         return Position(
             offset,
-            NO_TIME if time_ms is None else time_ms,
+            clock.time_ms,
             self._newest_ms,
             self._lead_ms,
-            held.pack() if held else None,
-            int(_times(held).min()) if held else NO_TIME,
+            clock.held.pack() if clock.held else None,
+            tuple(clock.held_times),
             self.has_baskets,
+            copy(clock.pace),
+            self._is_history,
         )
 
     def decode(self, fetched: Fetched) -> Batch:
         """A row for each record, to be given to `admit` before any more are decoded."""
         self._records = records = Records.of(fetched)
         oversized, batch = np.flatnonzero(records.sizes > MAX_RECORD_BYTES), None
+        no_times = np.full(len(records.offsets), NO_TIME)
         if self._can_scan and not oversized.size:
-            batch = scanner.scan_joined(records.text, records.times_ms, self._zone, self._fields)
+            batch = scanner.scan_joined(records.text, no_times, self._zone, self._fields)
         if batch is None:
             values = [
                 value if len(value) <= MAX_RECORD_BYTES else None for value in records.values()
             ]
-            batch = self._decoder.decode(values, records.times_ms)
+            batch = self._decoder.decode(values, no_times)
             if batch.faults is not None:
                 batch.faults[oversized] = objects([_TOO_LARGE])
-        return replace(
-            pseudonymous(batch, self._mining),
-            # The Kafka timestamp of an unreadable record says nothing about the feed's time.
-            times=np.where(_is_faulty(batch), NO_TIME, _times(batch)),
-            positions=records.offsets,
-        )
+        return self._fitted(replace(pseudonymous(batch, self._mining), positions=records.offsets))
+
+    def _fitted(self, batch: Batch) -> Batch:
+        """With a fault in place of each record that is too large to be sent on."""
+        for row in np.flatnonzero(self._records.sizes * _MOST_GROWTH > self._room_bytes).tolist():
+            if len(batch.slice(row, row + 1).pack()) > self._room_bytes:
+                offset = self._records.offsets[row : row + 1]
+                refused = Batch.of([[]], faults=objects([_NO_ROOM]), positions=offset)
+                others = batch.slice(0, row), batch.slice(row + 1, len(batch))
+                batch = Batch.concat([others[0], refused, others[1]])
+        return batch
 
     def rejected_first(self, batch: Batch, now_ms: int) -> tuple[int, str]:
         """How many records at the start of the batch will be rejected, and why the first will."""
@@ -89,28 +106,54 @@ class Source:
     def admit(self, batch: Batch, outlook: Outlook, now_ms: int) -> tuple[Batch, Marks]:
         """The records to send on, and a mark wherever they take stream time into a new block."""
         self.has_baskets = self.has_baskets or self.rejected_first(batch, now_ms)[0] < len(batch)
+        batch = self._dated(batch, outlook)
         if not self._shape.timed:
             return self._with_originals(batch, _is_faulty(batch)), []
-        clock = self._clock
-        if outlook.time_ms != NO_TIME:
-            clock.advance(outlook.time_ms)
-        start_ms = NO_TIME if clock.time_ms is None else clock.time_ms
-        if outlook.confirms and clock.held:
-            held, clock.held = clock.held, None
-            clock.advance(int(_times(held).min()))
-            batch = Batch.concat([held, batch])
-        batch, _ = clock.admit(batch, now_ms)
-        if clock.held:
-            clock.held = self._with_originals(clock.held, True)
-        faulty = _is_faulty(batch)
-        times = np.where(faulty, NO_TIME, _times(batch))
-        self._note_newest(batch, times)
-        running = np.maximum.accumulate(np.concatenate([[start_ms], times]))
+        self._clock.advance(outlook.time_ms)
+        runs, ends_ms = [], [self._clock.time_ms]
+        for run in self._runs(batch, outlook, now_ms):
+            runs.append(run)
+            ends_ms.append(self._clock.time_ms)
+        batch, sizes = Batch.concat(runs) if runs else Batch.of([]), list(map(len, runs))
+        faulty, times = _is_faulty(batch), _times(batch)
+        after_ms = np.repeat(np.array(ends_ms[1:], np.int64), sizes)
+        self._note_newest(batch, np.where(faulty | (times > after_ms), NO_TIME, times), now_ms)
         # Only a shard knows which baskets are late. These are all that can be.
-        oldest_ms = np.maximum(running[1:], outlook.latest_ms)
+        oldest_ms = np.maximum(after_ms, outlook.latest_ms)
         margin_ms = self._shape.window.size - 2 * self._shape.slide.size
         batch = self._with_originals(batch, faulty | (times + margin_ms <= oldest_ms))
-        return batch, self._marks(np.minimum(running, outlook.limit_ms))
+        rows = np.cumsum([0, *sizes])
+        return batch, self._marks(rows, np.minimum(ends_ms, outlook.limit_ms), outlook.first_ms)
+
+    def _dated(self, batch: Batch, outlook: Outlook) -> Batch:
+        """A message without a time takes its Kafka timestamp, unless it stands among history."""
+        stamps, is_faulty = self._records.times_ms, _is_faulty(batch)
+        times = np.where(is_faulty, NO_TIME, _times(batch))
+        is_stamped = ~is_faulty & (stamps >= 0)
+        stated = np.flatnonzero(is_stamped & (times != NO_TIME))
+        are_old = stamps[stated] - times[stated] > max(LIVE_SKEW_MS, self._shape.slide.size)
+        if self._clock.pace.is_live:  # A till that catches up does not make history of it.
+            are_old &= times[stated] > self._clock.time_ms
+        known = [each for each in (self._is_history, outlook.is_history) if each is not None]
+        before = known[:1] or are_old[:1].tolist() or [False]
+        if len(stated):
+            self._is_history = bool(are_old[-1])
+        blank = np.flatnonzero(is_stamped & (times == NO_TIME))
+        if self._shape.timed:
+            blank = blank[~np.append(before, are_old)[stated.searchsorted(blank)]]
+        times[blank] = stamps[blank]
+        return replace(batch, times=times)
+
+    def _runs(self, batch: Batch, outlook: Outlook, now_ms: int) -> Iterator[Batch]:
+        clock = self._clock
+        yield from (run for run, _ in clock.admit(batch, now_ms) if len(run))
+        if outlook.confirms and not len(batch):
+            yield from clock.settle(outlook.reach_ms)
+        if clock.held:
+            clock.held = self._with_originals(clock.held, True)
+            if len(clock.held.pack()) > MESSAGE_BYTES:  # A position has no room for them.
+                yield from clock.settle(clock.reach())
+                yield clock.release()
 
     def _with_originals(self, batch: Batch, is_doubtful: Any) -> Batch:
         """Only the records that may be rejected get theirs. One that was held has it already."""
@@ -123,23 +166,29 @@ class Source:
         originals[rows] = objects(self._records.values(places, _ORIGINAL_BYTES))
         return replace(batch, originals=originals)
 
-    def _marks(self, times: Ints) -> Marks:
-        """`times[n]` is stream time after `n` records."""
-        marks = []
-        while (row := int(np.searchsorted(times, self.next_edge_ms))) < len(times):
-            marks.append((row, int(times[row])))
-            self.next_edge_ms = self._calendar.start(self._calendar.block(int(times[row])) + 1)
+    def _marks(self, rows: Ints, times: Ints, first_ms: int) -> Marks:
+        """`times[n]` is stream time after `rows[n]` records."""
+        marks, is_first = [], self.next_edge_ms == NO_TIME + 1
+        while (run := int(np.searchsorted(times, self.next_edge_ms))) < len(times):
+            marks.append((int(rows[run]), int(times[run])))
+            self.next_edge_ms = self._calendar.start(self._calendar.block(int(times[run])) + 1)
+        if marks and is_first:  # Every shard must begin where the feed did.
+            starts = {marks[0][1], first_ms, self._clock.pace.first_ms} - {NO_TIME}
+            marks.insert(0, (marks[0][0], min(starts)))
         return marks
 
-    def _note_newest(self, batch: Batch, times: Ints) -> None:
+    def _note_newest(self, batch: Batch, times: Ints, now_ms: int) -> None:
         if not len(times) or times.max() <= self._newest_ms:
             return
         assert batch.positions is not None
         row = times.argmax()
         self._newest_ms = int(times[row])
         stamps = self._records.times_ms[self._records.offsets == batch.positions[row]].tolist()
-        is_live = stamps and abs(self._newest_ms - stamps[0]) <= LIVE_SKEW_MS
-        self._lead_ms = self._newest_ms - stamps[0] if is_live else None
+        if stamps or self._lead_ms is None or self._is_history:
+            # A basket that was held has lost its timestamp, unless that is its time.
+            sent_ms = self._newest_ms if self._is_history is None else now_ms
+            lead_ms = self._newest_ms - (stamps[0] if stamps else sent_ms)
+            self._lead_ms = lead_ms if abs(lead_ms) <= LIVE_SKEW_MS else None
 
 
 def _times(batch: Batch) -> Ints:

@@ -32,7 +32,7 @@ def _records(count: int) -> Fetched:
 
 def warm_up(settings: StreamSettings) -> None:
     source = Source(settings, ReadSettings(), Position())
-    outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME, confirms=False)
+    outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME)
     batch, marks = source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
     miner = Miner.restore(settings, [])
     for parcel in parcels.pack("warm-up", batch, marks):

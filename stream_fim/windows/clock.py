@@ -1,5 +1,6 @@
 """Stream time for one ordered source, kept safe from wrong dates."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,122 +8,194 @@ import numpy as np
 from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
 from stream_fim.jit import kernel
+from stream_fim.settings.stream import Shape
+from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.jumps import MOST_HELD, Pace, Verdict, Vote, reach
 
 LIVE_SKEW_MS = 5 * 60_000
 FILE_SKEW_MS = 24 * 3_600_000
-_NEVER = np.iinfo(np.int64).max
 _AHEAD = Fault("future", "its time is ahead of the wall clock")
-_UNCONFIRMED = Fault("future", "its time is over a whole window ahead of the baskets around it")
+_UNCONFIRMED = Fault("future", "its time is far ahead of the baskets around it")
+_NOTHING = Batch.of([], times=np.zeros(0, np.int64))
 
 
 class Clock:
     """Passes records on in order, marks those from the future, and follows the newest time.
 
-    A basket that would move time by more than a window is held until the next one confirms the
-    jump. The very first basket is such a jump too, unless the wall clock vouches for it.
+    A basket that would skip a block moves time only if the next ten are no earlier, or the wall
+    clock vouches for it on a live feed. Otherwise it waits in its own block for time to get there
+    or, if it is far out, is rejected. The very first basket is such a jump too.
+
+    Records are passed on in runs, each of which ends where time enters a block. Whenever one is
+    yielded, `time_ms`, `held` and `pace` are all that a restart needs.
     """
 
-    def __init__(self, window_ms: int, time_ms: int | None = None, held: Batch | None = None):
-        self.window_ms = window_ms
-        self.time_ms = time_ms
-        self.held = held
-        """Taken from the source, but not yet passed on."""
+    def __init__(self, shape: Shape, calendar: Calendar) -> None:
+        self.time_ms = NO_TIME
+        self.held = _NOTHING
+        """A jump that is not yet decided, and the records that have come since."""
+        self.pace = Pace()
+        self._shape, self._calendar = shape, calendar
+        self._edges = NO_TIME, NO_TIME
+        self._now_ms: int | None = None
+
+    def restore(self, time_ms: int, held: bytes | None, pace: Pace | None) -> None:
+        """Format 1 kept no pace."""
+        self.time_ms, self.held = time_ms, Batch.unpack(held) if held else _NOTHING
+        self.pace = pace or Pace(records=0 if time_ms == NO_TIME else MOST_HELD)
+
+    @property
+    def held_times(self) -> list[int]:
+        return [time for time in _times(self.held).tolist() if time != NO_TIME]
 
     def admit(
-        self,
-        batch: Batch,
-        now_ms: int | None = None,
-        skew_ms: int = LIVE_SKEW_MS,
-        until_ms: int = _NEVER,
-        start: int = 0,
-    ) -> tuple[Batch, int]:
-        """The records to pass on, and the row after the last one taken.
-
-        It takes all the rows from `start` on, unless time reaches `until_ms` first.
-        """
-        if batch.times is None:
-            return batch.slice(start, len(batch)), len(batch)
-        horizon = _NEVER if now_ms is None else now_ms + skew_ms
-        passed, row = [], start
-        while row < len(batch) and (
-            self.time_ms is None or self.time_ms < until_ms or row == start
-        ):
-            stop = row
-            if self.time_ms is not None and self.held is None:
-                stop, self.time_ms = _follow(
-                    batch.times, row, self.time_ms, self.window_ms, horizon, until_ms
-                )
-            if stop > row:
-                passed.append(batch.slice(row, stop))
-            else:
-                stop = row + 1
-                passed += self._judge(batch.slice(row, stop), horizon, now_ms)
-            row = stop
-        return (Batch.concat(passed) if passed else Batch.of([])), row
+        self, batch: Batch, now_ms: int | None = None, skew_ms: int = LIVE_SKEW_MS
+    ) -> Iterator[tuple[Batch, int]]:
+        """Each run, and how many of the batch's records have been passed on or held by then."""
+        self._now_ms = now_ms
+        if now_ms is not None:
+            batch = _marked(batch, np.flatnonzero(_times(batch) > now_ms + skew_ms), _AHEAD)
+        times, row = _times(batch), 0
+        while len(self.held):
+            run = self._run(self.held, np.append(_times(self.held), times[:MOST_HELD]), 0)
+            if not len(run):
+                break
+            self.held = self.held.slice(len(run), len(self.held))
+            yield run, 0
+        while row < len(batch) and not len(self.held) and len(run := self._run(batch, times, row)):
+            row += len(run)
+            yield run, row
+        if row < len(batch):
+            # Packing lets go of the names that only the rest of the batch uses.
+            rest = Batch.unpack(batch.slice(row, len(batch)).pack())
+            self.held = Batch.concat([self.held, rest]) if len(self.held) else rest
+            yield _NOTHING, len(batch)
 
     def advance(self, time_ms: int) -> None:
         """Move on without a basket, as when a live feed is silent."""
-        self.time_ms = time_ms if self.time_ms is None else max(self.time_ms, time_ms)
+        self.time_ms = max(self.time_ms, time_ms)
 
-    def flush(self) -> Batch:
-        """The end of the input confirms what is held."""
-        held, self.held = self.held, None
-        if held is None:
-            return Batch.of([])
-        self.advance(_first_time(held))
+    def reach(self) -> int:
+        """How far the end of the input would take time."""
+        return reach(self._shape, self.pace, self.time_ms, self.held_times)
+
+    def settle(self, reach_ms: int, is_end: bool = False) -> Iterator[Batch]:
+        """No more votes are coming: follow the held baskets up to that time.
+
+        Those beyond it stay held, or at the end of the input are rejected.
+        """
+        self._now_ms = None
+        while len(self.held):
+            times = _times(self.held)
+            if not len(run := self._run(self.held, times, 0)):
+                if not is_end and min(self.held_times) > reach_ms:
+                    return
+                run = self._decided(self.held, 0, self._last_word(times, reach_ms, is_end))
+            self.held = self.held.slice(len(run), len(self.held))
+            yield run
+
+    def release(self) -> Batch:
+        """Give up what is held, to wait in its blocks."""
+        held, self.held = self.held, _NOTHING
         return held
 
-    def _judge(self, record: Batch, horizon: int, now_ms: int | None) -> list[Batch]:
-        """Deal with one record that does not simply follow on. Returns those now decided."""
-        time = _first_time(record)
-        if time == NO_TIME:
-            return [record]
-        if time > horizon:
-            return [_marked(record, _AHEAD)]
-        decided = []
-        if self.held is not None:
-            jump = _first_time(self.held)
-            near = time >= jump - self.window_ms
-            if near and (self.time_ms is None or 2 * time > self.time_ms + jump):
-                decided = [self.flush()]
-            elif self.time_ms is None and len(self.held) == 1:
-                # The first two baskets disagree, so the third will say which is wrong.
-                self.held = Batch.concat([self.held, record])
-                return []
-            elif self.time_ms is not None and jump <= self.time_ms + self.window_ms:
-                decided = [self.flush()]  # Time has caught up with it meanwhile.
-            else:
-                wrong, others = self.held.slice(0, 1), self.held.slice(1, len(self.held))
-                self.held = others if len(others) else None
-                return [_marked(wrong, _UNCONFIRMED), *self._judge(record, horizon, now_ms)]
-        if self.time_ms is None:
-            follows = now_ms is not None and time >= now_ms - self.window_ms
+    def finish(self, waiting_ms: Sequence[int]) -> None:
+        """The input has ended: move on through the blocks with early baskets, given by start."""
+        if self.pace.early > self.pace.records:  # The feed is in reverse order.
+            self.advance(max(waiting_ms, default=NO_TIME))
+        for start in waiting_ms:
+            self.advance(reach(self._shape, self.pace, self.time_ms, [start]))
+
+    def _run(self, batch: Batch, times: Ints, row: int) -> Batch:
+        """The next run from that row on, which is empty if it starts with an undecided jump.
+
+        `times` may go on past the batch.
+        """
+        before, stop = self.time_ms, row
+        if before == NO_TIME:
+            while stop < len(batch) and times[stop] == NO_TIME:
+                stop += 1
         else:
-            follows = time <= self.time_ms + self.window_ms
-        if not follows:
-            self.held = record
-            return decided
-        self.advance(time)
-        return [*decided, record]
+            if before >= self._edges[0]:
+                block = self._calendar.block(before)
+                self._edges = self._calendar.start(block + 1), self._calendar.start(block + 2)
+            step = self._shape.window.size // 2 if self._shape.blocks == 1 else 1 << 60
+            stop, self.time_ms = _follow(times[: len(batch)], row, before, step, *self._edges)
+            self.pace.records += stop - row
+            if self.time_ms > before and self._now_ms is not None:
+                self.pace.is_live = self._is_now(self.time_ms)
+        if stop > row:
+            return batch.slice(row, stop)
+        verdict = self._verdict(times[row : row + 1 + MOST_HELD].tolist())
+        return _NOTHING if verdict is None else self._decided(batch, row, verdict)
+
+    def _verdict(self, times: list[int]) -> Verdict | None:
+        """On the jump to the first of these times, or None if that takes more of them."""
+        jump, pace, trusted_ms = times[0], self.pace, NO_TIME
+        if self.time_ms == NO_TIME:
+            # History can begin with a basket dated today, and waiting delays no slide.
+            pace.is_live |= self._is_now(jump)
+            trusted_ms = self._calendar.start(self._calendar.block(jump) + 1)
+        elif pace.is_live and self._is_now(jump):
+            return Verdict.FOLLOW
+        vote = Vote(self._shape, self.time_ms, jump)
+        for time in times[1:]:
+            vote.cast(time)
+            if vote.is_decided or (pace.is_live and time >= trusted_ms and self._is_now(time)):
+                return vote.verdict
+        return Verdict.EARLY if len(times) > MOST_HELD else None
+
+    def _last_word(self, times: Ints, reach_ms: int, is_end: bool) -> Verdict:
+        vote = Vote(self._shape, self.time_ms, int(times[0]))
+        for time in times[1:].tolist():
+            vote.cast(time)
+        if len(vote.noes) > vote.ayes + bool(vote.ayes):
+            return vote.verdict if is_end or len(vote.noes) > 1 else Verdict.EARLY
+        if times[0] <= reach_ms:
+            return Verdict.FOLLOW
+        return Verdict.REJECT if is_end else Verdict.EARLY
+
+    def _decided(self, batch: Batch, row: int, verdict: Verdict) -> Batch:
+        record, pace = batch.slice(row, row + 1), self.pace
+        if verdict is Verdict.FOLLOW:
+            time = int(_times(record)[0])
+            pace.follow(self.time_ms, time)
+            self.time_ms = time
+            return record
+        pace.is_live &= self.time_ms != NO_TIME
+        pace.early += verdict is Verdict.EARLY
+        return record if verdict is Verdict.EARLY else _marked(record, np.arange(1), _UNCONFIRMED)
+
+    def _is_now(self, time_ms: int) -> bool:
+        return self._now_ms is not None and abs(time_ms - self._now_ms) <= LIVE_SKEW_MS
 
 
-def _first_time(batch: Batch) -> int:
-    assert batch.times is not None
-    return int(batch.times[0])
+def _times(batch: Batch) -> Ints:
+    """The times that can move a clock, which those of rejected records cannot."""
+    if batch.times is None:
+        return np.full(len(batch), NO_TIME)
+    if batch.faults is None:
+        return batch.times
+    return np.where(batch.faults.astype(bool), NO_TIME, batch.times)
 
 
-def _marked(record: Batch, fault: Fault) -> Batch:
-    return replace(record, faults=objects([fault]))
+def _marked(batch: Batch, rows: Ints, fault: Fault) -> Batch:
+    if not len(rows):
+        return batch
+    faults = np.full(len(batch), None) if batch.faults is None else batch.faults.copy()
+    faults[rows] = objects([fault])
+    return replace(batch, faults=faults)
 
 
 @kernel
-def _follow(
-    times: Ints, row: int, time: int, window: int, horizon: int, until: int
-) -> tuple[int, int]:
-    """The end of the run of ordinary times that starts at `row`, and the time after it."""
-    while row < len(times) and times[row] <= min(time + window, horizon):
+def _follow(times: Ints, row: int, time: int, step: int, edge: int, limit: int) -> tuple[int, int]:
+    """The end of the run of ordinary times that starts at `row`, and the time after it.
+
+    In a window of one block, any slide makes the present late, so a long `step` is a jump too.
+    """
+    while row < len(times) and times[row] < limit:
+        if times[row] >= edge:
+            return (row + 1, times[row]) if times[row] <= time + step else (row, time)
         time = max(time, times[row])
         row += 1
-        if time >= until:
-            break
     return row, time

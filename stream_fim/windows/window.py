@@ -81,6 +81,15 @@ class Window:
         """How many more baskets the open block of a count window takes."""
         return self._shape.slide.size - self._waiting_baskets
 
+    @property
+    def newest(self) -> int | None:
+        """The newest block with baskets, in the window or waiting."""
+        return max([*self._blocks[-1:], *self._waiting], default=None)
+
+    @property
+    def waiting_blocks(self) -> list[int]:
+        return sorted(self._waiting)
+
     def take(self, batch: Batch) -> Accepted:
         """Put records in their blocks. A count window stops at the one that fills its block."""
         oldest = NO_BLOCK + 1 if self.open is None else self.open - self._shape.blocks + 1

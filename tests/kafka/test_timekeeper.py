@@ -1,7 +1,9 @@
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.kafka.timekeeper import PATIENCE_MS, Position, Timekeeper
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.windows.jumps import Pace
 
-WINDOW_MS = 600_000
+DAY_MS = 86_400_000
 
 
 def read_to(offset, time_ms, **fields):
@@ -9,7 +11,7 @@ def read_to(offset, time_ms, **fields):
 
 
 def keeper(*positions):
-    keeper = Timekeeper(WINDOW_MS, len(positions))
+    keeper = Timekeeper(StreamSettings(window="10m", slide="1m").shape(True), len(positions))
     keeper.positions.update(enumerate(positions))
     return keeper
 
@@ -73,10 +75,29 @@ def test_the_wall_clock_moves_neither_history_nor_a_backlog():
     assert wait(keeper(read_to(5, 900, lead_ms=0)), 6, since=10**9) == 900
 
 
-def test_other_partitions_confirm_a_held_basket_only_if_they_are_near_it():
-    near = keeper(read_to(5, 900), Position(1, held_ms=900 + WINDOW_MS))
-    far = keeper(read_to(5, 900), Position(1, held_ms=901 + WINDOW_MS))
-    assert near.outlook(1).confirms
-    assert wait(near, 5, 1) == NO_TIME
-    assert not far.outlook(1).confirms
-    assert wait(far, 5, 1) == 900
+def holding(*times):
+    return read_to(5, 900, held_times=times, pace=Pace(first_ms=-DAY_MS, records=1000))
+
+
+def test_the_feed_bears_out_a_silent_partitions_basket_and_time_does_not_pass_it():
+    time = keeper(read_to(5, 2 * DAY_MS), holding(DAY_MS))
+    assert not time.outlook(1).confirms
+    assert wait(time, 5, 5) == DAY_MS
+    assert time.outlook(1).reach_ms == 2 * DAY_MS
+
+
+def test_a_few_wrong_dates_on_different_partitions_do_not_bear_each_other_out():
+    time = keeper(*(holding(DAY_MS, DAY_MS) for _ in range(3)))
+    assert wait(time, 5, 5, 5) == 900
+    assert not any(time.outlook(partition).confirms for partition in range(3))
+
+
+def test_a_real_gap_is_followed_though_no_partition_alone_can_tell():
+    time = keeper(*(holding(*range(DAY_MS, DAY_MS + 4)) for _ in range(3)))
+    wait(time, 5, 5, 5)
+    assert time.outlook(0).reach_ms == DAY_MS + 3
+
+
+def test_a_partition_with_only_kafka_timestamps_does_not_lead_history():
+    time = keeper(read_to(5, 900, is_history=True), read_to(5, 10**9, lead_ms=0))
+    assert wait(time, 5, 5, since=10**9) == 900
