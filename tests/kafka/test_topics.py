@@ -1,5 +1,6 @@
 """The topics' settings, replicas and rights, on clusters that are not as the worker would like."""
 
+import random
 import re
 import subprocess
 from contextlib import closing
@@ -26,8 +27,9 @@ from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.topic_settings import SETTINGS
 from stream_fim.kafka.topics import Topics
 from tests import needs
-from tests.kafka import rig
+from tests.kafka import feeds, rig
 from tests.kafka.test_operating import BASKETS, FLAGS, refusal
+from tests.kafka.verifier import assert_exact
 
 POLICY = """
 import org.apache.kafka.common.errors.PolicyViolationException;
@@ -124,6 +126,21 @@ def test_the_right_to_delete_mined_baskets_is_named_when_it_is_missing(cluster, 
     assert told in refusal(worker, 1)
     restarted = start(*FLAGS, **cluster.login(kafka, without=["DELETE"]))
     assert told in refusal(restarted, 1) and "Started" not in restarted.log
+
+
+def test_topics_with_the_default_message_size_take_a_backlog(kafka, start, verify):
+    unsized = {
+        suffix: {key: value for key, value in settings.items() if key != "max.message.bytes"}
+        for suffix, settings in SETTINGS.items()
+    }
+    make(kafka, **unsized)
+    rig.create_input(kafka, 1)
+    rng = random.Random(0)  # Names that no codec makes small, so that messages are as large.
+    baskets = [[*basket, rng.randbytes(200).hex()] for basket in feeds.baskets(20_000)]
+    rig.send_quickly(kafka, baskets, codec="gzip")
+    worker = start("--window", 10_000, "--slide", 10_000, *feeds.EXACT)
+    known = [basket[:-1] for basket in baskets[10_000:]]
+    assert_exact(verify(worker).window(seq=2), known, min_count=5)
 
 
 def test_a_broker_without_topic_ids_is_told_the_version_that_is_needed(kafka, monkeypatch):
