@@ -43,7 +43,7 @@ class ScopeSet:
         return [self.by_name[name] for name in sorted(self.by_name)]
 
     def take(self, batch: Batch, name: str) -> Iterator[Step]:
-        if name == ALL or not self._shape.timed:
+        if name == ALL or not self._shape.timed or self._are_all_due(batch, name):
             yield from self._give(batch, name)
             return
         times = np.full(len(batch), NO_TIME) if batch.times is None else batch.times
@@ -81,6 +81,14 @@ class ScopeSet:
     def clear(self) -> None:
         for name in list(self.by_name):
             self._free(name)
+
+    def _are_all_due(self, batch: Batch, name: str) -> bool:
+        """The usual case, which needs no basket's block."""
+        if self.open_block is None or batch.times is None or not len(batch):
+            return False
+        start, first = self.calendar.start, self.open_block - self._shape.blocks + 1
+        times: list[int] = batch.times.tolist()
+        return start(first) <= min(times) and max(times) < start(self._last_block_for(name) + 1)
 
     def _last_block_for(self, name: str) -> int:
         """The last block that the scope can take now: by any later one it may have been freed."""
