@@ -108,6 +108,24 @@ def test_no_event_depends_on_forgetting_numbering_batches_or_restarts(seed, give
         assert run(baskets, **given) == events
 
 
+def test_a_merged_range_that_takes_a_forgotten_number_is_counted():
+    def aged(item, *ages):
+        return [Basket([item], attributes={"age": age, "income": 1}) for age in ages]
+
+    given = {"bins": ["age=30,50", "income=2"], "grid": "age,income", "min_confidence": 0.9}
+    miner, usual = (
+        Miner(window=16, slide=1, min_count=2, **given),
+        aged("jam", 20) + aged("tea", 40),
+    )
+    miner.add(usual * 20 + aged("ham", 60, 60))
+    catalogue = miner.scopes["all"].catalogue
+    number = catalogue.find("ham")
+    miner.add(usual * 12 + aged("jam", *[20, 40] * 8))
+    assert catalogue.find("age=(-inf,50)") == number
+    rules = miner.rules().select("antecedent", "consequent", "count", "antecedent_count").rows()
+    assert (["age=(-inf,50)", "income=(-inf,2)"], ["jam"], 16, 16) in rules
+
+
 def test_the_products_and_categories_that_have_left_are_freed():
     table = [["sku", "aisle", "floor"]] + [[f"p{n}", f"a{n}", f"f{n}"] for n in range(600)]
     miner = Miner(window=4, slide=1, min_count=1, taxonomy=table)

@@ -92,14 +92,14 @@ class Dimensions:
             above = self._above[kept]
             kept[above[above != _NONE]] = True
         self._made = {label: item for label, item in self._made.items() if kept[item]}
-        if self.kinship is not UNRELATED:
+        if self.kinship is not UNRELATED or self._settings.axes:
             self._forgotten.append(np.flatnonzero(~kept))
         self._known &= kept
         self._above[~kept], self._levels[~kept] = _NONE, PRODUCT
         self._catalogue.keep(kept)
 
     def take_forgotten(self) -> list[Ints]:
-        """The numbers whose `kinship` has stopped holding since this was last called."""
+        """The numbers freed since the last call, if a taxonomy or a grid tells items apart."""
         forgotten, self._forgotten = self._forgotten, []
         return forgotten
 

@@ -80,7 +80,7 @@ class Engine:
         new = blocks.admit(entering, first_recent)
         entered = sum(change.paths.size for change in new)
         expired = sum(change.paths.size for change in left if change.sign)
-        afresh = self._has_forgotten_kin() or self._is_cluttered()
+        afresh = self._holds_forgotten() or self._is_cluttered()
         afresh |= 2 * (entered + expired) > before + entered - expired
         with nullcontext() if afresh else self._pushing(left + new):
             for block, change in zip(entering, new, strict=False):
@@ -148,10 +148,11 @@ class Engine:
         ranks = np.flatnonzero(counts)
         return self._blocks.ranking.items[ranks], counts[ranks]
 
-    def _has_forgotten_kin(self) -> bool:
-        """Whether the lattice holds a number whose item, and so whose kinship, was forgotten.
+    def _holds_forgotten(self) -> bool:
+        """Whether the lattice holds a freed number that might not suit the next item to take it.
 
-        Its counts are all 0, and suit any item that takes the number. Its `BARRED` marks do not.
+        Its counts are all 0, which suits any plain item. But its `BARRED` marks are the old
+        item's, and a merged range, which is in no basket, would keep those counts.
         """
         forgotten = self._dimensions.take_forgotten() if self._dimensions else []
         return any(np.isin(self.table.itemsets.values, items).any() for items in forgotten)
