@@ -43,7 +43,7 @@ def timed(case: str, batch: Batch, **settings: object) -> Comparison:
         inside = batch.slice(*times.searchsorted(edges).tolist())
         baskets = [[inside.names[code] for code in row] for row in inside.items.tolist() if row]
         windows.append(([list(set(basket)) for basket in baskets], event.min_count))
-    return Comparison(case, ours, *fastest(windows, miner.settings.length_cap))
+    return Comparison(case, ours, *fastest(windows, miner.settings.max_length))
 
 
 def trading_days(size: int, days: int) -> Batch:

@@ -39,8 +39,8 @@ class Findings:
         """Follow a slide of the engine. Returns the threshold if it is over budget, or else 0."""
         settings, engine = self._settings, self._engine
         wanted = settings.threshold(engine.table.baskets)
-        finder = self._selector if "rules" in settings.outputs else None
-        self.model = fit(engine, finder, wanted, was_raised, settings.budget)
+        finder = self._selector if "rules" in settings.emit else None
+        self.model = fit(engine, finder, wanted, was_raised, settings.max_patterns)
         self.itemsets = self._selector.itemsets(engine.table, self.model.itemsets)
         self._rules = self._recommender = None
         if finder is not None:
@@ -49,7 +49,7 @@ class Findings:
         if raised and not was_raised:
             _log.warning(
                 "Scope %r is over max_patterns %d, so its min_count is %d instead of %d for now.",
-                *(self._scope, settings.budget, raised, wanted),
+                *(self._scope, settings.max_patterns, raised, wanted),
             )
         elif was_raised and not raised:
             _log.info("Scope %r is within max_patterns again.", self._scope)
@@ -58,7 +58,7 @@ class Findings:
     def rules(self) -> Shown:
         """Those that the settings ask to see, found now if they are not emitted."""
         if self._rules is None:
-            table, budget = self._engine.table, self._settings.budget
+            table, budget = self._engine.table, self._settings.max_patterns
             self._rules = self._shown(*self._selector.find(table, self.model.threshold, budget))
         return self._rules
 
@@ -70,7 +70,7 @@ class Findings:
         if self._recommender is None:
             self._recommender = self._index()
         names = list(basket)
-        if self._settings.categories:
+        if self._settings.taxonomy:
             names += chain(*map(self._catalogue.dimensions.categories_of, names))
         return self._recommender.recommend(list(map(self._catalogue.find, names)), limit)
 

@@ -38,13 +38,13 @@ def rule_frame(
     alphabet = Alphabet(table.itemsets, catalogue)
 
     def frame_of(rules: SomeRules) -> pl.DataFrame:
-        rules = best_first(table, rules, settings.ranking, catalogue)
+        rules = best_first(table, rules, settings.sort_by, catalogue)
         counts = rules.counts(table)
         sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
         frame = pl.DataFrame(
             {side: _lists(alphabet, rows) for side, rows in sides.items()}
             | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
-            | measured(settings.carried, counts)
+            | measured(settings.measures, counts)
         )
         if settings.negative or settings.substitutes:
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))

@@ -11,10 +11,12 @@ from stream_fim.baskets.objects import batch_of, items_of
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.types import Event
+from stream_fim.files.products import with_tables
 from stream_fim.guard import Guard
 from stream_fim.rules.recommend import Recommendation
 from stream_fim.scope import Scope
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.settings.values import check_keywords
 from stream_fim.stream import Stream
 
 if TYPE_CHECKING:
@@ -34,7 +36,9 @@ class Miner(Stream):
     """
 
     def __init__(self, settings: StreamSettings | None = None, /, **keywords: Any) -> None:
-        super().__init__(settings, **keywords)
+        check_keywords(keywords, StreamSettings)
+        settings = settings.replace(**keywords) if settings else StreamSettings(**keywords)
+        super().__init__(with_tables(settings))
         self._guard = Guard()
         self._unfinished: deque[Iterator[list[Event]]] = deque()
         self._unreturned: list[Event] = []

@@ -59,7 +59,7 @@ class Scope:
         self.state = ScopeState()
         self.catalogue = Catalogue(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
-        self.engine = Engine(settings.length_cap, self.catalogue.dimensions)
+        self.engine = Engine(settings.max_length, self.catalogue.dimensions)
         self.found = Findings(name, settings, self.engine, self.catalogue)
         self._settings = settings
         self._shape = shape
@@ -140,7 +140,7 @@ class Scope:
             baskets=self.engine.table.baskets,
             min_count=self.found.model.threshold,
             over_budget=self.state.raised > 0,
-            max_length=self._settings.length_cap,
+            max_length=self._settings.max_length,
             itemsets=len(self.found.itemsets),
             rules=self.found.emitted_rules.size,
             events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
@@ -166,10 +166,10 @@ class Scope:
         return self._slide(self.window.closed)
 
     def _slide(self, block: int, last: bool = False) -> list[Event]:
-        state, outputs = self.state, self._settings.outputs
+        state, outputs = self.state, self._settings.emit
         self._mine(change := self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
-        state.measures, stamp = self._settings.carried, self._stamp()
+        state.measures, stamp = self._settings.measures, self._stamp()
         events = self._publisher.publish(*self._emitted(), stamp)
         events += self.alerts.slide(block, self.found.model, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
@@ -188,7 +188,7 @@ class Scope:
         self.state.raised = self.found.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:
-        shown = None if "itemsets" in self._settings.outputs else 0
+        shown = None if "itemsets" in self._settings.emit else 0
         return self.found.itemsets[:shown], self.found.emitted_rules
 
     def _stamp(self) -> Stamp:

@@ -31,7 +31,7 @@ class ScopeSet:
         self, settings: StreamSettings, shape: Shape, account: Account, journal: Journal
     ) -> None:
         self.by_name: dict[str, Scope] = {}
-        self.calendar = Calendar(shape.slide.size, settings.zone)
+        self.calendar = Calendar(shape.slide.size, settings.timezone)
         self.open_block: int | None = None
         self.origin: int | None = None
         """The stream's first block, or an earlier one if a freed scope had extra slides."""

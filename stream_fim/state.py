@@ -64,13 +64,13 @@ class MinerState(_Versioned):
 
 
 def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
-    basis = Calendar(shape.slide.size, settings.zone).basis if shape.timed else "UTC"
+    basis = Calendar(shape.slide.size, settings.timezone).basis if shape.timed else "UTC"
     return {
         "slide": str(shape.slide),
         "scope": settings.scope or "none",
         "case_sensitive": "on" if settings.case_sensitive else "off",
         "attributes": ",".join(sorted(settings.binnings)) or "none",
-        "timezone": settings.zone.key if {HOUR, WEEKDAY} & settings.binnings.keys() else basis,
+        "timezone": settings.timezone.key if {HOUR, WEEKDAY} & settings.binnings.keys() else basis,
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from operator import iconcat
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -18,7 +18,6 @@ from stream_fim.scope import Scope, Step
 from stream_fim.scope_set import ScopeSet
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
-from stream_fim.settings.values import check_keywords
 from stream_fim.state import FORMAT, SETTINGS_KEY, STATE_KEY, MinerState, fixed_settings, load_state
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
@@ -35,9 +34,8 @@ class _Time(msgspec.Struct):
 class Stream:
     """The part of `Miner` for doors that store state, or that merge several sources."""
 
-    def __init__(self, settings: StreamSettings | None = None, /, **keywords: Any) -> None:
-        check_keywords(keywords, StreamSettings)
-        self.settings = replace(settings, **keywords) if settings else StreamSettings(**keywords)
+    def __init__(self, settings: StreamSettings) -> None:
+        self.settings = settings
         self.shape: Shape | None = None
         """None until the first basket, if the settings leave the kind of window to the feed."""
         self.scopes: dict[str, Scope] = {}
@@ -158,7 +156,7 @@ class Stream:
             if self._clock is not None:
                 self._journal.put(_TIME_KEY, _Time(self._clock.pace, self._set.origin))
             if not self._settings_saved:
-                self._journal.put(SETTINGS_KEY, self.settings.given)
+                self._journal.put(SETTINGS_KEY, self.settings.stored)
                 self._settings_saved = True
         return self._journal.drain(own)
 
@@ -203,7 +201,7 @@ class Stream:
 
     def _passing_scope(self, account: Account) -> Scope:
         shape = self.settings.shape(has_times=False)
-        calendar = Calendar(shape.slide.size, self.settings.zone)
+        calendar = Calendar(shape.slide.size, self.settings.timezone)
         return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
 
     def _in_order(self) -> list[Scope]:

@@ -61,15 +61,15 @@ class Watch:
         self._every = max(shape.recent // _LOOKS[shape.timed], 1)
         self._looks: tuple[int | None, int | None] = None, None
         """Which run of `_every` blocks the last slide but one ended in, and the last."""
-        self._rate = settings.false_discoveries / min(shape.recent / self._every, _MOST_LOOKS)
+        self._rate = settings.alert_fdr / min(shape.recent / self._every, _MOST_LOOKS)
         self._ledger = Ledger(journal)
         self._counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
-        self._risers = Risers(engine, settings.length_cap, settings.budget)
+        self._risers = Risers(engine, settings.max_length, settings.max_patterns)
         self._reporter = Reporter(shape, calendar, catalogue.descriptions)
 
     def first_recent(self, newest: int | None) -> int | None:
         """For `Engine.slide`, which need not count the recent stretch if there are no alerts."""
-        if newest is None or "alerts" not in self._settings.outputs:
+        if newest is None or "alerts" not in self._settings.emit:
             return None
         return newest - self._shape.recent + 1
 
@@ -92,13 +92,15 @@ class Watch:
     def slide(self, newest: int, model: Model, stamp: Stamp) -> list[Event]:
         """The alerts that end, and then those that begin, now that block `newest` has closed."""
         table, due = self._engine.table, self._looks[0] != self._looks[1]
-        if "alerts" not in self._settings.outputs or (table.baskets and not due):
+        if "alerts" not in self._settings.emit or (table.baskets and not due):
             return []
         self._ledger.forget(newest - self._shape.blocks + 1)
         screen = None
         if 0 < 2 * int(table.recent[0]) <= table.baskets:
             products = self._catalogue.products if self._settings.prefixes else None
-            screen = Screen(table, model.itemsets, products, self._settings.least_ratio, self._rate)
+            screen = Screen(
+                table, model.itemsets, products, (1 + self._settings.min_shift), self._rate
+            )
         history = self._history(newest) if self._ledger.open else None
         events = self._settle(history, stamp) if history else []
         if screen is not None:
@@ -107,13 +109,15 @@ class Watch:
 
     def _history(self, newest: int) -> History:
         self._counts.rows([])
-        strata = strata_of(self._counts.blocks, self._shape, self._calendar, self._settings.zone)
+        strata = strata_of(
+            self._counts.blocks, self._shape, self._calendar, self._settings.timezone
+        )
         return History(self._counts, strata, range(newest - self._shape.recent + 1, newest + 1))
 
     def _settle(self, history: History, stamp: Stamp) -> list[Event]:
         # A shift that fills half the window, besides the recent stretch, has become the baseline.
         oldest = history.newest + 1 - self._shape.recent - self._shape.blocks // 2
-        alerts, least = list(self._ledger.open.values()), self._settings.least_ratio
+        alerts, least = list(self._ledger.open.values()), (1 + self._settings.min_shift)
         events: list[Event] = []
         for alert, outcome in ended(history, self._ledger, alerts, least, oldest):
             events.append(self._reporter.settled(alert.event, alert.began, outcome, history, stamp))

@@ -25,7 +25,7 @@ def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue)
     settings, columns = catalogue.settings, []
     texts: list[str] = []
     for name in settings.binnings:
-        values = _values(name, batch, rows, sizes, settings.zone)
+        values = _values(name, batch, rows, sizes, settings.timezone)
         places = {value: place for place, value in enumerate(dict.fromkeys(values), len(texts))}
         texts += [(text := _text(value)) and f"{name}={text}" for value in places]
         columns.append(np.fromiter(map(places.__getitem__, values), np.int32, len(rows)))

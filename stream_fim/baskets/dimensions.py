@@ -44,8 +44,8 @@ class Dimensions:
         self.met_exclusions: set[str] = set()
         """Those of the excluded names, folded, that `mined` has left out of a basket."""
         self._settings, self._catalogue = settings, catalogue
-        self._taxonomy = settings.categories
-        self._excluded = {catalogue.fold(name) for name in settings.excluded}
+        self._taxonomy = settings.taxonomy
+        self._excluded = {catalogue.fold(name) for name in settings.exclude}
         width = max(self._taxonomy.most_above, 1) if self._taxonomy else 1
         self._above: Ints = np.zeros((0, width), np.int32)
         self._codes: Ints = np.zeros(0, np.int32)
@@ -61,10 +61,10 @@ class Dimensions:
     @property
     def kinship(self) -> Kinship:
         settings = self._settings
-        if self._taxonomy is None and not settings.one_product:
+        if self._taxonomy is None and settings.dimensions != "inter":
             return UNRELATED
         arrays = self.levels, self._above, self._codes, self._nested
-        return Kinship(*arrays, settings.within_levels, settings.one_product)
+        return Kinship(*arrays, settings.levels == "within", settings.dimensions == "inter")
 
     @property
     def levels(self) -> Ints:
@@ -92,7 +92,7 @@ class Dimensions:
             above = self._above[kept]
             kept[above[above != _NONE]] = True
         self._made = {label: item for label, item in self._made.items() if kept[item]}
-        if self.kinship is not UNRELATED or self._settings.axes:
+        if self.kinship is not UNRELATED or self._settings.grid:
             self._forgotten.append(np.flatnonzero(~kept))
         self._known &= kept
         self._above[~kept], self._levels[~kept] = _NONE, PRODUCT
@@ -161,7 +161,7 @@ class Dimensions:
             if self.unlearned.get(name) == how:
                 self.ranges[name] = Ranges(name, edges)
                 del self.unlearned[name]
-        for name in self.ranges.keys() & self._settings.axes:  # They may have been published.
+        for name in self.ranges.keys() & self._settings.grid:  # They may have been published.
             for last in range(self.ranges[name].size):
                 for first in range(last):
                     self.span(name, first, last)

@@ -35,7 +35,7 @@ def batch_of(baskets: Iterable[Any], settings: StreamSettings | None = None) -> 
     """
     if settings is None:
         return read_objects(baskets)
-    return read_objects(baskets, None, settings.zone, settings.fields, settings.case_sensitive)
+    return read_objects(baskets, None, settings.timezone, settings.fields, settings.case_sensitive)
 
 
 def items_of(basket: Any) -> list[str]:

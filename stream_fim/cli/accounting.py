@@ -88,7 +88,7 @@ def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[st
 
 def idle_exclusions(catalogue: Catalogue) -> Iterator[str]:
     """A line for each name in --exclude that no basket held, with the likeliest one meant."""
-    for name in catalogue.settings.excluded:
+    for name in catalogue.settings.exclude:
         if (folded := catalogue.fold(name)) in catalogue.dimensions.met_exclusions:
             continue
         items = {catalogue.fold(item): item for item in filter(None, catalogue.names)}

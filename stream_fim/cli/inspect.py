@@ -46,7 +46,7 @@ def inspect(
             raise damaged(store, shard, damage) from None
         miner, (_, stored) = Miner.restore(settings, entries.items()), load_state(entries.items())
         assert miner.shape is not None
-        given = settings.given | {"window": miner.shape.window, "slide": miner.shape.slide}
+        given = settings.stored | {"window": miner.shape.window, "slide": miner.shape.slide}
         if given != told:
             told = given
             tell(f"Settings: {', '.join(f'{name} {_shown(v)}' for name, v in given.items())}.")

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from stream_fim.errors import UsageError
+from stream_fim.files.products import with_tables
 from stream_fim.settings import values
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
@@ -57,7 +58,7 @@ def mine(
     from stream_fim.oneshot.loading import Loader, feed_of
     from stream_fim.oneshot.result import Result
 
-    started, settings = perf_counter(), settings or MineSettings()
+    started, settings = perf_counter(), with_tables(settings or MineSettings())
     asked = values.choices("emit", emit, OUTPUTS)  # A shared file may name a stream's too.
     if asked and not {"itemsets", "rules"} & set(asked):
         raise UsageError("mine can emit itemsets and rules only")
@@ -79,7 +80,7 @@ def mine(
     if thresholds:
         with mining:
             ladder = Advisor(loader.database, loader.catalogue, settings).frame()
-        destination.write_ladder(ladder, settings.budget)
+        destination.write_ladder(ladder, settings.max_patterns)
         return
     result = Result(Answer(loader.database, loader.catalogue, settings, progress), loader.account)
     with mining:

@@ -16,7 +16,7 @@ def sizes(result: Result, asked: Sequence[str], needs_rules: bool) -> dict[str, 
         try:
             result.count_rules()  # First, so that a refusal suggests what fits both.
         except UsageError as error:
-            if needs_rules or result.settings.view == "all":
+            if needs_rules or result.settings.kind == "all":
                 hint = ". --emit itemsets leaves the rules out" * bool(result.efforts and not asked)
                 raise UsageError(f"{error}{hint}") from None
             # Whoever asks for closed or maximal itemsets has already said that all are too many.
@@ -37,9 +37,9 @@ def write_report(result: Result, path: Path, title: str) -> None:
 def summary(result: Result, sizes: Mapping[str, int], seconds: float) -> Iterator[str]:
     settings = result.settings
     yield (
-        f"Settings: min_support {float(settings.support):g}, min_count {settings.count_floor}, "
-        f"min_confidence {float(settings.confidence):g}, "
-        f"max_length {settings.length_cap or 'none'}, kind {settings.view}."
+        f"Settings: min_support {float(settings.min_support):g}, min_count {settings.min_count}, "
+        f"min_confidence {float(settings.min_confidence):g}, "
+        f"max_length {settings.max_length or 'none'}, kind {settings.kind}."
     )
     for name, passes, candidates, taken in result.efforts:
         yield (

@@ -41,7 +41,7 @@ def produce(
     if not files:
         raise UsageError("name the files to send, or - for standard input")
     kafka = kafka or KafkaSettings()
-    zone = values.zone(timezone)
+    zone = values.zone("timezone", timezone)
     feed = read_files(list(files), reading, zone=zone, fields=[EVERY_FIELD], originals=True)
     unreadable, is_timed = 0, False
     with closing(Sender(kafka, values.whole("partitions", partitions, 1))) as sender:

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from stream_fim.cli.options import Format, Mining
+from stream_fim.files.products import with_tables
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.web.settings import WebSettings
@@ -46,11 +47,11 @@ def replay(
     from stream_fim.web.archive import Archive
 
     started = perf_counter()
-    settings = settings or StreamSettings()
+    settings = with_tables(settings or StreamSettings())
     feed = read_files(
         files,
         reading,
-        zone=settings.zone,
+        zone=settings.timezone,
         fields=settings.fields,
         case_sensitive=settings.case_sensitive,
         originals=rejects is not None,

@@ -34,11 +34,11 @@ def _result(miner: Miner) -> Iterator[str]:
     yield from idle_exclusions(miner.scopes[ALL].catalogue)
     yield (
         f"Settings: window {shape.window}, slide {shape.slide}, "
-        f"min_support {float(settings.support):g}, min_count {settings.count_floor}, "
-        f"min_confidence {float(settings.confidence):g}, "
-        f"max_length {settings.length_cap or 'none'}."
+        f"min_support {float(settings.min_support):g}, min_count {settings.min_count}, "
+        f"min_confidence {float(settings.min_confidence):g}, "
+        f"max_length {settings.max_length or 'none'}."
     )
-    has_rules = "rules" in settings.outputs and settings.length_cap != 1
+    has_rules = "rules" in settings.emit and settings.max_length != 1
     names = ["baskets", "itemsets", "rules"][: 2 + has_rules]
     found = ", ".join(counted(getattr(last, name), name) for name in names)
     budget = " (over max_patterns)" if last.over_budget else ""

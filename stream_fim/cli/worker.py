@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from stream_fim.cli.logs import LogFormat, LogLevel, configure_service_logging
 from stream_fim.cli.options import Mining
+from stream_fim.files.products import with_tables
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -40,7 +41,7 @@ def worker(
         run_worker(
             kafka or KafkaSettings(),
             settings or WorkerSettings(),
-            mining or StreamSettings(),
+            with_tables(mining or StreamSettings()),
             reading or ReadSettings(),
         )
     )

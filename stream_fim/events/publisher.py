@@ -35,11 +35,11 @@ class Publisher:
     ) -> None:
         self.labels = Labels(engine.table, catalogue)
         self._engine = engine
-        self._measures = settings.carried
-        self._itemsets = PublishedItemsets(settings.drift)
+        self._measures = settings.measures
+        self._itemsets = PublishedItemsets(settings.tolerance)
         self._itemset_log = PatternLog("itemsets", journal)
         # Positive and negative rules, which can have the same sides, in the order of `Shown`.
-        self._rules = Published(settings.drift), Published(settings.drift)
+        self._rules = Published(settings.tolerance), Published(settings.tolerance)
         self._rule_logs = PatternLog("rules", journal), PatternLog("negatives", journal)
         self._restored: list[Patterns] = []
         """Given rows only when they are next compared, since a rare pattern's row does not last."""
@@ -55,7 +55,7 @@ class Publisher:
                 elif len(published.keys):
                     published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
             self.labels, self._restored = self.labels.carried_to(self._engine.table), []
-        elif self.labels.catalogue.settings.axes:  # Merged ranges are counted only on request.
+        elif self.labels.catalogue.settings.grid:  # Merged ranges are counted only on request.
             self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._engine.rows_of)
         events = self._publish_itemsets(itemsets, stamp)
         for rules in (shown.positive, shown.negative):

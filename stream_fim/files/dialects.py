@@ -42,7 +42,7 @@ def sniff(head: bytes, suffix: str, reading: ReadSettings) -> Dialect:
     comments = len(list(takewhile(comment.match, lines)))
     lines[:comments] = [""] * comments
     separators = (
-        [reading.separator] if reading.separator else separators_in(lines[comments:], suffix)
+        [reading.delimiter] if reading.delimiter else separators_in(lines[comments:], suffix)
     )
     samples = {separator: list(split_rows(lines, separator)) for separator in separators}
     for separator, rows in samples.items():

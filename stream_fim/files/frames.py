@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -68,7 +67,7 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
     lists = [name for name, kind in zip(header, head.dtypes, strict=True) if kind.is_nested()]
     known = {*recognise(tuple(set(header) - set(lists))), *reading.columns}
     if len(lists) == 1 and "item" not in known:
-        reading = replace(reading, item_column=lists[0])
+        reading = reading.replace(item_column=lists[0])
     rows = _texts(head)
     if plan := plan_for(header, rows, reading):
         return Sheet(plan, cells)

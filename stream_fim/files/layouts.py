@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain, islice, pairwise, zip_longest
 from statistics import median_high
 from typing import NamedTuple
@@ -42,7 +41,7 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
     if not found and len(filled) == 1 and not reading.layout:
         # A lone row that starts with the receipt's column is the header of a day with no sales.
         header = header_of(rows[filled[0]])
-        plan = plan_for(header, [], replace(reading, layout="onehot"))
+        plan = plan_for(header, [], reading.replace(layout="onehot"))
         if plan and header[0] in plan.taken:
             return Found(plan, filled[0] + 1)
     return max(found, key=lambda each: len(each.plan.roles) + (each.skipped > full), default=None)
@@ -98,7 +97,7 @@ def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
     width = sorted(map(len, body))[len(body) // 2]
     if "item" not in reading.columns:  # The items start after the last column given.
         width = max(map(int, taken_by(reading.columns))) + 1
-        reading = replace(reading, layout=reading.layout or "baskets")
+        reading = reading.replace(layout=reading.layout or "baskets")
     plan = plan_for(header_of([""] * width), body, reading)
     return Found(plan, 0) if plan else None
 

@@ -162,7 +162,7 @@ def read(
     2
     """
     values.check_keywords(reading, ReadSettings)
-    zone, names = values.zone(timezone), values.words(fields)
+    zone, names = values.zone("timezone", timezone), values.words(fields)
     feed = read_files(
         inputs, ReadSettings(**reading), zone=zone, fields=names, case_sensitive=case_sensitive
     )
@@ -173,7 +173,7 @@ def read_frame(frame: Any, settings: StreamSettings) -> Batch:
     """A frame given straight to `Miner.add`."""
     return read(
         frame,
-        timezone=str(settings.zone),
+        timezone=str(settings.timezone),
         fields=settings.fields,
         case_sensitive=settings.case_sensitive,
     )

@@ -109,7 +109,7 @@ class Meter:
             "threshold_baskets": max((scope.found.model.threshold for scope in scopes), default=0),
         }
         if miner.shape is not None and miner.time_ms is not None:
-            calendar = Calendar(miner.shape.slide.size, miner.settings.zone)
+            calendar = Calendar(miner.shape.slide.size, miner.settings.timezone)
             self._due_s = calendar.start(calendar.block(miner.time_ms) + 1) / 1000
 
     def figures(self) -> dict[str, float]:

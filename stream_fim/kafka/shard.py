@@ -4,7 +4,6 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -96,7 +95,7 @@ class Shard(Task):
     async def _load_copy(self) -> dict[bytes, bytes]:
         settings, entries = self.context.mining, self._changelog.entries()
         if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
-            settings = replace(settings, window=str(settings.shape(has_times=True).window))
+            settings = settings.replace(window=str(settings.shape(has_times=True).window))
         self.miner = await self.compute(Miner.restore, settings, entries.items())
         try:
             if entries:

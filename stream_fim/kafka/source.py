@@ -45,11 +45,14 @@ class Source:
         """The start of the first block that no mark has reached."""
         self.has_baskets = position.has_baskets
         self._mining = mining
-        self._zone, self._fields = mining.zone if mining.timezone else None, mining.fields
+        self._zone, self._fields = (
+            mining.timezone if "timezone" in mining.given else None,
+            mining.fields,
+        )
         self._decoder = MessageDecoder(reading, self._zone, self._fields, mining.case_sensitive)
         self._can_scan = scanner.can_scan(reading, self._fields)
         self._shape = mining.shape(has_times=True)
-        self._calendar = Calendar(self._shape.slide.size, mining.zone)
+        self._calendar = Calendar(self._shape.slide.size, mining.timezone)
         self._clock = Clock(self._shape, self._calendar)
         self._clock.restore(position.time_ms, position.held, copy(position.pace))
         self._newest_ms, self._lead_ms = position.newest_ms, position.lead_ms

@@ -1,7 +1,6 @@
 """Help in choosing thresholds: what each support would give, and what would fit the budget."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -48,7 +47,7 @@ class Advisor:
         """From the highest support that gives anything down to the first that gives too much."""
         settings, baskets, last = self._settings, self._database.baskets, 0
         for support in _SUPPORTS:
-            count = max(settings.count_floor, -(-support * baskets // 1))
+            count = max(settings.min_count, -(-support * baskets // 1))
             too_few = (
                 not self._database.fits and support * self._tried.baskets < _FEWEST_IN_A_SAMPLE
             )
@@ -71,7 +70,7 @@ class Advisor:
                 break
             ways = [f"min_support {percent(rung.min_support)} ({sizes})"]
         for cap in _CAPS:
-            if settings.least_length <= cap < (settings.length_cap or cap + 1):
+            if settings.min_length <= cap < (settings.max_length or cap + 1):
                 tried = self._sizes(count, with_rules, max_length=cap)
                 if sizes := self._described(*tried, with_rules):
                     ways.append(f"max_length {cap} ({sizes})")
@@ -80,16 +79,16 @@ class Advisor:
         can_be_direct = self._catalogue.dimensions.kinship is UNRELATED
         if too_many == "rules":
             ways += ["a higher min_confidence", "max_consequent 1"]
-        elif can_be_direct and (settings.view == "all" or self._needs_eclat):
+        elif can_be_direct and (settings.kind == "all" or self._needs_eclat):
             ways.append("kind closed or maximal" + " with algorithm eclat" * self._needs_eclat)
         return UsageError(
-            f"at a count of {count:,} there are over {settings.budget:,} {too_many}. "
+            f"at a count of {count:,} there are over {settings.max_patterns:,} {too_many}. "
             f"Try {', '.join(ways)}, or a higher max_patterns"
         )
 
     @property
     def _needs_eclat(self) -> bool:
-        method = self._settings.method
+        method = self._settings.algorithm
         return method != "eclat" and (method != "auto" or not self._database.fits)
 
     def _described(self, itemsets: int | None, rules: int | None, with_rules: bool) -> str:
@@ -102,7 +101,7 @@ class Advisor:
     def _sizes(self, count: int, with_rules: bool, **changes: Any) -> tuple[int | None, int | None]:
         count = -(-count * self._tried.baskets // self._database.baskets)
         changes |= {"algorithm": "eclat", "min_support": 0, "min_count": count}
-        answer = Answer(self._tried, self._catalogue, replace(self._settings, **changes))
+        answer = Answer(self._tried, self._catalogue, self._settings.replace(**changes))
         itemsets = rules = None
         try:
             itemsets = len(answer.itemsets[1])

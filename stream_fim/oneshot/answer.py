@@ -1,7 +1,6 @@
 """From the baskets to what the settings ask to see, each part mined when it is first needed."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from time import perf_counter
 from typing import NamedTuple
@@ -62,7 +61,7 @@ class Answer:
     ) -> None:
         self.database, self.catalogue, self.settings = database, catalogue, settings
         self.threshold = min(settings.threshold(database.baskets), database.baskets + 1)
-        self.algorithm = settings.method
+        self.algorithm = settings.algorithm
         if self.algorithm == "auto":
             self.algorithm = "eclat" if database.fits else "partition"
         self.efforts: list[Effort] = []
@@ -83,10 +82,10 @@ class Answer:
     @cached_property
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
         """Those to show, as rows of a table that may hold no others."""
-        is_direct = self.settings.view != "all" and self.algorithm == "eclat"
+        is_direct = self.settings.kind != "all" and self.algorithm == "eclat"
         is_direct &= self.catalogue.dimensions.kinship is UNRELATED
         # Under a cap every itemset of that length is closed, so there is little to skip.
-        if self.settings.length_cap or not is_direct:
+        if self.settings.max_length or not is_direct:
             try:
                 return self.table, self._selector.itemsets(*self.frequent)
             except OverBudget:
@@ -97,7 +96,7 @@ class Answer:
     @cached_property
     def rules(self) -> Shown:
         """As rows of `table`."""
-        fitting, found = self._selector.find(self.table, self.threshold, self.settings.budget)
+        fitting, found = self._selector.find(self.table, self.threshold, self.settings.max_patterns)
         if fitting > self.threshold:
             raise TooManyRules
         return self._selector.rules(
@@ -116,11 +115,11 @@ class Answer:
         return table.find(itemsets)
 
     def _found_directly(self) -> tuple[ItemsetTable, Ints]:
-        kind = self.settings.view
+        kind = self.settings.kind
         table = self._run(f"eclat for {kind} itemsets", partial(closed, maximal=kind == "maximal"))
-        if 0 < self.settings.length_cap < table.itemsets.lengths.max():
+        if 0 < self.settings.max_length < table.itemsets.lengths.max():
             raise OverBudget
-        selector = Selector(replace(self.settings, kind="all"), self.catalogue)
+        selector = Selector(self.settings.replace(kind="all"), self.catalogue)
         return table, selector.itemsets(table, table.frequent(self.threshold))
 
     def _run(self, name: str, algorithm: Algorithm) -> ItemsetTable:
@@ -128,8 +127,8 @@ class Answer:
         job = Job(
             self.database,
             self.threshold,
-            settings.length_cap,
-            settings.budget,
+            settings.max_length,
+            settings.max_patterns,
             self._progress,
             self.catalogue.dimensions,
         )

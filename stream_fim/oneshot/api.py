@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from stream_fim.errors import UsageError
+from stream_fim.files.products import with_tables
 from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.loading import Loader, batches_of
@@ -47,7 +48,7 @@ def thresholds(data: Any, /, **keywords: Any) -> pl.DataFrame:
 def _load(data: Any, keywords: dict[str, Any]) -> tuple[Loader, MineSettings]:
     check_keywords(keywords, MineSettings, ReadSettings)
     reading = {f.name: keywords.pop(f.name) for f in fields(ReadSettings) if f.name in keywords}
-    settings = MineSettings(**keywords)
+    settings = with_tables(MineSettings(**keywords))
     loader, rejected = Loader(settings), list[Any]()
     loader.load(
         batches_of(data, ReadSettings(**reading), settings),

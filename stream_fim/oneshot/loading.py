@@ -30,7 +30,7 @@ def feed_of(
     return read_files(
         inputs,
         reading,
-        zone=settings.zone,
+        zone=settings.timezone,
         fields=settings.fields,
         case_sensitive=settings.case_sensitive,
         originals=originals,
@@ -40,7 +40,7 @@ def feed_of(
 
 def batches_of(data: Any, reading: ReadSettings, settings: MineSettings) -> Iterator[Batch]:
     """Paths, frames, or the baskets themselves, which may come from a generator of any length."""
-    options = reading, settings.zone, settings.fields, settings.case_sensitive
+    options = reading, settings.timezone, settings.fields, settings.case_sensitive
     if isinstance(data, Batch):
         yield data
     elif is_input(data):
@@ -56,7 +56,7 @@ def batches_of(data: Any, reading: ReadSettings, settings: MineSettings) -> Iter
 class Loader:
     def __init__(self, settings: MineSettings) -> None:
         self.catalogue = Catalogue(settings)
-        self.database = Database(settings.items_in_memory)
+        self.database = Database(settings.partition_size)
         self.account = Account()
 
     def load(self, batches: Iterable[Batch], on_rejected: Callable[[list[Event]], None]) -> None:

@@ -84,7 +84,7 @@ class Result:
     def pandas_rules(self) -> "pd.DataFrame":
         """As mlxtend's `association_rules` gives them, which is without negative rules."""
         shown, table = self._rules(), self._answer.table
-        rules = best_first(table, shown.positive, self.settings.ranking, self._answer.catalogue)
+        rules = best_first(table, shown.positive, self.settings.sort_by, self._answer.catalogue)
         counts = rules.counts(table)
         return _pandas(
             {
@@ -120,9 +120,9 @@ class Result:
             yield itemset_events(ItemsetEntered, items, labels, stamp)
         rules: Any
         for rules in shown:
-            ranked = best_first(table, rules, settings.ranking, catalogue)
+            ranked = best_first(table, rules, settings.sort_by, catalogue)
             for some in _slices(len(ranked.antecedents), first):
-                yield rule_events(RuleEntered, ranked.take(some), labels, stamp, settings.carried)
+                yield rule_events(RuleEntered, ranked.take(some), labels, stamp, settings.measures)
 
     def _ordered_itemsets(self) -> tuple[ItemsetTable, Ints]:
         table, rows = self._itemsets()

@@ -45,7 +45,7 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
         yield f"the engine counts {engine.baskets:,} baskets, and {baskets:,} are stored"
     try:
         table, shown = answer.table, answer.itemsets
-        rules = answer.rules if "rules" in settings.outputs else NONE_SHOWN
+        rules = answer.rules if "rules" in settings.emit else NONE_SHOWN
     except OverBudget:
         yield f"the recount at count {answer.threshold:,} is over max_patterns"
         return
@@ -54,9 +54,7 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
     if scope.state.settings != settings.signature:
         return  # Its owner stopped between taking new settings and publishing under them.
     expected = {
-        "itemsets": _itemsets(
-            shown[0], shown[1] if "itemsets" in settings.outputs else shown[1][:0]
-        ),
+        "itemsets": _itemsets(shown[0], shown[1] if "itemsets" in settings.emit else shown[1][:0]),
         "rules": _rules(table, rules.positive),
         "negatives": _rules(table, rules.negative),
     }
@@ -65,19 +63,21 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
         published = _Patterns(
             antecedents, consequents, Counts(*(figures[n] for n in Counts._fields))
         )
-        yield from _compare(f"the published {name}", published, patterns, settings.drift, catalogue)
+        yield from _compare(
+            f"the published {name}", published, patterns, settings.tolerance, catalogue
+        )
 
 
 def _recount(miner: Miner, scope: Scope, stored: Stored) -> Answer:
     """From the baskets as they are stored, not as the engine's tree has them."""
     settings, shape = miner.settings, miner.shape
     assert shape is not None
-    catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.zone)
+    catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.timezone)
     window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
     database = Database(items_in_memory=1 << 62)
     database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))
     shared = {field.name: getattr(settings, field.name) for field in fields(PatternSettings)}
-    shared |= {"max_length": settings.length_cap, "max_patterns": settings.budget}
+    shared |= {"max_length": settings.max_length, "max_patterns": settings.max_patterns}
     threshold = max(settings.threshold(database.baskets), scope.state.raised)
     shared |= {"min_support": 0, "min_count": threshold}
     return Answer(database, catalogue, MineSettings(**shared, algorithm="eclat"))

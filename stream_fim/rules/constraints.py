@@ -8,15 +8,14 @@ from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.rules.splits import ANTECEDENT, CONSEQUENT, ITEMSET, UNCONSTRAINED
 from stream_fim.settings.patterns import PatternSettings
-from stream_fim.settings.rules import item_names
 
 
 class Constraints:
     def __init__(self, settings: PatternSettings, catalogue: Catalogue) -> None:
-        self._catalogue, self._least_length = catalogue, settings.least_length
-        self._anywhere = item_names(settings.require)
-        self._left = item_names(settings.require_antecedent)
-        self._right = item_names(settings.require_consequent)
+        self._catalogue, self._least_length = catalogue, settings.min_length
+        self._anywhere = settings.require
+        self._left = settings.require_antecedent
+        self._right = settings.require_consequent
 
     def itemsets(self, table: ItemsetTable, rows: Ints) -> Ints:
         """Those of the rows that may be shown."""

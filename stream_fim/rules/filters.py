@@ -42,13 +42,13 @@ Filter = Callable[[AnyRules, Mined], Flags]
 
 def filters_of(settings: PatternSettings) -> list[Filter]:
     """Those that the settings ask for, cheapest first."""
-    filters: list[Filter] = [partial(meets, condition) for condition in settings.conditions]
-    if settings.muted:
-        filters.append(partial(unmuted, _muted_keys(settings.muted, settings.case_sensitive)))
-    if settings.improvement is not None:
-        filters.append(partial(improving, settings.improvement))
-    if settings.error_rate is not None:
-        filters.append(partial(significant, settings.error_rate))
+    filters: list[Filter] = [partial(meets, condition) for condition in settings.where]
+    if settings.mute:
+        filters.append(partial(unmuted, _muted_keys(settings.mute, settings.case_sensitive)))
+    if settings.min_improvement is not None:
+        filters.append(partial(improving, settings.min_improvement))
+    if settings.significance is not None:
+        filters.append(partial(significant, settings.significance))
     return filters
 
 

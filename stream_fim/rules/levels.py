@@ -21,7 +21,7 @@ def reach_their_level(
     """Which frequent itemsets have the support that their narrowest product or category asks."""
     if not len(rows):
         return np.zeros(0, np.bool_)
-    needed = [0, *(ceil(support * table.baskets) for support in settings.level_supports), 0]
+    needed = [0, *(ceil(support * table.baskets) for support in settings.level_support), 0]
     itemsets, attributes = table.itemsets.take(rows), len(needed) - 1
     members = np.where(levels == ATTRIBUTE, attributes, levels)[itemsets.values]
     narrowest = np.minimum.reduceat(members, itemsets.offsets[:-1])

@@ -48,16 +48,16 @@ class Selector:
         self._settings, self._catalogue = settings, catalogue
         self._constraints = Constraints(settings, catalogue)
         self._finder = RuleFinder(
-            settings.confidence, settings.lift, settings.length_cap, settings.consequent_cap
+            settings.min_confidence, settings.min_lift, settings.max_length, settings.max_consequent
         )
         self._filters = filters_of(settings)
-        self._negating = (settings.negative or settings.substitutes) and settings.length_cap != 1
+        self._negating = (settings.negative or settings.substitutes) and settings.max_length != 1
 
     def itemsets(self, table: ItemsetTable, frequent: Ints) -> Ints:
         """Those to show among the rows of all the frequent itemsets."""
-        if self._settings.level_supports:
+        if self._settings.level_support:
             frequent = frequent[self._reach_their_level(table, frequent)]
-        return self._constraints.itemsets(table, in_view(self._settings.view, table, frequent))
+        return self._constraints.itemsets(table, in_view(self._settings.kind, table, frequent))
 
     def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
         """As `RuleFinder.find`. Negative rules, up to two for each pair, must fit the limit too."""
@@ -76,19 +76,19 @@ class Selector:
         settings, dimensions = self._settings, self._catalogue.dimensions
         if self._negating:
             negatives = self._filtered(self._negative_rules(table, threshold, count), mined)
-        if settings.level_supports:
+        if settings.level_support:
             found = found.take(np.flatnonzero(self._reach_their_level(table, found.itemsets)))
-        if settings.categories and settings.margin:
-            news = surprising(table, found, dimensions.kinship, settings.margin)
+        if settings.taxonomy and settings.ancestor_margin:
+            news = surprising(table, found, dimensions.kinship, settings.ancestor_margin)
             found = found.take(np.flatnonzero(news))
         found = self._filtered(found, mined)
-        if settings.axes:
-            found = merged(table, found, settings.axes, dimensions, rows_of)
+        if settings.grid:
+            found = merged(table, found, settings.grid, dimensions, rows_of)
         return Shown(self._top(table, found), self._top(table, negatives))
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         """Each likely pair once, whatever the settings of rules."""
-        threshold = negative.fitting_threshold(table, threshold, self._settings.budget // 2)
+        threshold = negative.fitting_threshold(table, threshold, self._settings.max_patterns // 2)
         pairs = self._expected_pairs(table, threshold, count)
         rules = pairs.take(negative.substituting(table, pairs)).with_mirror_images()
         return rules.take(self._one_of_each_pair(table, rules))
@@ -101,7 +101,7 @@ class Selector:
         rules, kept = rules.take(allowed), np.zeros(len(allowed), np.bool_)
         if settings.negative:
             kept = negative.passing(
-                rules.counts(table), threshold, settings.confidence, settings.lift
+                rules.counts(table), threshold, settings.min_confidence, settings.min_lift
             )
         if settings.substitutes:
             likely = np.flatnonzero(np.tile(negative.substituting(table, pairs), 2)[allowed])
@@ -134,6 +134,6 @@ class Selector:
         return rules
 
     def _top(self, table: ItemsetTable, rules: SomeRules) -> SomeRules:
-        if (size := self._settings.most_rules) is None or not len(rules.antecedents):
+        if (size := self._settings.top) is None or not len(rules.antecedents):
             return rules
-        return top(table, rules, self._settings.ranking, size, self._catalogue)
+        return top(table, rules, self._settings.sort_by, size, self._catalogue)

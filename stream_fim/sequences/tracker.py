@@ -62,7 +62,7 @@ class Sequences:
         self._catalogue = catalogue
         self._journal = journal
         self._visits = VisitLog(journal)
-        self._published = PublishedSequences(catalogue, settings.drift)
+        self._published = PublishedSequences(catalogue, settings.tolerance)
         self._state = _State(SequenceSummary(0, 0, 0, False, 0))
 
     @property
@@ -119,11 +119,15 @@ class Sequences:
         baskets = catalogue.mined(visits.baskets)
         if settings.prefixes:
             baskets = baskets.where(catalogue.products[baskets.values])
-        histories = Histories(visits._replace(baskets=baskets), *settings.gaps)
+        histories = Histories(visits._replace(baskets=baskets), settings.min_gap, settings.max_gap)
         wanted = settings.sequence_threshold(histories.customers)
-        found, threshold = frequent(histories, wanted, settings.most_steps, settings.budget)
+        found, threshold = frequent(
+            histories, wanted, settings.max_sequence_length, settings.max_patterns
+        )
         if self.last.over_budget and self._state.settings == settings.signature:
-            roomy = lowest_fitting(found.counts, threshold, with_room_to_spare(settings.budget))
+            roomy = lowest_fitting(
+                found.counts, threshold, with_room_to_spare(settings.max_patterns)
+            )
             threshold = max(threshold, min(self.last.min_count, roomy))
             found = found.take(np.flatnonzero(found.counts >= threshold))
         return Mined(histories, found, threshold, threshold > wanted)
@@ -145,7 +149,7 @@ class Sequences:
         if over_budget and not self.last.over_budget:
             _log.warning(
                 "Scope %r is over max_patterns %d, so a sequence needs %d customers for now.",
-                *(stamp.scope, self._settings.budget, threshold),
+                *(stamp.scope, self._settings.max_patterns, threshold),
             )
         customers, size = histories.customers, len(found.counts)
         self._state.last = SequenceSummary(stamp.seq, customers, threshold, over_budget, size)

@@ -1,16 +1,17 @@
 """What is mined beside the products: their categories, and attributes of the basket."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import isfinite
 from os import PathLike
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
+from stream_fim.settings.base import Setting, Settings, Table, Words, setting
 from stream_fim.settings.roles import BASKET_VALUE, named, plain, recognise
 from stream_fim.settings.taxonomy import Taxonomy
 
@@ -27,59 +28,54 @@ class Binning(NamedTuple):
     bins: int = 0
 
 
-@dataclass(frozen=True, kw_only=True)
-class DimensionSettings:
-    taxonomy: Path | None = None
+def _words(_name: str, value: str | Iterable[str]) -> tuple[str, ...]:
+    return tuple(values.words(value))
+
+
+@dataclass(kw_only=True, eq=False)
+class DimensionSettings(Settings):
+    taxonomy: Setting[Table | None, Taxonomy | None] = setting(None)
     """A table with a header: the product, then its categories from narrow to wide."""
     levels: Literal["across", "within"] = "across"
     """Whether one pattern may join different levels of the taxonomy."""
-    level_support: tuple[str, ...] = ()
+    level_support: Setting[Words, list[Fraction]] = setting(())
     """A higher support for a level of the taxonomy, such as department=2%. Can repeat."""
-    ancestor_margin: float | str = 0.1
+    ancestor_margin: Setting[float | str, float] = setting(0.1, values.number, at_most=1)
     """Drop a rule whose support and confidence are this close, relatively, to what the same rule
     about its categories predicts. 0 keeps all rules."""
-    attributes: tuple[str, ...] = ()
+    attributes: Setting[Words, tuple[str, ...]] = setting((), _words)
     """Fields to mine beside the items, and any of hour, weekday, basket_size and basket_value."""
-    bins: tuple[str, ...] = ()
+    bins: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """The ranges of a numeric attribute: age=30,40,50, or learned from the data as age=width:5
     or age=frequency:5. Can repeat."""
     dimensions: Literal["hybrid", "inter"] = "hybrid"
     """With inter, a pattern holds at most one product or category beside its attributes."""
-    grid: tuple[str, ...] = ()
+    grid: Setting[Words, tuple[str, ...]] = setting((), _words)
     """Two attributes with bins, whose neighbouring ranges are merged into general rules."""
     case_sensitive: bool = False
     """Treat items that differ only in letter case as different."""
 
-    @cached_property
-    def categories(self) -> Taxonomy | None:
-        """In the library, `taxonomy` can also be a data frame or a list of rows."""
-        table: object = self.taxonomy
-        if table is None:
-            return None
-        if isinstance(table, str | PathLike) or hasattr(table, "columns"):
-            from stream_fim.files.plain import read_rows
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._use(grid=self._grid())
+        if self.unread_tables:
+            return
+        if "taxonomy" in self.given:
+            self._use(taxonomy=Taxonomy(self.given["taxonomy"], self.case_sensitive))
+        self._use(level_support=self._level_support())
 
-            table = read_rows(table)
-        return Taxonomy(table, self.case_sensitive)  # type: ignore[arg-type]
+    @property
+    def unread_tables(self) -> dict[str, Any]:
+        """Tables given as a path or a frame. `input.products.with_tables` reads them into rows."""
+        table = self.given.get("taxonomy")
+        is_unread = isinstance(table, str | PathLike) or hasattr(table, "columns")
+        return {"taxonomy": table} if is_unread else {}
 
-    @cached_property
-    def within_levels(self) -> bool:
-        return values.choices("levels", self.levels, ["across", "within"]) == ("within",)
-
-    @cached_property
-    def one_product(self) -> bool:
-        return values.choices("dimensions", self.dimensions, ["hybrid", "inter"]) == ("inter",)
-
-    @cached_property
-    def margin(self) -> float:
-        return float(values.exact("ancestor_margin", self.ancestor_margin, at_most=1))
-
-    @cached_property
-    def level_supports(self) -> list[Fraction]:
+    def _level_support(self) -> list[Fraction]:
         """For each level of the taxonomy, narrowest first. Empty if none is given."""
-        levels = self.categories.levels if self.categories else []
+        levels = self.taxonomy.levels if self.taxonomy else []
         given = {}
-        for text in values.words(self.level_support):
+        for text in values.words(self.given.get("level_support", ())):
             name, _, support = text.rpartition("=")
             if (level := named(name, levels)) is None:
                 known = ", ".join(levels) or "there is no taxonomy"
@@ -96,9 +92,8 @@ class DimensionSettings:
     def binnings(self) -> dict[str, Binning | None]:
         """Every attribute, with its bins if it is numeric."""
         found: dict[str, Binning | None] = {}
-        texts = [self.bins] if isinstance(self.bins, str) else self.bins
-        pairs = [(name, None) for name in values.words(self.attributes)]
-        for given, how in [*pairs, *(text.partition("=")[::2] for text in texts)]:
+        pairs = [(name, None) for name in self.attributes]
+        for given, how in [*pairs, *(text.partition("=")[::2] for text in self.bins)]:
             name = named(given, [*_BUILT_IN, *found]) or given.strip()
             if "customer" in recognise((name,)):
                 raise UsageError(f"{name} identifies customers, so it cannot be an attribute")
@@ -107,11 +102,10 @@ class DimensionSettings:
             found[name] = None if how is None else _binning(name, how)
         return found
 
-    @cached_property
-    def axes(self) -> tuple[str, ...]:
-        """The attributes of the grid, or none."""
+    def _grid(self) -> tuple[str, ...]:
+        """The two attributes as `binnings` spells them, or none."""
         binned = {plain(name): name for name, how in self.binnings.items() if how}
-        given = values.words(self.grid)
+        given = self.grid
         axes = tuple({binned[plain(name)]: 0 for name in given if plain(name) in binned})
         if given and not len(axes) == len(given) == 2:
             raise UsageError(f"grid takes two attributes that have bins; got {', '.join(given)}")
@@ -120,7 +114,7 @@ class DimensionSettings:
     @cached_property
     def prefixes(self) -> tuple[str, ...]:
         """What categories and attributes start with. A product that does too is put in quotes."""
-        levels = self.categories.levels if self.categories else []
+        levels = self.taxonomy.levels if self.taxonomy else []
         return (*(f"{level}:" for level in levels), *(f"{name}=" for name in self.binnings))
 
     @property

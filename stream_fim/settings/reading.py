@@ -7,20 +7,36 @@ from typing import Literal
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
+from stream_fim.settings.base import Setting, Settings, Words, setting
 
-_MOST_SKIPPED = 100
+
+def _delimiter(_name: str, value: str) -> str | None:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(value, value)
+    if character and (len(character.encode()) > 1 or character in '"\r\n'):
+        raise UsageError(f"delimiter takes one character, tab or space; got {value!r}")
+    return character or None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadSettings:
+def _encoding(_name: str, value: str) -> str:
+    try:
+        codecs.lookup(value or "utf-8")
+    except LookupError:
+        raise UsageError(
+            f"encoding must be a name such as utf-8 or cp1252; got {value!r}"
+        ) from None
+    return value
+
+
+@dataclass(kw_only=True, eq=False)
+class ReadSettings(Settings):
     layout: Literal["baskets", "lines", "onehot"] | None = None
     """A row is a basket, a line of a receipt, or a basket with a column for each item."""
-    basket_column: tuple[str, ...] = ()
+    basket_column: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """The receipt number. Can repeat, to join columns.
     A column is a name or a number from 1, or in messages a path such as order.id."""
     item_column: str | None = None
     """The product code or name. In messages, a path such as order.lines.sku."""
-    time_column: tuple[str, ...] = ()
+    time_column: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """The time of the sale. Can repeat, for a date and a time of day."""
     quantity_column: str | None = None
     """The quantity, which is negative for a return."""
@@ -37,33 +53,14 @@ class ReadSettings:
     quantities, if its amount is negative."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """How to read 01/02/03, where a table's other dates do not settle it."""
-    delimiter: str | None = None
+    delimiter: Setting[str | None, str | None] = setting(None, _delimiter)
     """What separates cells: one character, tab or space."""
-    encoding: str | None = None
+    encoding: Setting[str | None, str | None] = setting(None, _encoding)
     """The encoding of text files, such as cp1250."""
-    skip_rows: int = 0
+    skip_rows: Setting[int, int] = setting(0, values.whole, at_most=100)
     """The rows of a text file or a sheet to pass over, such as a heading above bare baskets."""
     sheet: str | None = None
     """The sheet of a workbook. The default is the one that holds sales."""
-
-    def __post_init__(self) -> None:
-        values.choices("layout", self.layout or (), ["baskets", "lines", "onehot"])
-        values.choices("date_order", self.date_order or (), ["dmy", "mdy", "ymd"])
-        object.__setattr__(self, "skip_rows", values.whole("skip_rows", self.skip_rows, 0))
-        if self.skip_rows > _MOST_SKIPPED:
-            raise UsageError(f"skip_rows must be {_MOST_SKIPPED} or fewer; got {self.skip_rows}")
-        if self.separator and (len(self.separator.encode()) > 1 or self.separator in '"\r\n'):
-            raise UsageError(f"delimiter takes one character, tab or space; got {self.delimiter!r}")
-        try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
-            raise UsageError(
-                f"encoding must be a name such as utf-8 or cp1252; got {self.encoding!r}"
-            ) from None
-
-    @cached_property
-    def separator(self) -> str | None:
-        return {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
 
     @cached_property
     def columns(self) -> dict[str, tuple[str, ...]]:
@@ -73,9 +70,7 @@ class ReadSettings:
         {'basket': ('Till no',), 'item': ('PLU',)}
         """
         return {
-            name.removesuffix("_column"): (
-                tuple(map(str, given)) if isinstance(given, tuple | list) else (str(given),)
-            )
-            for name, given in vars(self).items()
-            if name.endswith("_column") and given not in (None, (), [])
+            name.removesuffix("_column"): values.names(name, given)
+            for name, given in self.given.items()
+            if name.endswith("_column") and given not in ((), [])
         }

@@ -1,6 +1,6 @@
 """The settings of a `Miner`: its window, and what it publishes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
 from stream_fim.settings.alerts import AlertSettings
+from stream_fim.settings.base import Length, Setting, Words, setting
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.sequences import CUSTOMER, SequenceSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
@@ -35,47 +36,45 @@ class Shape(NamedTuple):
         return Span(self.slide.size * self.blocks, self.timed)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
-    window: int | str | None = None
+    window: Setting[Length | None, Span | None] = setting(None, values.span)
     """A number of baskets, or a duration such as 7d. The default is 28d, or 20000 without times."""
-    slide: int | str | None = None
+    slide: Setting[Length | None, Span | None] = setting(None, values.span)
     """The size of a block, in the window's unit. The default is 1h or 500,
     or something that divides the window given."""
-    recent: int | str | None = None
+    recent: Setting[Length | None, Span | None] = setting(None, values.span)
     """The stretch that alerts compare with the rest of the window.
     The default is an eighth of the window, and at most 1d."""
-    tolerance: float | str = 0.1
+    tolerance: Setting[float | str, float] = setting(0.1, values.number)
     """How far a published figure may drift, relatively, before it is updated."""
-    emit: tuple[str, ...] = OUTPUTS
+    emit: Setting[Words, tuple[str, ...]] = setting(
+        OUTPUTS, values.choices, allowed=(*OUTPUTS, "sequences")
+    )
     """What to publish; sequences can be added. What is not published is not computed."""
     scope: str | None = None
     """A field, such as store, each of whose values gets a window of its own."""
-    max_scopes: int = 20_000
+    max_scopes: Setting[int, int] = setting(20_000, values.whole, at_least=1)
     """The most values of the scope field."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.scope, str | None):
             raise UsageError(f"scope must be the name of one field; got {self.scope!r}")
         super().__post_init__()
-        values.whole("max_scopes", self.max_scopes, 1)
+        if self.has_sequences and self.scope == CUSTOMER:
+            raise UsageError("a sequence is counted across customers, so scope cannot be customer")
         if self.timed is not None:
             self.shape(self.timed)
 
-    def default(self, name: str) -> int:
-        if name == "max_patterns" and self.min_support is None and self.min_count is None:
-            return 50_000
-        return {"min_count": 10, "max_length": 3}.get(name) or super().default(name)
+    def _defaults(self) -> dict[str, Any]:
+        defaults = super()._defaults() | {"min_count": 10, "max_length": 3}
+        if not self.given.keys() & {"min_support", "min_count"}:
+            defaults["max_patterns"] = 50_000
+        return defaults
 
-    @cached_property
-    def outputs(self) -> frozenset[str]:
-        return frozenset(values.choices("emit", self.emit, (*OUTPUTS, "sequences")))
-
-    @cached_property
+    @property
     def has_sequences(self) -> bool:
-        if "sequences" in self.outputs and self.scope == CUSTOMER:
-            raise UsageError("a sequence is counted across customers, so scope cannot be customer")
-        return "sequences" in self.outputs
+        return "sequences" in self.emit
 
     @cached_property
     def fields(self) -> tuple[str, ...]:
@@ -84,28 +83,22 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
         return tuple(dict.fromkeys(own + super().fields))
 
     @cached_property
-    def given(self) -> dict[str, Any]:
+    def stored(self) -> dict[str, Any]:
         """The settings that are not at their defaults, as plain values that can be stored."""
-        plain = {field.name: getattr(self, field.name) for field in fields(self)}
-        plain |= {name: str(span) for name, span in self._spans.items()}
-        plain["taxonomy"] = self.categories and self.categories.rows
+        plain = self.given | {name: str(span) for name, span in self._spans.items()}
+        plain["taxonomy"] = self.taxonomy and self.taxonomy.rows
         changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
         return dict(msgspec.to_builtins(changed, enc_hook=str, order="sorted"))
 
     @cached_property
     def signature(self) -> str:
         """Differs between two settings that could publish different things for one window."""
-        return xxh3_64_hexdigest(msgspec.json.encode(self.given))
-
-    @cached_property
-    def drift(self) -> float:
-        return float(values.exact("tolerance", self.tolerance))
+        return xxh3_64_hexdigest(msgspec.json.encode(self.stored))
 
     @cached_property
     def _spans(self) -> dict[str, Span]:
-        given = {"window": self.window, "slide": self.slide, "recent": self.recent}
-        given["sequence_refresh"] = self.sequence_refresh
-        return {name: values.span(name, v) for name, v in given.items() if v is not None}
+        names = "window", "slide", "recent", "sequence_refresh"
+        return {name: span for name in names if (span := getattr(self, name))}
 
     @cached_property
     def timed(self) -> bool | None:
@@ -118,7 +111,7 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
 
     def refresh_blocks(self, shape: Shape) -> int:
         """How many blocks go by between two refreshes of the sequences."""
-        refresh = self._spans.get("sequence_refresh")
+        refresh = self.sequence_refresh
         return max(1, refresh.size // shape.slide.size) if refresh else shape.recent
 
     def shape(self, has_times: bool) -> Shape:
@@ -129,16 +122,16 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
         ('1h', 168, 21)
         """
         timed = has_times if self.timed is None else self.timed
-        window = self._spans.get("window", Span(28 * DAY_MS if timed else 20_000, timed))
-        slide = self._spans.get("slide") or _slide_for(window)
+        window = self.window or Span(28 * DAY_MS if timed else 20_000, timed)
+        slide = self.slide or _slide_for(window)
         blocks, rest = divmod(window.size, slide.size)
         if rest:
             raise UsageError(f"slide {slide} must divide window {window} into whole blocks")
         if blocks > MAX_BLOCKS:
             raise UsageError(f"window {window} has over {MAX_BLOCKS:,} blocks of slide {slide}")
         recent = min(window.size // 8, DAY_MS) if timed else window.size // 8
-        if "recent" in self._spans:
-            recent = self._spans["recent"].size
+        if self.recent:
+            recent = self.recent.size
             if recent > window.size // 2:
                 raise UsageError(f"recent {self.recent} must be at most half of window {window}")
         return Shape(slide, blocks, max(1, recent // slide.size))

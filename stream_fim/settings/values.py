@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import timedelta, tzinfo
 from decimal import Decimal
@@ -102,9 +102,19 @@ def exact(name: str, value: float | str, at_most: int | None = None) -> Fraction
     return number
 
 
-def whole(name: str, value: object, at_least: int) -> int:
+def share(name: str, value: float | str) -> Fraction:
+    return exact(name, value, at_most=1)
+
+
+def number(name: str, value: float | str, at_most: int | None = None) -> float:
+    return float(exact(name, value, at_most))
+
+
+def whole(name: str, value: object, at_least: int = 0, at_most: int | None = None) -> int:
     if not (text := _written(value)).isdecimal() or int(text) < at_least:
         raise UsageError(f"{name} must be a whole number, {at_least} or more; got {value!r}")
+    if at_most is not None and int(text) > at_most:
+        raise UsageError(f"{name} must be from {at_least} to {at_most}; got {value!r}")
     return int(text)
 
 
@@ -126,6 +136,17 @@ def choices(name: str, value: str | Iterable[str], allowed: Iterable[str]) -> tu
         if word not in known:
             raise UsageError(f"{name} takes {', '.join(known)}; got {word!r}")
     return chosen
+
+
+def choice(name: str, value: str, allowed: Sequence[str]) -> str:
+    if len(chosen := choices(name, value, allowed)) != 1:
+        raise UsageError(f"{name} takes one of {', '.join(allowed)}; got {value!r}")
+    return chosen[0]
+
+
+def names(_name: str, value: str | int | Iterable[str | int]) -> tuple[str, ...]:
+    """Items or columns. Unlike other lists, never split at commas: a name may hold one."""
+    return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
 
 
 def address(given: str | int, usual_port: int) -> tuple[str, int]:
@@ -155,9 +176,9 @@ def check_keywords(keywords: Iterable[str], *settings: Any) -> None:
             raise UsageError(f"unknown setting {keyword!r}{suggestion(keyword, known)}")
 
 
-def zone(given: str | tzinfo) -> ZoneInfo:
+def zone(_name: str, value: str | tzinfo) -> ZoneInfo:
     """The time zone of that name, in any letter case."""
-    name = str(given)
+    name = str(value)
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

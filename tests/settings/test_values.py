@@ -22,4 +22,4 @@ def test_a_capital_m_is_not_taken_for_minutes():
 
 def test_values_can_be_given_as_python_writes_them():
     assert values.whole("max_patterns", 1e6, 1) == values.span("window", 1e6).size == 1_000_000
-    assert values.zone(UTC).key == "UTC"
+    assert values.zone("timezone", UTC).key == "UTC"
