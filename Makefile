@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCKS := deploy/requirements
-PROPERTIES := tests/mining/test_engine.py tests/test_exactness.py tests/test_turnover.py \
+PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py tests/streaming/test_turnover.py \
 	tests/alerts/test_series.py tests/sequences/test_exactness.py \
-	tests/rules/test_stream.py tests/rules/test_order.py tests/rules/test_recommend.py \
-	tests/test_dimensions.py::test_mine_equals_brute_force \
+	tests/rules/test_stream.py tests/rules/test_order.py tests/recommend/test_recommender.py \
+	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
 .PHONY: demo test bounds bench kafka peers lock

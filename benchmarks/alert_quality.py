@@ -16,9 +16,9 @@ import numpy as np
 from benchmarks.harness import public_file
 from benchmarks.workloads import dat, generated
 from stream_fim import Miner, read
-from stream_fim.arrays import Ragged
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import Event, ItemAlert
+from stream_fim.native.arrays import Ragged
 from stream_fim.settings.values import DAY_MS, HOUR_MS
 from stream_fim.simulation.chain import Chain
 from stream_fim.simulation.changes import Promotion

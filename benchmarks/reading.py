@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import Comparison, public_file, seconds
-from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.files.reader import read_files
+from stream_fim.input.files.reader import read_files
+from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.settings.reading import ReadSettings
 
 

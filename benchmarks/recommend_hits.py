@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.harness import Comparison, public_file
 from stream_fim import Miner
-from stream_fim.files.reader import read
+from stream_fim.input.files.reader import read
 from stream_fim.settings.values import HOUR_MS, fold
 
 OFFERS = 10

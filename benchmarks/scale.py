@@ -18,7 +18,7 @@ from benchmarks.workloads import Workload, generated
 from stream_fim import Miner
 from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
-from stream_fim.store.rocks import Store
+from stream_fim.state.rocksdb import Store
 
 LARGE = ("--window=10000000", "--slide=10000", "--min-support=0.1%")
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from stream_fim.errors import StreamFimError, UsageError
 
 if TYPE_CHECKING:
-    from stream_fim.baskets.messages import Basket
-    from stream_fim.files.reader import read
+    from stream_fim.input.files.reader import read
+    from stream_fim.input.messages.decoder import Basket
     from stream_fim.miner import Miner
     from stream_fim.oneshot.api import mine, thresholds
 
@@ -15,10 +15,10 @@ __all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine", "read", "t
 
 # Loaded on first use, so that `stream-fim --help` does not wait for Numba.
 _HOMES = {
-    "Basket": "baskets.messages",
+    "Basket": "input.messages.decoder",
     "Miner": "miner",
     "mine": "oneshot.api",
-    "read": "files.reader",
+    "read": "input.files.reader",
     "thresholds": "oneshot.api",
 }
 

@@ -1,6 +1,6 @@
 """Failures whose message is written for the user, who never sees a traceback for them."""
 
-from stream_fim.terminal import printable_lines
+from stream_fim.escaping.terminal import printable_lines
 
 
 class StreamFimError(Exception):

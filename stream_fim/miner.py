@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.objects import batch_of, items_of
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.types import Event
-from stream_fim.files.products import with_tables
-from stream_fim.guard import Guard
-from stream_fim.rules.recommend import Recommendation
-from stream_fim.scope import Scope
+from stream_fim.input.messages.objects import batch_of, items_of
+from stream_fim.input.products import with_tables
+from stream_fim.recommend.recommender import Recommendation
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.settings.values import check_keywords
-from stream_fim.stream import Stream
+from stream_fim.streaming.guard import Guard
+from stream_fim.streaming.scope import Scope
+from stream_fim.streaming.stream import Stream
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,7 +57,7 @@ class Miner(Stream):
         if isinstance(baskets, Batch):
             batch = baskets
         elif hasattr(type(baskets), "columns"):
-            from stream_fim.files.reader import read_frame
+            from stream_fim.input.files.reader import read_frame
 
             batch = read_frame(baskets, self.settings)
         else:
@@ -70,28 +70,28 @@ class Miner(Stream):
 
     def itemsets(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent itemsets as of the last slide, with exact counts, most frequent first."""
-        from stream_fim.frames import itemset_frame
+        from stream_fim.results.frames import itemset_frame
 
         with self._tabulating(scope) as held:
             return itemset_frame(held.engine.table, held.found.itemsets, held.catalogue)
 
     def rules(self, scope: str = ALL) -> "pl.DataFrame":
         """The rules as of the last slide, with exact counts, best first by `sort_by`."""
-        from stream_fim.frames import rule_frame
+        from stream_fim.results.frames import rule_frame
 
         with self._tabulating(scope) as held:
             return rule_frame(held.engine.table, held.found.rules(), held.catalogue, self.settings)
 
     def substitutes(self, scope: str = ALL) -> "pl.DataFrame":
         """Pairs of frequent items that are bought together far less than chance, surest first."""
-        from stream_fim.frames import substitute_frame
+        from stream_fim.results.frames import substitute_frame
 
         with self._tabulating(scope) as held:
             return substitute_frame(held.engine.table, held.found.substitutes(), held.catalogue)
 
     def sequences(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent sequences as of the last slide, with exact counts, most frequent first."""
-        from stream_fim.sequences.frame import sequence_frame
+        from stream_fim.results.sequences import sequence_frame
 
         if not self.settings.has_sequences:
             raise UsageError("customers are followed only if emit includes sequences")

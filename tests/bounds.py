@@ -6,9 +6,9 @@ The arrays are views of longer ones, so nothing is harmed if the checks are off.
 import numpy as np
 import pytest
 
-from stream_fim.arrays import Ragged
-from stream_fim.jit import translated
 from stream_fim.mining.ranking import _sort_rows
+from stream_fim.native.arrays import Ragged
+from stream_fim.native.jit import translated
 
 
 def test_a_kernel_that_reads_past_an_array_raises():

@@ -21,7 +21,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Small windows then take the ways of large ones: two threads, and a backlog on restart."""
-    monkeypatch.setattr("stream_fim.sharing.CORES", 2)
+    monkeypatch.setattr("stream_fim.native.threads.CORES", 2)
     monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.alerts.screen._WORTH_SHARING", 0)

@@ -10,8 +10,8 @@ import numpy as np
 
 from stream_fim import Miner
 from stream_fim.baskets.batch import Batch, objects
-from stream_fim.baskets.receipts import receipt_keys
 from stream_fim.events.types import encoder
+from stream_fim.input.messages.receipts import receipt_keys
 from stream_fim.settings.stream import StreamSettings
 
 MINUTE_MS = 60_000

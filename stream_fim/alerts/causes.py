@@ -10,10 +10,10 @@ from stream_fim.alerts.evidence import ratio_of, score
 from stream_fim.alerts.history import History
 from stream_fim.alerts.ledger import Alert
 from stream_fim.alerts.patterns import Shift
-from stream_fim.arrays import Flags, Ragged
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Flags, Ragged
 
 _OWN_SCORE = 3.5
 _OWN_PART = 0.75

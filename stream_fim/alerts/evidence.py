@@ -12,7 +12,7 @@ change it is a standard normal deviate, or smaller.
 import math
 from typing import Any, NamedTuple
 
-from stream_fim.jit import step
+from stream_fim.native.jit import step
 
 Period = Any
 """Four counts as floats, in a tuple or an array."""

@@ -9,8 +9,8 @@ from stream_fim.alerts.evidence import Period, exposure, score
 from stream_fim.alerts.patterns import Counted
 from stream_fim.alerts.rhythm import has_precedent, matching_weights
 from stream_fim.alerts.series import BlockCounts
-from stream_fim.arrays import Flags, Floats, Ints
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Flags, Floats, Ints
+from stream_fim.native.jit import kernel, step
 
 _MOST_STRETCHES = 32
 _MOST_ONSETS = 72

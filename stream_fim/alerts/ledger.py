@@ -6,9 +6,9 @@ from stream_fim.alerts.evidence import Period
 from stream_fim.alerts.history import History
 from stream_fim.alerts.patterns import Pattern
 from stream_fim.alerts.reports import Shifted, pattern_of, period_of
-from stream_fim.arrays import Flags
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.types import Items, ItemShifted
-from stream_fim.journal import Journal, Stored
+from stream_fim.native.arrays import Flags
 
 
 class Alert(NamedTuple):

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from stream_fim.alerts.evidence import p_value
-from stream_fim.arrays import Flags, Ints
 from stream_fim.events.types import Items
+from stream_fim.native.arrays import Flags, Ints
 
 Counted = tuple[Items, Items, Items, Items]
 """The itemsets whose counts make a pattern's period."""

@@ -17,7 +17,6 @@ from stream_fim.alerts.evidence import (
 )
 from stream_fim.alerts.history import History, total
 from stream_fim.alerts.patterns import Pattern, Shift
-from stream_fim.arrays import Ints
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import (
     ItemCounts,
@@ -28,6 +27,7 @@ from stream_fim.events.types import (
     PeriodCounts,
     iso_time,
 )
+from stream_fim.native.arrays import Ints
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
 

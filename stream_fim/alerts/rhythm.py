@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Floats, Ints
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Flags, Floats, Ints
+from stream_fim.native.jit import kernel
 from stream_fim.settings.stream import Shape
 from stream_fim.settings.values import DAY_MS
 from stream_fim.windows.calendar import Calendar

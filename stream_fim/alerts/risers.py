@@ -6,8 +6,8 @@ In a window of 28 days, a new product or a promoted pair can take days to become
 import math
 from collections.abc import Mapping, Sequence
 
-from stream_fim.arrays import Ragged
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ragged
 
 _SUPPORTS = 2
 """How many times the window's least support a riser has in the recent stretch."""

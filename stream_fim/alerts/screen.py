@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from stream_fim.alerts.evidence import Bar, exposure, p_value, ratio_of, shift_score
-from stream_fim.arrays import Flags, Floats, Ints, Ragged, Records
-from stream_fim.hashing import place_of, scrambled
-from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable, TableArrays
-from stream_fim.sharing import Shared, next_task
+from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, Records
+from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.jit import kernel, step
+from stream_fim.native.threads import Shared, next_task
 
 Bars = tuple[Bar, Bar]
 """For products, and for lifts."""

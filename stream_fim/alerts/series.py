@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.alerts.patterns import Counted
-from stream_fim.arrays import Ints, Objects, Ragged, Words
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
-from stream_fim.intrinsics import popcount
-from stream_fim.jit import kernel, step
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ints, Objects, Ragged, Words
+from stream_fim.native.intrinsics import popcount
+from stream_fim.native.jit import kernel, step
 
 _SPARE_ROWS = 256
 

@@ -22,9 +22,9 @@ from stream_fim.alerts.ledger import Alert, Ledger
 from stream_fim.alerts.patterns import Shift, splits
 from stream_fim.alerts.reports import period_of
 from stream_fim.alerts.screen import Bars
-from stream_fim.arrays import Floats
 from stream_fim.events.types import Items
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Floats
+from stream_fim.native.jit import kernel, step
 
 _STILL_SHIFTED_SCORE = 1.5
 _TURNED_BACK_SCORE = 2.5

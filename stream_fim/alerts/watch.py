@@ -23,13 +23,13 @@ from stream_fim.alerts.risers import NO_RISERS, Risers
 from stream_fim.alerts.screen import Screen, discoveries
 from stream_fim.alerts.series import BlockCounts
 from stream_fim.alerts.shifts import confirmed, ended
-from stream_fim.arrays import Ragged
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.labels import sorted_names
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items
-from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ragged
 from stream_fim.rules.budget import Model
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar

@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.catalogue import BLANK, Catalogue
 from stream_fim.baskets.times import EPOCH, MILLISECOND
 from stream_fim.baskets.wording import Wording
+from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
 
 _QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_fim.arrays import Ints, Objects, Ragged, Words, offsets_of
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Ints, Objects, Ragged, Words, offsets_of
+from stream_fim.native.jit import kernel
 
 NO_TIME = np.iinfo(np.int64).min
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.limits import MAX_ITEM_LENGTH, MAX_ITEMS, shortened
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.errors import UsageError
-from stream_fim.jit import kernel, translated
-from stream_fim.journal import Journal, Stored
+from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.native.jit import kernel, translated
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
 

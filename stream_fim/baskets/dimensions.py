@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, grown, offsets_of
 from stream_fim.baskets.kinship import ATTRIBUTE, PRODUCT, UNRELATED, Kinship
 from stream_fim.baskets.ranges import Ranges, learned_edges, number_in
-from stream_fim.jit import kernel
-from stream_fim.journal import Journal, Stored
+from stream_fim.checkpointing.journal import Journal, Stored
+from stream_fim.native.arrays import Flags, Ints, Ragged, grown, offsets_of
+from stream_fim.native.jit import kernel
 from stream_fim.settings.dimensions import Binning
 from stream_fim.settings.patterns import PatternSettings
 

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
 from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
 from stream_fim.baskets.wording import Wording
-from stream_fim.hashing import copy_entries, empty_table, place_of, put, scrambled
-from stream_fim.jit import kernel, signed, step
+from stream_fim.native.arrays import Ints, Ragged, Records, Words, grown
+from stream_fim.native.hashing import copy_entries, empty_table, place_of, put, scrambled
+from stream_fim.native.jit import kernel, signed, step
 
 __all__ = ["MAX_BASKET_ITEMS", "NO_BLOCK", "Accepted", "Intake"]
 

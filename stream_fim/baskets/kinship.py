@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged
-from stream_fim.jit import kernel, signed, step
+from stream_fim.native.arrays import Flags, Ints, Ragged
+from stream_fim.native.jit import kernel, signed, step
 
 PRODUCT, ATTRIBUTE = 0, -1
 

@@ -7,8 +7,8 @@ from math import inf
 
 import numpy as np
 
-from stream_fim.arrays import Floats
 from stream_fim.baskets.limits import MAX_NUMBER
+from stream_fim.native.arrays import Floats
 from stream_fim.settings.dimensions import Binning
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Records, Words
-from stream_fim.hashing import ODD_FACTOR, empty_table, place_of, scrambled
-from stream_fim.jit import signed, step
+from stream_fim.native.arrays import Ints, Records, Words
+from stream_fim.native.hashing import ODD_FACTOR, empty_table, place_of, scrambled
+from stream_fim.native.jit import signed, step
 
 _USUAL_NAMES = 40_000
 SECRET = np.uint64(randbits(64))

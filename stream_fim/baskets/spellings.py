@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Records, Words
 from stream_fim.baskets.spans import SECRET, secret_key_of
-from stream_fim.hashing import copy_entries, empty_table, place_of, put, with_room
-from stream_fim.intrinsics import prefetch
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Flags, Ints, Records, Words
+from stream_fim.native.hashing import copy_entries, empty_table, place_of, put, with_room
+from stream_fim.native.intrinsics import prefetch
+from stream_fim.native.jit import kernel
 
 UNKNOWN = np.iinfo(np.int32).min
 

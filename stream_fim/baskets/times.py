@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Fault
+from stream_fim.native.arrays import Ints
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)

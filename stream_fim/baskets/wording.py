@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Objects, Ragged
+from stream_fim.native.arrays import Flags, Ints, Objects, Ragged
 
 
 class Wording(NamedTuple):

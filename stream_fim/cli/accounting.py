@@ -12,7 +12,7 @@ from stream_fim.cli.output import counted
 from stream_fim.errors import UsageError
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
-from stream_fim.files.reader import Feed
+from stream_fim.input.files.reader import Feed
 
 _MOST_NOTES = 5
 _ADVICE = {

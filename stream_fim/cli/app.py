@@ -14,8 +14,8 @@ from cyclopts import App, CycloptsError, CycloptsPanel, Parameter, config
 from stream_fim.cli.help import Help
 from stream_fim.cli.logs import configure_logging
 from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.escaping.terminal import printable_lines
 from stream_fim.settings.values import suggestion
-from stream_fim.terminal import printable_lines
 
 COMMANDS = {
     "demo": "Watch a simulated chain of shops, with no broker.",

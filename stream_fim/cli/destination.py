@@ -10,10 +10,10 @@ import polars as pl
 
 from stream_fim.cli.output import Printer, tell, write_all
 from stream_fim.errors import UsageError
-from stream_fim.files.reader import Feed
+from stream_fim.escaping.spreadsheet import as_csv
+from stream_fim.input.files.reader import Feed
 from stream_fim.oneshot.advice import percent
 from stream_fim.oneshot.result import Result
-from stream_fim.spreadsheet import as_csv
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".txt": "table"}
 _FORMATS |= dict.fromkeys([".jsonl", ".ndjson"], "jsonl")

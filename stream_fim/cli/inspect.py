@@ -29,11 +29,11 @@ def inspect(
         Show each scope's itemsets, rules and open alerts too.
     """
     from stream_fim.cli.output import Printer, counted, tell
-    from stream_fim.miner import Miner
     from stream_fim.oneshot.verify import differences
-    from stream_fim.state import load_state, stored_settings
-    from stream_fim.store.folders import damaged, entries_by_shard
-    from stream_fim.store.rocks import Store
+    from stream_fim.state.format import load_state, stored_settings
+    from stream_fim.state.rocksdb import Store
+    from stream_fim.streaming.folders import damaged, entries_by_shard
+    from stream_fim.streaming.stream import Stream
 
     with Store(state, read_only=True) as store:
         shards = entries_by_shard(store)
@@ -44,15 +44,15 @@ def inspect(
                 continue
         except DamagedState as damage:
             raise damaged(store, shard, damage) from None
-        miner, (_, stored) = Miner.restore(settings, entries.items()), load_state(entries.items())
-        assert miner.shape is not None
-        given = settings.stored | {"window": miner.shape.window, "slide": miner.shape.slide}
+        stream, (_, stored) = Stream.restore(settings, entries.items()), load_state(entries.items())
+        assert stream.shape is not None
+        given = settings.stored | {"window": stream.shape.window, "slide": stream.shape.slide}
         if given != told:
             told = given
             tell(f"Settings: {', '.join(f'{name} {_shown(v)}' for name, v in given.items())}.")
-        for name, scope in sorted(miner.scopes.items()):
+        for name, scope in sorted(stream.scopes.items()):
             printer.print(scope.snapshot() if patterns else [scope.summary()])
-            found = list(differences(miner, scope, stored[name])) if verify else []
+            found = list(differences(stream, scope, stored[name])) if verify else []
             for difference in found:
                 tell(f"In {name}, {difference}.")
             scopes, wrong = scopes + 1, wrong + bool(found)

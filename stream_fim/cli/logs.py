@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from stream_fim.terminal import printable, printable_lines
+from stream_fim.escaping.terminal import printable, printable_lines
 
 LogFormat = Literal["text", "json"]
 LogLevel = Literal["debug", "info", "warning", "error"]

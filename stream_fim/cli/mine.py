@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 
 from stream_fim.errors import UsageError
-from stream_fim.files.products import with_tables
+from stream_fim.input.products import with_tables
 from stream_fim.settings import values
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
@@ -53,8 +53,8 @@ def mine(
     from stream_fim.cli.output import counted, tell
     from stream_fim.cli.progress import progress_bar
     from stream_fim.oneshot.advice import Advisor
+    from stream_fim.oneshot.algorithms.job import Progress
     from stream_fim.oneshot.answer import Answer
-    from stream_fim.oneshot.job import Progress
     from stream_fim.oneshot.loading import Loader, feed_of
     from stream_fim.oneshot.result import Result
 

@@ -9,9 +9,9 @@ from typing import Literal
 from msgspec import UNSET, structs
 
 from stream_fim.cli.table import Table, counted
+from stream_fim.escaping.terminal import printable_data, printable_lines
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
-from stream_fim.terminal import printable_data, printable_lines
 
 __all__ = ["Printer", "counted", "tell", "write_all"]
 

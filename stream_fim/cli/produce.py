@@ -32,10 +32,10 @@ def produce(
     import numpy as np
 
     from stream_fim.baskets.batch import NO_TIME
-    from stream_fim.baskets.encoding import encode_messages
     from stream_fim.cli.output import tell
-    from stream_fim.files.reader import read_files
-    from stream_fim.kafka.send import Sender
+    from stream_fim.input.files.reader import read_files
+    from stream_fim.input.messages.encoding import encode_messages
+    from stream_fim.kafka.clients.producer import Sender
     from stream_fim.settings.roles import EVERY_FIELD
 
     if not files:

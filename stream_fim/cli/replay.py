@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from stream_fim.cli.options import Format, Mining
-from stream_fim.files.products import with_tables
+from stream_fim.input.products import with_tables
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.web.settings import WebSettings
@@ -40,11 +40,11 @@ def replay(
     from stream_fim.cli.accounting import Rejects
     from stream_fim.cli.output import Printer, counted, tell
     from stream_fim.cli.progress import progress_bar
-    from stream_fim.cli.replaying import Replay, Sink
     from stream_fim.cli.summary import tell_summary
-    from stream_fim.files.reader import read_files
-    from stream_fim.store.rocks import Store
-    from stream_fim.web.archive import Archive
+    from stream_fim.input.files.reader import read_files
+    from stream_fim.state.rocksdb import Store
+    from stream_fim.streaming.replay import Replay, Sink
+    from stream_fim.web import archive
 
     started = perf_counter()
     settings = with_tables(settings or StreamSettings())
@@ -61,23 +61,31 @@ def replay(
         sinks: list[Sink] = [Printer(format).print, rejected.add]
         store = stack.enter_context(Store(state)) if state else None
         run = Replay(feed, settings, store, sinks)
-        page = Archive(charts=serve)
+        page = archive.Archive(charts=serve)
+
+        def keep_page() -> None:
+            if store:
+                page.restore(store.entries(archive.PREFIX))
+                run.also_stored = page.changes
+
         if serve:
             from stream_fim.web.server import Server
 
             model = page.model if store else None
             server = stack.enter_context(Server(web or WebSettings(), "catching_up", model))
-            server.apply(run.miner.snapshot())
-            run.keep_page(page)
+            server.apply(run.stream.snapshot())
+            keep_page()
             server.set_state("live")
             tell(f"The dashboard is at {server.url}")
             sinks.append(server.apply)
         elif store:
-            for scope in run.miner.scopes.values():
+            for scope in run.stream.scopes.values():
                 page.apply([*scope.alerts.open_alerts(), scope.summary()])
-            run.keep_page(page)
+            keep_page()
             sinks.append(page.apply)
-        with progress_bar(lambda: run.progress, lambda: counted(run.miner.account.read, "records")):
+        with progress_bar(
+            lambda: run.progress, lambda: counted(run.stream.account.read, "records")
+        ):
             run.run()
         tell_summary(run, rejected, perf_counter() - started)
         if serve:

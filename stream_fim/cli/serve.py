@@ -18,7 +18,7 @@ def serve(
     It keeps no state and joins no consumer group, so any number can run.
     """
     from stream_fim.cli.output import tell
-    from stream_fim.kafka.follow import Follower, Recreated
+    from stream_fim.kafka.clients.consumer import Follower, Recreated
     from stream_fim.web.server import Server, stop_on_sigterm
 
     kafka = kafka or KafkaSettings()

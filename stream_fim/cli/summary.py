@@ -5,33 +5,33 @@ from collections.abc import Iterator
 from stream_fim.baskets.scopes import ALL
 from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
 from stream_fim.cli.output import counted, tell
-from stream_fim.cli.replaying import Replay
-from stream_fim.miner import Miner
+from stream_fim.streaming.replay import Replay
+from stream_fim.streaming.stream import Stream
 
 _LOWER = "a lower --min-count and --min-support"
 
 
 def tell_summary(run: Replay, rejects: Rejects, seconds: float) -> None:
     """Raises `UsageError` if the input held no basket."""
-    miner, bookmarks, account = run.miner, run.bookmarks, run.miner.account
+    stream, bookmarks, account = run.stream, run.bookmarks, run.stream.account
     for name in bookmarks.replaced:
         tell(f"{name} has changed since it was last replayed, so all of it counts as new.")
     if bookmarks.skipped:
         tell(f"Passed over {counted(bookmarks.skipped, 'records')} that the state already holds.")
     tell("\n".join(account_lines(run.feed, account, rejects)))
     has_baskets = account.counted or account.tallied["duplicate"] or bookmarks.skipped
-    if not has_baskets and (account.read or not miner.scopes):
+    if not has_baskets and (account.read or not stream.scopes):
         raise no_baskets(account)
-    if ALL in miner.scopes:
-        tell("\n".join(_result(miner)))
-    scopes = f" in {len(miner.scopes):,} scopes" if len(miner.scopes) > 1 else ""
+    if ALL in stream.scopes:
+        tell("\n".join(_result(stream)))
+    scopes = f" in {len(stream.scopes):,} scopes" if len(stream.scopes) > 1 else ""
     tell(f"Sent {counted(run.events, 'events')}{scopes} in {seconds:.1f} s.")
 
 
-def _result(miner: Miner) -> Iterator[str]:
-    settings, shape, last = miner.settings, miner.shape, miner.scopes[ALL].summary()
+def _result(stream: Stream) -> Iterator[str]:
+    settings, shape, last = stream.settings, stream.shape, stream.scopes[ALL].summary()
     assert shape is not None
-    yield from idle_exclusions(miner.scopes[ALL].catalogue)
+    yield from idle_exclusions(stream.scopes[ALL].catalogue)
     yield (
         f"Settings: window {shape.window}, slide {shape.slide}, "
         f"min_support {float(settings.min_support):g}, min_count {settings.min_count}, "
@@ -43,7 +43,7 @@ def _result(miner: Miner) -> Iterator[str]:
     found = ", ".join(counted(getattr(last, name), name) for name in names)
     budget = " (over max_patterns)" if last.over_budget else ""
     yield f"Last window: {found}, at count {last.min_count:,}{budget}."
-    if not len(miner.scopes[ALL].found.model.itemsets):
+    if not len(stream.scopes[ALL].found.model.itemsets):
         yield f"No item is in {last.min_count:,} baskets. Try {_LOWER}, or a longer --window."
     elif has_rules and not last.rules:
         yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."

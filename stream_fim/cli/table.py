@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.style import Style
 
+from stream_fim.escaping.terminal import printable
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event, WindowClosed
-from stream_fim.terminal import printable
 
 _MARKS = {
     "entered": ("+", "green"),

@@ -35,7 +35,7 @@ def tail(
 
     from stream_fim.cli.output import Printer, tell
     from stream_fim.events.types import BasketRejected, Event
-    from stream_fim.kafka.follow import Follower
+    from stream_fim.kafka.clients.consumer import Follower
 
     kafka = kafka or KafkaSettings()
     chosen = values.choices("tail", topics, OUTPUT_TOPICS) or OUTPUT_TOPICS

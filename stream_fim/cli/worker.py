@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from stream_fim.cli.logs import LogFormat, LogLevel, configure_service_logging
 from stream_fim.cli.options import Mining
-from stream_fim.files.products import with_tables
+from stream_fim.input.products import with_tables
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -34,7 +34,7 @@ def worker(
     """
     import asyncio
 
-    from stream_fim.kafka.service import run_worker
+    from stream_fim.kafka.worker.service import run_worker
 
     configure_service_logging(log_format, log_level)
     asyncio.run(

@@ -5,13 +5,13 @@ from itertools import chain, islice
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
-from stream_fim.intrinsics import prefetch
-from stream_fim.jit import kernel, signed
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
+from stream_fim.native.intrinsics import prefetch
+from stream_fim.native.jit import kernel, signed
 from stream_fim.rules.alphabet import Alphabet
 
 _FEW = 400

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ragged
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.published import FIGURES, Difference, Patterns, Published
 from stream_fim.events.published_itemsets import PublishedItemsets
-from stream_fim.journal import Journal, Stored
 from stream_fim.mining.table import ItemsetTable, split_keys
+from stream_fim.native.arrays import Ragged
 
 _SPARE_PATTERNS = 1000
 _ENTRY_WEIGHT = 20

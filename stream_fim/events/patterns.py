@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
-from stream_fim.arrays import Floats, Ints
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
+from stream_fim.native.arrays import Floats, Ints
 from stream_fim.rules.measures import measured
 from stream_fim.rules.order import AnyRules
 

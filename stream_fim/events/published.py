@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records
-from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged, Records
+from stream_fim.native.jit import kernel, step
 from stream_fim.rules.measures import Counts
 
 FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown
 from stream_fim.events.published import FIGURES, Difference, Patterns, apart
-from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged, grown
+from stream_fim.native.jit import kernel
 
 _ENTERED, _UPDATED, _LEFT = 1, 2, 3
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Words
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
@@ -14,8 +14,8 @@ from stream_fim.events.patterns import itemset_columns, rule_columns
 from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
 from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.events.stamp import Stamp
-from stream_fim.journal import Journal, Stored
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ints, Words
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.negative import counted
 from stream_fim.rules.order import AnyRules, pair_order

@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
-from stream_fim.kafka.admin import Partition
-from stream_fim.kafka.task import Task
+from stream_fim.kafka.clients.admin import Partition
+from stream_fim.kafka.worker.task import Task
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.events.types import encoder
-from stream_fim.kafka import parcels
-from stream_fim.kafka.records import Fetched
-from stream_fim.kafka.source import Source
-from stream_fim.kafka.timekeeper import Outlook, Position
+from stream_fim.kafka.clients.records import Fetched
+from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import OUTPUTS, StreamSettings

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Words
-from stream_fim.cores import on_all_cores
-from stream_fim.jit import kernel
 from stream_fim.mining.tree import signature_of
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words
+from stream_fim.native.jit import kernel
+from stream_fim.native.threads import on_all_cores
 
 
 class Searches(NamedTuple):

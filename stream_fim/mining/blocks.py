@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
-from stream_fim.jit import translated
 from stream_fim.mining.backlog import Backlog, Searches, Waiting
 from stream_fim.mining.ranking import Ranking, sorted_rows
 from stream_fim.mining.search import count_itemsets
 from stream_fim.mining.sweep import count_at_leaves
 from stream_fim.mining.tree import FpTree
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.native.jit import translated
 
 _CATCH_UP_SLIDES = 32
 _NO_LEAVES = np.zeros(0, np.int32)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints
-from stream_fim.jit import signed, step
 from stream_fim.mining.lattice import Lattice
 from stream_fim.mining.search import Prefixes
 from stream_fim.mining.tree import SIGNATURE_BITS
+from stream_fim.native.arrays import Ints
+from stream_fim.native.jit import signed, step
 
 _SLACK = 8
 """A new bucket is this many times below the floor on average, so few fill up by collision."""

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
-from stream_fim.cores import CORES, on_all_cores
-from stream_fim.intrinsics import prefetch
-from stream_fim.jit import kernel, signed, step
-from stream_fim.mining.bitsets import members
+from stream_fim.mining.descent import BATCH, SIGNS, UNION, VISIT, count_node, descend
 from stream_fim.mining.lattice import NO_FLOOR, Lattice, number_partners
-from stream_fim.mining.visits import BATCH, SIGNS, UNION, VISIT, count_node, descend
-from stream_fim.sharing import Shared, next_task
+from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.native.bitsets import members
+from stream_fim.native.intrinsics import prefetch
+from stream_fim.native.jit import kernel, signed, step
+from stream_fim.native.threads import CORES, Shared, next_task, on_all_cores
 
 _u32, _u64 = np.uint32, np.uint64
 _TASKS = 48

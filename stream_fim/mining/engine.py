@@ -7,16 +7,16 @@ from math import isqrt
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.kinship import UNRELATED, allowed
 from stream_fim.mining.blocks import Blocks, Change
 from stream_fim.mining.counting import Changes, by_item, push_all, pushing
-from stream_fim.mining.due import due_items, searches_for
 from stream_fim.mining.extension import Limits
 from stream_fim.mining.growth import grow
 from stream_fim.mining.lattice import NO_FLOOR, cleared, empty_lattice, enlarged, mark_all, ranks_of
+from stream_fim.mining.pending import due_items, searches_for
 from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
+from stream_fim.native.arrays import Ints, Ragged, grown
 from stream_fim.settings.values import NO_CAP
 
 _SPARE_NODES = 1024

@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Records, Words
 from stream_fim.baskets.kinship import Kinship, barred
-from stream_fim.jit import kernel, signed, step
-from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.lattice import (
     BARRED,
     Lattice,
@@ -16,6 +13,9 @@ from stream_fim.mining.lattice import (
     sibling_item,
 )
 from stream_fim.mining.search import Prefixes
+from stream_fim.native.arrays import Ints, Records, Words
+from stream_fim.native.bitsets import common, intersect
+from stream_fim.native.jit import kernel, signed, step
 
 _TASK = np.dtype([("cell", np.int64), ("parent", np.int32), ("item", np.int32)], align=True)
 _NO_CELL = -1

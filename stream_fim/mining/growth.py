@@ -8,8 +8,6 @@ empty lattice the same code mines the whole tree.
 
 import numpy as np
 
-from stream_fim.arrays import Ints
-from stream_fim.jit import kernel, step
 from stream_fim.mining.buckets import (
     Tally,
     drain,
@@ -17,7 +15,6 @@ from stream_fim.mining.buckets import (
     refill,
     tally_prefixes,
 )
-from stream_fim.mining.due import MOST_WANTED, list_wanted, needs_buckets
 from stream_fim.mining.extension import Limits, pattern_base, take_up
 from stream_fim.mining.lattice import (
     UNMARKED,
@@ -26,10 +23,13 @@ from stream_fim.mining.lattice import (
     has_room,
     number_partners,
 )
+from stream_fim.mining.pending import MOST_WANTED, list_wanted, needs_buckets
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
 from stream_fim.mining.tree import Tree
-from stream_fim.sharing import Shared, lock, next_task, stop, unlock
+from stream_fim.native.arrays import Ints
+from stream_fim.native.jit import kernel, step
+from stream_fim.native.threads import Shared, lock, next_task, stop, unlock
 
 _WORTH_SHARING = 2000
 

@@ -26,9 +26,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, grown
-from stream_fim.jit import kernel, step
-from stream_fim.mining.pools import reserved
+from stream_fim.native.arrays import Ints, Ragged, Records, grown
+from stream_fim.native.buffers import reserved
+from stream_fim.native.jit import kernel, step
 
 UNMARKED = -1
 NO_FLOOR = 1 << 31

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown
-from stream_fim.jit import kernel, step, translated
+from stream_fim.native.arrays import Ints, Ragged, grown
+from stream_fim.native.jit import kernel, step, translated
 
 _TOLERATED_DISORDER = 1.15
 _UNRANKED = -1

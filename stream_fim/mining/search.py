@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.intrinsics import prefetch
-from stream_fim.jit import kernel, signed, step, with_length
 from stream_fim.mining.tree import Tree, signature_of
+from stream_fim.native.arrays import Ints, Ragged, Records, Words
+from stream_fim.native.intrinsics import prefetch
+from stream_fim.native.jit import kernel, signed, step, with_length
 
 _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
 _STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words
-from stream_fim.jit import kernel, step
-from stream_fim.mining.bitsets import common, intersect
 from stream_fim.mining.tree import Tree
+from stream_fim.native.arrays import Ints, Ragged, Records, Words
+from stream_fim.native.bitsets import common, intersect
+from stream_fim.native.jit import kernel, step
 
 _WORDS = 32
 

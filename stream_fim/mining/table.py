@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, Words, grown
-from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Ints, Ragged, Records, Words, grown
+from stream_fim.native.hashing import empty_table, place_of, put, scrambled, with_room
+from stream_fim.native.jit import kernel
 
 UNKNOWN = -1
 

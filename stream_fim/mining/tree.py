@@ -21,12 +21,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, grown
 from stream_fim.errors import StreamFimError
-from stream_fim.hashing import empty_table, place_of, put, scrambled, with_room
-from stream_fim.intrinsics import prefetch
-from stream_fim.jit import kernel, signed, step
-from stream_fim.mining.pools import reserved
+from stream_fim.native.arrays import Ints, Ragged, Records, grown
+from stream_fim.native.buffers import reserved
+from stream_fim.native.hashing import empty_table, place_of, put, scrambled, with_room
+from stream_fim.native.intrinsics import prefetch
+from stream_fim.native.jit import kernel, signed, step
 
 SIGNATURE_BITS = 64
 _NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "recent")], align=True)

@@ -9,9 +9,9 @@ import polars as pl
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.kinship import UNRELATED
 from stream_fim.errors import UsageError
+from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
-from stream_fim.oneshot.job import OverBudget
 from stream_fim.settings.oneshot import MineSettings
 
 _SUPPORTS = [Fraction(tenths, 10) for tenths in range(9, 0, -1)]

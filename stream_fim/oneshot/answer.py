@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.kinship import UNRELATED
 from stream_fim.mining.table import ItemsetTable
-from stream_fim.oneshot.apriori import apriori
-from stream_fim.oneshot.closed import closed
-from stream_fim.oneshot.counting import count_pairs
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.oneshot.algorithms.apriori import apriori
+from stream_fim.oneshot.algorithms.closed import closed
+from stream_fim.oneshot.algorithms.counting import count_pairs
+from stream_fim.oneshot.algorithms.dic import dic
+from stream_fim.oneshot.algorithms.eclat import eclat
+from stream_fim.oneshot.algorithms.fpgrowth import fp_growth
+from stream_fim.oneshot.algorithms.job import Found, Job, OverBudget, Progress
+from stream_fim.oneshot.algorithms.partition import partition
+from stream_fim.oneshot.algorithms.sampling import sampling
 from stream_fim.oneshot.database import Database
-from stream_fim.oneshot.dic import dic
-from stream_fim.oneshot.eclat import eclat
-from stream_fim.oneshot.fpgrowth import fp_growth
-from stream_fim.oneshot.job import Found, Job, OverBudget, Progress
-from stream_fim.oneshot.partition import partition
-from stream_fim.oneshot.sampling import sampling
 from stream_fim.rules.negative import NegativeRules
 from stream_fim.rules.selection import Selector, Shown
 from stream_fim.settings.oneshot import MineSettings

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from stream_fim.errors import UsageError
-from stream_fim.files.products import with_tables
+from stream_fim.input.products import with_tables
 from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.loading import Loader, batches_of

@@ -7,9 +7,9 @@ from typing import IO
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, grown
 from stream_fim.errors import StreamFimError
-from stream_fim.jit import step
+from stream_fim.native.arrays import Ints, Ragged, grown
+from stream_fim.native.jit import step
 
 MAX_BASKETS = np.iinfo(np.int32).max
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ragged, Words
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import Intake
-from stream_fim.baskets.objects import read_objects
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.types import Event
-from stream_fim.files.reader import RECORDS_A_BATCH, Feed, is_input, read_files
+from stream_fim.input.files.reader import RECORDS_A_BATCH, Feed, is_input, read_files
+from stream_fim.input.messages.objects import read_objects
+from stream_fim.native.arrays import Ragged, Words
 from stream_fim.oneshot.database import Database
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings

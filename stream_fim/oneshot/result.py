@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.labels import Labels
 from stream_fim.events.patterns import itemset_events, rule_events
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, ItemsetEntered, RuleEntered
-from stream_fim.frames import itemset_frame, rule_frame, substitute_frame
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints
 from stream_fim.oneshot.advice import Advisor
+from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.answer import Answer, Effort, TooManyRules
-from stream_fim.oneshot.job import OverBudget
+from stream_fim.results.frames import itemset_frame, rule_frame, substitute_frame
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES
 from stream_fim.rules.negative import frequent_items

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.log import PatternLog
-from stream_fim.journal import Journal, Stored
-from stream_fim.miner import Miner
 from stream_fim.mining.table import ItemsetTable, split_keys
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
-from stream_fim.oneshot.job import OverBudget
 from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.order import AnyRules
 from stream_fim.rules.selection import NONE_SHOWN
-from stream_fim.scope import Scope
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.patterns import PatternSettings
+from stream_fim.streaming.scope import Scope
+from stream_fim.streaming.stream import Stream
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.window import Window
 
@@ -37,9 +37,9 @@ class _Patterns(NamedTuple):
     counts: Counts
 
 
-def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
+def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
     """What is wrong, if anything, with a scope that was just restored from those entries."""
-    answer, settings = _recount(miner, scope, stored), miner.settings
+    answer, settings = _recount(stream, scope, stored), stream.settings
     catalogue, baskets, engine = answer.catalogue, answer.database.baskets, scope.engine.table
     if engine.baskets != baskets:
         yield f"the engine counts {engine.baskets:,} baskets, and {baskets:,} are stored"
@@ -68,9 +68,9 @@ def differences(miner: Miner, scope: Scope, stored: Stored) -> Iterator[str]:
         )
 
 
-def _recount(miner: Miner, scope: Scope, stored: Stored) -> Answer:
+def _recount(stream: Stream, scope: Scope, stored: Stored) -> Answer:
     """From the baskets as they are stored, not as the engine's tree has them."""
-    settings, shape = miner.settings, miner.shape
+    settings, shape = stream.settings, stream.shape
     assert shape is not None
     catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.timezone)
     window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Words, offsets_of
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.intrinsics import lowest_bit, popcount, prefetch
-from stream_fim.jit import kernel, signed, step
 from stream_fim.mining.ranking import sort_distinct
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words, offsets_of
+from stream_fim.native.intrinsics import lowest_bit, popcount, prefetch
+from stream_fim.native.jit import kernel, signed, step
 
 _u64 = np.uint64
 _WORD = 64

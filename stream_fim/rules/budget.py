@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from stream_fim.arrays import Ints
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ints
 from stream_fim.rules.selection import Selector
 from stream_fim.rules.splits import NO_RULES, Rules
 

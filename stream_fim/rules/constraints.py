@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.native.jit import kernel
 from stream_fim.rules.splits import ANTECEDENT, CONSEQUENT, ITEMSET, UNCONSTRAINED
 from stream_fim.settings.patterns import PatternSettings
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Words
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH, Catalogue
-from stream_fim.hashing import place_of, scrambled
-from stream_fim.intrinsics import product_at_least
-from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable, TableArrays
+from stream_fim.native.arrays import Flags, Ints, Words
+from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.intrinsics import product_at_least
+from stream_fim.native.jit import kernel, step
 from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import figure

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Floats
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Floats
+from stream_fim.native.jit import kernel, step
 
 _NEGLIGIBLE = 1e-17
 

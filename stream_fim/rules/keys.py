@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Words
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Ints, Ragged, Words
+from stream_fim.native.jit import kernel, step
 
 
 def rule_keys(itemsets: Ragged, item_keys: Words, antecedents: Ints, consequents: Ints) -> Words:

@@ -4,11 +4,11 @@ from math import ceil
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.kinship import ATTRIBUTE, Kinship
-from stream_fim.hashing import place_of, scrambled
-from stream_fim.jit import kernel, step
 from stream_fim.mining.table import ItemsetTable, TableArrays
+from stream_fim.native.arrays import Flags, Ints
+from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.jit import kernel, step
 from stream_fim.rules.splits import Rules
 from stream_fim.settings.patterns import PatternSettings
 

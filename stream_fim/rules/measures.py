@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Floats
+from stream_fim.native.arrays import Floats
 from stream_fim.rules.fisher import log_p_values
 
 

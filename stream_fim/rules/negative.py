@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, offsets_of
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Flags, Ints, Ragged, offsets_of
 from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.measures import Counts
 

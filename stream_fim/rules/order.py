@@ -4,10 +4,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from stream_fim.arrays import Floats, Ints
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Floats, Ints
+from stream_fim.native.jit import kernel
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.measures import Counts, figure

@@ -17,9 +17,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.rules.splits import Rules
 
 Cell = tuple[int, int]

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.kinship import ATTRIBUTE
 from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Flags, Ints
 from stream_fim.rules import negative
 from stream_fim.rules.constraints import Constraints
 from stream_fim.rules.filters import Mined, filters_of

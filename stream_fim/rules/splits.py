@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Records, grown
 from stream_fim.errors import UsageError
-from stream_fim.hashing import place_of, scrambled
-from stream_fim.intrinsics import product_at_least
-from stream_fim.jit import signed, step
 from stream_fim.mining.table import ItemsetTable, TableArrays, lowest_fitting
+from stream_fim.native.arrays import Flags, Ints, Records, grown
+from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.intrinsics import product_at_least
+from stream_fim.native.jit import signed, step
 from stream_fim.rules.measures import Counts
 
 MAX_SPLITS = 100_000_000
@@ -67,7 +67,7 @@ class _Thresholds(NamedTuple):
 
 class RuleFinder:
     """
-    >>> from stream_fim.arrays import Ragged
+    >>> from stream_fim.native.arrays import Ragged
     >>> table = ItemsetTable.of(Ragged.of([[1], [2], [1, 2]]), np.array([5, 4, 4]), baskets=6)
     >>> _, rules = RuleFinder(Fraction(9, 10), Fraction(0)).find(table, threshold=1, limit=10)
     >>> rules.antecedents.tolist(), rules.consequents.tolist()

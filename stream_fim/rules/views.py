@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
-from stream_fim.hashing import place_of, scrambled
-from stream_fim.jit import kernel
 from stream_fim.mining.table import ItemsetTable, TableArrays
+from stream_fim.native.arrays import Flags, Ints
+from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.jit import kernel
 
 
 def in_view(kind: str, table: ItemsetTable, frequent: Ints) -> Ints:
     """Those of the rows, which must be all the frequent ones, that are of that kind.
 
-    >>> from stream_fim.arrays import Ragged
+    >>> from stream_fim.native.arrays import Ragged
     >>> table = ItemsetTable.of(Ragged.of([[1], [2], [1, 2]]), np.array([3, 2, 2]), baskets=3)
     >>> [in_view(kind, table, table.frequent(2)).tolist() for kind in ("closed", "maximal")]
     [[1, 3], [3]]

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Objects, Words
 from stream_fim.baskets.batch import Batch
+from stream_fim.native.arrays import Objects, Words
 from stream_fim.settings.sequences import CUSTOMER
 from stream_fim.settings.stream import StreamSettings
 

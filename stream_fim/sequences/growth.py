@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Records, grown
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Ints, Records, grown
+from stream_fim.native.jit import kernel, step
 from stream_fim.sequences.histories import STRETCH, Histories, Purchases
 
 NO_STEP = -1

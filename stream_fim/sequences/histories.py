@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.baskets.batch import NO_TIME
-from stream_fim.hashing import empty_table, place_of
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.native.hashing import empty_table, place_of
+from stream_fim.native.jit import kernel
 from stream_fim.sequences.visits import Visits
 from stream_fim.settings.values import Span
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Ints, Objects, Ragged
 from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events import types
 from stream_fim.events.patterns import names_of
 from stream_fim.events.published import FIGURES, Published
 from stream_fim.events.stamp import Stamp
-from stream_fim.hashing import ODD_FACTOR
+from stream_fim.native.arrays import Ints, Objects, Ragged
+from stream_fim.native.hashing import ODD_FACTOR
 from stream_fim.rules.measures import Counts
 from stream_fim.sequences.growth import NO_STEP, Counted
 

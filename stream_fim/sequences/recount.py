@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Records, offsets_of
-from stream_fim.jit import kernel, step
+from stream_fim.native.arrays import Ints, Ragged, Records, offsets_of
+from stream_fim.native.jit import kernel, step
 from stream_fim.sequences.growth import NO_STEP, Counted, join
 from stream_fim.sequences.histories import STRETCH, Histories
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import Accepted
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, SequenceSummary
-from stream_fim.journal import Journal, Stored
 from stream_fim.mining.table import lowest_fitting
+from stream_fim.native.arrays import Ints
 from stream_fim.rules.budget import with_room_to_spare
 from stream_fim.sequences.customers import NOBODY, customer_keys
 from stream_fim.sequences.growth import Counted, frequent

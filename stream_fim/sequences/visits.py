@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Words, rows_by_value
-from stream_fim.journal import Journal, Stored
+from stream_fim.checkpointing.journal import Journal, Stored
+from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
 
 
 class Visits(NamedTuple):

@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
-from stream_fim.arrays import Floats, offsets_of
 from stream_fim.baskets.batch import Batch, objects
+from stream_fim.native.arrays import Floats, offsets_of
 from stream_fim.settings.values import DAY_MS, HOUR_MS
 from stream_fim.simulation.changes import Change
 from stream_fim.simulation.shoppers import DAILY, ERRANDS, HOURLY, IMPULSES, STORES

@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from stream_fim.arrays import Flags
+from stream_fim.native.arrays import Flags
 
 Shelves = dict[str, Flags]
 """For each product, which of one hour's baskets hold it."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.arrays import Floats, Ints
 from stream_fim.events.types import Items
+from stream_fim.native.arrays import Floats, Ints
 
 _FEWEST_KEPT = 20_000
 _KEPT_AN_ITEMSET = 32

@@ -13,7 +13,7 @@ from stream_fim.events.types import (
     SequenceEntered,
     WindowClosed,
 )
-from stream_fim.rules.recommend import Recommendation
+from stream_fim.recommend.recommender import Recommendation
 from stream_fim.web.api import ENDPOINTS
 from stream_fim.web.parsing import parameters
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ragged
+from stream_fim.native.arrays import Flags, Ragged
 from stream_fim.rules.measures import MEASURES, Counts
 
 _NEARLY = 0.95

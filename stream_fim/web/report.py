@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.types import Event, encoder
-from stream_fim.rules.recommend import offering_rules
+from stream_fim.native.arrays import Ints
+from stream_fim.recommend.recommender import offering_rules
 from stream_fim.web.model import Model
 from stream_fim.web.page import page
 from stream_fim.web.table import Columns

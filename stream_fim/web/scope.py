@@ -5,7 +5,6 @@ from math import nan
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Ints
 from stream_fim.events.keys import Key
 from stream_fim.events.types import (
     Event,
@@ -20,8 +19,9 @@ from stream_fim.events.types import (
     SequenceLeft,
     WindowClosed,
 )
+from stream_fim.native.arrays import Flags, Ints
+from stream_fim.recommend.recommender import Recommender
 from stream_fim.rules.measures import Counts
-from stream_fim.rules.recommend import Recommender
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import History
 from stream_fim.web.table import Table

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.arrays import Flags, Floats, Ints, Objects
+from stream_fim.native.arrays import Flags, Floats, Ints, Objects
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alert, Alerts
 from stream_fim.web.queries import AlertQuery

@@ -7,11 +7,11 @@ from itertools import chain
 
 import numpy as np
 
-from stream_fim.arrays import Flags, Floats, Ints, Objects, Ragged, grown, offsets_of
 from stream_fim.baskets.batch import objects
 from stream_fim.events.types import Items, ItemsetEvent, RuleEvent, SequenceEvent
+from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged, grown, offsets_of
+from stream_fim.recommend.recommender import assured_confidence
 from stream_fim.rules.measures import MEASURES, Counts
-from stream_fim.rules.recommend import assured_confidence
 from stream_fim.web.redundancy import redundant
 
 Sides = tuple[Items, Items]

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from stream_fim.arrays import Flags
+from stream_fim.native.arrays import Flags
 from stream_fim.settings.values import fold
 
 

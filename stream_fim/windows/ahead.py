@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from stream_fim.baskets.batch import Batch
-from stream_fim.journal import Journal, Stored
+from stream_fim.checkpointing.journal import Journal, Stored
 
 
 class Ahead:

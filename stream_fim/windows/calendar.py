@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.intake import NO_BLOCK
+from stream_fim.native.arrays import Ints
 from stream_fim.settings.values import DAY_MS, HOUR_MS
 
 _EPOCH = datetime(1970, 1, 1)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream_fim.arrays import Ints
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
-from stream_fim.jit import kernel
+from stream_fim.native.arrays import Ints
+from stream_fim.native.jit import kernel
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.jumps import MOST_HELD, Pace, Verdict, Vote, reach

@@ -1,7 +1,7 @@
 """Learning the bins of numeric attributes from the first baskets of a stream."""
 
-from stream_fim.arrays import Ragged
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.native.arrays import Ragged
 from stream_fim.windows.window import Change
 
 SAMPLE = 1000

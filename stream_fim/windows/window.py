@@ -15,15 +15,15 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from stream_fim.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted, Intake
-from stream_fim.journal import Journal, Stored
+from stream_fim.checkpointing.journal import Journal, Stored
+from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
-from stream_fim.windows.tenure import Claims, Naming, PackedClaims, Tenure
+from stream_fim.windows.naming import Claims, Naming, PackedClaims, Tenure
 
 _FEWEST_SLIDES_A_SWEEP = 64
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from stream_fim import Miner
-from stream_fim.arrays import Ragged, offsets_of
 from stream_fim.baskets.batch import Batch
+from stream_fim.native.arrays import Ragged, offsets_of
 
 SETTINGS = {"window": 16_000, "slide": 500, "recent": 2000, "min_count": 20, "emit": ["alerts"]}
 START = 18_000

@@ -2,9 +2,9 @@
 
 from stream_fim import Miner
 from stream_fim.alerts.risers import Risers
-from stream_fim.arrays import Ragged
 from stream_fim.baskets.batch import objects
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ragged
 from tests.alerts.shops import SETTINGS, START, Shop, told
 
 

@@ -13,10 +13,10 @@ import polars as pl
 import pytest
 
 from stream_fim import Basket, Miner, read
-from stream_fim.baskets.objects import batch_of
 from stream_fim.baskets.spans import keys_of
-from stream_fim.hashing import ODD_FACTOR, scrambled
-from tests.files.helpers import baskets_of
+from stream_fim.input.messages.objects import batch_of
+from stream_fim.native.hashing import ODD_FACTOR, scrambled
+from tests.input.files.helpers import baskets_of
 from tests.streams import Disk
 
 

@@ -15,17 +15,17 @@ import pytest
 from stream_fim import Basket, Miner, read
 from stream_fim.baskets import limits
 from stream_fim.baskets.batch import Batch, objects
-from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.baskets.objects import read_objects
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.errors import UsageError
 from stream_fim.events.keys import key_of
-from stream_fim.kafka import parcels
+from stream_fim.input.messages.decoder import MessageDecoder
+from stream_fim.input.messages.objects import read_objects
+from stream_fim.kafka.worker import batches as parcels
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD
 from tests.baskets.helpers import descriptions_of
-from tests.files.helpers import baskets_of
+from tests.input.files.helpers import baskets_of
 from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run
 
 NAN, INFINITY = float("nan"), float("inf")

@@ -10,10 +10,10 @@ import pytest
 
 from stream_fim import Miner, mine, read
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.messages import MessageDecoder
-from stream_fim.baskets.objects import batch_of
 from stream_fim.baskets.scopes import ALL, split_by_scope
-from stream_fim.kafka import parcels
+from stream_fim.input.messages.decoder import MessageDecoder
+from stream_fim.input.messages.objects import batch_of
+from stream_fim.kafka.worker import batches as parcels
 from stream_fim.settings.reading import ReadSettings
 from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run
 

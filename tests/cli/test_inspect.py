@@ -2,10 +2,10 @@ import msgspec
 import numpy as np
 import pytest
 
-from stream_fim.journal import Journal
+from stream_fim.checkpointing.journal import Journal
+from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.mining.engine import Engine
-from stream_fim.seal import SEAL_KEY
-from stream_fim.store.rocks import Store
+from stream_fim.state.rocksdb import Store
 from tests import oracle
 from tests.streams import Disk, batch, ragged_times, shop
 

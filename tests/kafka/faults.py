@@ -12,7 +12,7 @@ from itertools import count
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
 
-from stream_fim.kafka.readers import briefly
+from stream_fim.kafka.clients.readers import briefly
 from tests.kafka import feeds, rig
 from tests.kafka.cluster import quota
 from tests.kafka.feeds import EXACT, NOON

@@ -8,8 +8,8 @@ from aiokafka import TopicPartition
 from kafka import KafkaProducer
 
 from stream_fim.events.types import encoder
-from stream_fim.kafka.follow import Follower
-from stream_fim.kafka.readers import Reader
+from stream_fim.kafka.clients.consumer import Follower
+from stream_fim.kafka.clients.readers import Reader
 from tests.kafka import feeds, rig
 from tests.kafka.feeds import EXACT
 from tests.kafka.verifier import assert_exact

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.errors import StreamFimError
-from stream_fim.kafka.records import Fetched, Records
+from stream_fim.kafka.clients.records import Fetched, Records
 
 payloads = st.none() | st.binary(max_size=300)
 messages = st.tuples(
@@ -51,7 +51,7 @@ from aiokafka.consumer import fetcher
 def names():
     return [dict(vars(x)) for x in (fetcher, fetcher.Fetcher, fetcher.PartitionRecords)]
 before = names()
-import stream_fim.kafka.service
+import stream_fim.kafka.worker.service
 assert names() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -8,7 +8,7 @@ from threading import Thread
 import pytest
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
-from stream_fim.kafka.follow import Follower
+from stream_fim.kafka.clients.consumer import Follower
 from stream_fim.kafka.local import LocalKafka, free_port
 from stream_fim.kafka.settings import KafkaSettings
 from tests import needs

@@ -4,10 +4,10 @@ import msgspec
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.baskets.batch import NO_TIME
-from stream_fim.kafka.parcels import MESSAGE_BYTES
-from stream_fim.kafka.records import Fetched
-from stream_fim.kafka.source import Source
-from stream_fim.kafka.timekeeper import Outlook, Position
+from stream_fim.kafka.clients.records import Fetched
+from stream_fim.kafka.worker.batches import MESSAGE_BYTES
+from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from tests.streams import NOON_MS, batch

@@ -9,7 +9,7 @@ import pytest
 from kafka import KafkaConsumer, TopicPartition
 from kafka.admin import ConfigResource
 
-from stream_fim.store.rocks import Store
+from stream_fim.state.rocksdb import Store
 from tests.kafka import feeds, rig
 from tests.kafka.test_operating import BASKETS, FLAGS, mined, refusal  # noqa: F401
 from tests.kafka.verifier import assert_exact

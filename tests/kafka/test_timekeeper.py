@@ -1,5 +1,5 @@
 from stream_fim.baskets.batch import NO_TIME
-from stream_fim.kafka.timekeeper import PATIENCE_MS, Position, Timekeeper
+from stream_fim.kafka.worker.timekeeper import PATIENCE_MS, Position, Timekeeper
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.windows.jumps import Pace
 

@@ -21,11 +21,12 @@ from kafka.admin import (
 )
 
 from stream_fim.errors import StreamFimError, UsageError
-from stream_fim.kafka import admin, local
-from stream_fim.kafka.admin import Admin
+from stream_fim.kafka import local
+from stream_fim.kafka.clients import admin
+from stream_fim.kafka.clients.admin import Admin
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
-from stream_fim.kafka.topic_settings import SETTINGS
-from stream_fim.kafka.topics import Topics
+from stream_fim.kafka.worker.topic_settings import SETTINGS
+from stream_fim.kafka.worker.topics import Topics
 from tests import needs
 from tests.kafka import feeds, rig
 from tests.kafka.test_operating import BASKETS, FLAGS, refusal

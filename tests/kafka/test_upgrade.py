@@ -14,10 +14,10 @@ import msgspec
 import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from stream_fim.kafka.admin import Admin
+from stream_fim.kafka.clients.admin import Admin
 from stream_fim.kafka.local import LocalKafka
 from stream_fim.kafka.settings import KafkaSettings
-from stream_fim.kafka.topic_settings import SETTINGS
+from stream_fim.kafka.worker.topic_settings import SETTINGS
 from tests.kafka import feeds, rig
 from tests.kafka.feeds import NOON
 from tests.kafka.test_state import committed

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from stream_fim.arrays import Ragged
 from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ragged
 from tests import oracle
 from tests.streams import examples
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from stream_fim import UsageError, mine
-from stream_fim.cores import on_all_cores
-from stream_fim.oneshot import candidates, search
+from stream_fim.native.threads import on_all_cores
+from stream_fim.oneshot.algorithms import candidates, search
 from tests import oracle
 from tests.oneshot.results import itemsets
 from tests.streams import shop

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_fim import UsageError, mine
-from stream_fim.oneshot import candidates
+from stream_fim.oneshot.algorithms import candidates
 from tests import needs, oracle
 from tests.oneshot.results import itemsets, of_kind, rules
 from tests.streams import examples, shop

@@ -1,0 +1,72 @@
+"""The changes to stored state since the last checkpoint, kept in memory for a door to write."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from stream_fim.checkpointing.seal import SEAL_KEY, Seal
+
+Changes = dict[bytes, bytes | None]
+"""Entries to write. None deletes its key."""
+
+PREFIX = b"m/"
+
+
+class Journal:
+    """Values are MessagePack. A journal that is not `kept` is never written to."""
+
+    def __init__(self, kept: bool, prefix: bytes = PREFIX) -> None:
+        self.kept = kept
+        self.seal = Seal()
+        self._prefix = prefix
+        self._changes: dict[bytes, Changes] = defaultdict(dict)
+        """By the prefix of the view that made them."""
+
+    def within(self, prefix: bytes) -> "Journal":
+        """A view of this journal for one scope, whose prefix ends in a zero byte."""
+        view = Journal(self.kept, self._prefix + prefix)
+        view.seal, view._changes = self.seal, self._changes
+        return view
+
+    def put(self, key: str, value: Any) -> None:
+        self._changes[self._prefix][self._prefix + key.encode()] = msgspec.msgpack.encode(value)
+
+    create = put
+
+    def delete(self, key: str) -> None:
+        """An entry that was put since the last checkpoint leaves no trace."""
+        whole = self._prefix + key.encode()
+        if whole in self.seal.keys_under(self._prefix):
+            self._changes[self._prefix][whole] = None
+        else:
+            self._changes[self._prefix].pop(whole, None)
+
+    def clear(self) -> None:
+        """Delete every entry of this view's scope."""
+        if self.kept:
+            self._changes[self._prefix] = dict.fromkeys(self.seal.keys_under(self._prefix))
+
+    def drain(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
+        """The changes, with a door's `own` and the seal that covers both."""
+        changes: Changes = {}
+        for some in (*self._changes.values(), own):
+            changes.update(some)
+        self._changes.clear()
+        if changes:
+            self.seal.note(changes)
+            changes[SEAL_KEY] = self.seal.pack()
+        return changes
+
+
+class Stored(dict[str, bytes]):
+    """One scope's entries as read back, under the keys that its journal was given."""
+
+    def numbered(self, kind: str) -> list[int]:
+        """The numbers of the keys ``kind/number``, ascending."""
+        return sorted(int(key[len(kind) + 1 :]) for key in self if key.startswith(f"{kind}/"))
+
+    def take(self, key: str, form: Any = Any) -> Any:
+        """Decode an entry and let go of its bytes."""
+        return msgspec.msgpack.decode(self.pop(key), type=form)

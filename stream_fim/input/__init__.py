@@ -1,0 +1,1 @@
+"""From what shops send to batches: files, frames, messages and Python objects."""

@@ -1,0 +1,62 @@
+"""A small table that holds no sales, such as a taxonomy, as rows of cells."""
+
+from collections.abc import Sequence
+from itertools import dropwhile
+from typing import Any
+
+import polars as pl
+
+from stream_fim.errors import UsageError
+from stream_fim.input.files import delimited, dialects, text
+from stream_fim.input.files.frames import as_polars
+from stream_fim.input.files.sources import PARQUET, WORKBOOKS, Source, sources_of
+from stream_fim.input.files.workbooks import open_workbook
+from stream_fim.native.forks import check_polars
+
+MAX_BYTES, MAX_ROWS, MAX_CELLS = 256 << 20, 2_000_000, 20_000_000
+
+
+def read_rows(given: Any) -> list[Sequence[Any]]:
+    """From a path or a data frame: the header and what follows, without any title above."""
+    check_polars()
+    source, *others = sources_of(given)
+    if others:
+        raise UsageError(f"{given} must be one file")
+    with source.blamed():
+        rows = _rows(source)
+    return list(dropwhile(lambda row: sum(bool(str(cell or "").strip()) for cell in row) < 2, rows))
+
+
+def _rows(source: Source) -> list[Sequence[Any]]:
+    if source.frame is not None:
+        return _with_header(as_polars(source.frame).lazy())
+    data = source.loaded(MAX_BYTES)
+    if source.suffix in PARQUET:
+        return _with_header(pl.scan_parquet(data))
+    if source.suffix in WORKBOOKS:
+        sheet = open_workbook(data).load_sheet(0, header_row=None, dtypes="string")
+        _check_size(sheet.height, sheet.height * sheet.width)
+        return list(sheet.to_polars().rows())
+    data = b"".join(text.utf8(iter([data]), None, lambda _: None))
+    _check_size(data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n"), 0)
+    lines = [line.decode() for line in data.splitlines()]
+    lines = lines[1:] if lines and lines[0].startswith("sep=") else lines
+    separator = dialects.separators_in(lines, ".csv")[0]
+    _check_size(len(lines), len(lines) + data.count(separator.encode()))
+    rows = list(delimited.split_rows(lines, separator))
+    for row in rows:
+        if row.cells is None:
+            raise UsageError(f"line {row.line + 1} has a quote that is not closed")
+    return [row.cells or () for row in rows]
+
+
+def _with_header(cells: pl.LazyFrame) -> list[Sequence[Any]]:
+    height = cells.select(pl.len()).collect().item()
+    _check_size(height, height * cells.collect_schema().len())
+    frame = cells.collect()
+    return [frame.columns, *frame.rows()]
+
+
+def _check_size(rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise UsageError(f"a table of products may have {MAX_ROWS:,} rows and {MAX_CELLS:,} cells")

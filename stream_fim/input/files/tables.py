@@ -1,0 +1,155 @@
+"""From a table's own columns to columns by role, and from those to the records of a batch."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from stream_fim.baskets.batch import NO_TIME, Fault, objects
+from stream_fim.errors import UsageError
+from stream_fim.input.files.cells import as_text, labels, trimmed
+from stream_fim.input.files.dates import Dates
+from stream_fim.input.files.plans import Plan, listed
+from stream_fim.input.files.request import Wanted
+from stream_fim.input.files.timestamps import UNREADABLE
+from stream_fim.input.messages.receipts import identify
+from stream_fim.native.arrays import Objects
+from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
+
+# Columns that the readers add. No header can hold these names.
+SOURCE, POSITION = "\0source", "\0position"
+BROKEN = "\0broken"
+"""Why the row could not be cut into its cells."""
+RAW = "\0raw"
+"""The text of such a row."""
+EXTRA = "\0extra"
+"""The items beyond the header's last column."""
+
+_FIELD = "field:"
+_BAD_TIME = Fault("bad_time", "its date or time cannot be read")
+
+
+class Table(NamedTuple):
+    plan: Plan
+    cells: pl.DataFrame
+
+
+def data_rows(table: Table) -> Table:
+    """Without empty rows, totals, and the headers of exports that were joined end to end."""
+    plan, cells = table
+    first, last = plan.header[0], plan.header[-1]
+    is_blank = pl.col(first).is_null()
+    aside = pl.all_horizontal(pl.exclude(first, SOURCE, POSITION).is_null(), pl.lit(True))
+    if cells.schema[first] == pl.String and cells.select(aside.any()).item():
+        is_blank |= pl.col(first).str.strip_chars() == ""
+    aside &= is_blank
+    if cells.schema[first] == cells.schema[last] == pl.String and first != "column 1":
+        aside |= (pl.col(first) == first) & (pl.col(last) == last)
+    if plan.layout == "onehot" and cells.schema[first] == pl.String:
+        aside |= pl.col(first).str.contains(r"(?i)^\s*(grand )?totals?:?\s*$")
+    is_aside = cells.select(aside.fill_null(False)).to_series()
+    return Table(plan, cells.filter(~is_aside) if is_aside.any() else cells)
+
+
+class Records:
+    """Reads what each row says about its receipt: all but the items."""
+
+    def __init__(self, wanted: Wanted, dates: Dates, source_names: Objects) -> None:
+        self.wanted, self._dates, self._source_names = wanted, dates, source_names
+
+    def columns_read(self, table: Table) -> list[str]:
+        """Rows that agree in these columns differ in `by_role` only by their place."""
+        plan, cells = table
+        names = [
+            name for role in ("basket", "till", "store", "time") for name in plan.columns(role)
+        ]
+        names += _field_columns(plan, self.wanted.fields).values()
+        return list(dict.fromkeys([*names, *({BROKEN} & set(cells.columns))]))
+
+    def by_role(self, table: Table) -> pl.DataFrame:
+        """Always `source`, `position` and `fault`, as ``reason:detail``. Where the table has them,
+        also `id`, `store`, `time` and the fields that are wanted.
+        """
+        plan, cells = table
+        sound = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+        faults = "malformed:" + cells.get_column(BROKEN, default=sound)
+        columns = {"source": cells[SOURCE], "position": cells[POSITION], "fault": faults}
+        if plan.columns("basket"):
+            columns["id"] = _joined(cells, plan.columns("till") + plan.columns("basket"))
+        if plan.columns("store"):
+            columns["store"] = _joined(cells, plan.columns("store"))
+        if plan.columns("time"):
+            times = pl.Series(self._dates.read([cells[name] for name in plan.columns("time")]))
+            columns["fault"] = marked(faults, times == UNREADABLE, _BAD_TIME)
+            columns["time"] = times.set(times <= UNREADABLE, None)
+        for name, column in _field_columns(plan, self.wanted.fields).items():
+            columns[_FIELD + name] = as_text(cells[column])
+        if EVERY_FIELD in self.wanted.fields and "id" in columns:
+            columns[_FIELD + "id"] = columns["id"]
+        return pl.DataFrame(columns)
+
+    def batch_columns(self, records: pl.DataFrame) -> dict[str, Any]:
+        """The columns of a `Batch`, from a frame like that of `by_role` with a row a record."""
+        columns: dict[str, Any] = {
+            "sources": self._source_names[records["source"].to_numpy()],
+            "positions": records["position"].to_numpy(writable=True),
+            "fields": {
+                name.removeprefix(_FIELD): _labelled(records[name])
+                for name in records.columns
+                if name.startswith(_FIELD)
+            },
+        }
+        if "time" in records:
+            columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
+        stores, ids = (records[n].to_list() if n in records else [] for n in ("store", "id"))
+        is_passed_on = EVERY_FIELD in self.wanted.fields
+        too_long = identify(columns, stores or [None] * len(ids), ids, is_passed_on)
+        if (texts := records["fault"].drop_nulls().unique().to_list()) or too_long:
+            faults = {text: Fault(*text.split(":", 1)) for text in texts}
+            columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
+            for row, fault in too_long.items():
+                columns["faults"][row] = columns["faults"][row] or fault
+        if "original" in records:
+            columns["originals"] = objects(records["original"].to_list())
+        return columns
+
+
+def originals_of(cells: pl.DataFrame) -> pl.Series:
+    """Each row as a JSON object, which can be read again without its header."""
+    own = [name for name in cells.columns if name not in (SOURCE, POSITION, BROKEN, RAW)]
+    texts = cells[own].to_struct().struct.json_encode()
+    return cells[RAW].fill_null(texts) if RAW in cells else texts
+
+
+def marked(faults: pl.Series, where: pl.Series, fault: Fault) -> pl.Series:
+    """With that fault on those rows, unless they have one already."""
+    return faults.set(where & faults.is_null(), ":".join(fault)) if where.any() else faults
+
+
+def _labelled(column: pl.Series) -> Objects:
+    codes, values = labels(column)
+    return values[codes]
+
+
+def _joined(cells: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
+    """One label from those columns, or null if they are blank."""
+    parts = [pl.lit(trimmed(as_text(cells[name])).replace("", None)) for name in names]
+    if len(parts) == 1:
+        return pl.select(parts).to_series()
+    label = pl.concat_str([part.fill_null("") for part in parts], separator="/")
+    return pl.select(pl.when(pl.coalesce(parts).is_not_null()).then(label)).to_series()
+
+
+def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
+    """The column of each field. One with a role answers to that and to its own name."""
+    roles: dict[str, str] = {
+        role: plan.roles[role][0] for role in ("store", "customer", "till") if role in plan.roles
+    }
+    if EVERY_FIELD in fields:
+        spare = {*plan.spare, *roles.values()}
+        return {n: n for n in plan.header if n in spare and plain(n) not in ("id", *roles)} | roles
+    columns = {name: roles.get(plain(name)) or named(name, plan.header) for name in fields}
+    for name, column in columns.items():
+        if column is None and name != BASKET_VALUE:
+            raise UsageError(f"no column is {name}. The columns are: {listed(plan.header)}")
+    return {name: column for name, column in columns.items() if column and name != BASKET_VALUE}

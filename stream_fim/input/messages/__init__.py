@@ -1,0 +1,1 @@
+"""JSON messages and Python objects, each read as a receipt."""

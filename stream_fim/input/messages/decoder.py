@@ -1,0 +1,135 @@
+"""JSON messages, each one whole receipt, to a batch."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import tzinfo
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
+from stream_fim.input.messages.moulds import Decode, mould_of
+from stream_fim.input.messages.paths import Shapes, Unreadable
+from stream_fim.input.messages.receipts import Basket, Line, Receipt, assemble
+from stream_fim.native.arrays import Ints
+from stream_fim.settings.reading import ReadSettings
+
+__all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
+
+_MOST_MOULDS = 6
+
+TOO_LARGE = Fault("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
+_TOO_DEEP = Fault("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
+_NO_VALUE = Fault("malformed", "it has no content")
+_NOT_UTF8 = Fault("malformed", "it is not UTF-8")
+_decode_usual = msgspec.json.Decoder(Receipt | list[str | int | Line]).decode
+
+
+class MessageDecoder:
+    """Messages in the documented form are decoded straight to their types, and others by name.
+
+    With no `zone`, a time without an offset is rejected. `fields` names the `Batch.fields` to fill.
+
+    >>> batch = MessageDecoder(ReadSettings(), None).decode([b'["tea", 42]', b'{"items": "tea"}'])
+    >>> batch.names, batch.faults[1].detail
+    (['tea', '42'], 'its items are not a list')
+    """
+
+    def __init__(
+        self,
+        reading: ReadSettings,
+        zone: tzinfo | None,
+        fields: Sequence[str] = (),
+        case_sensitive: bool = False,
+    ) -> None:
+        self._zone, self._fields, self._case_sensitive = zone, fields, case_sensitive
+        self._shapes = Shapes(reading, fields)
+        self._typed: list[Decode] = [_decode_usual] if self._shapes.are_usual else []
+        """The decoders that have fitted messages, the latest first."""
+        self._misfits = 0
+
+    def decode(
+        self, values: Sequence[bytes | None], fallback_times: Ints | Sequence[int] | None = None
+    ) -> Batch:
+        """A row for each message. One that has no time takes its fallback, in milliseconds."""
+        receipts, faults = self._receipts(values)
+        batch = assemble(receipts, faults, self._zone, self._fields, self._case_sensitive)
+        if fallback_times is None:
+            return batch
+        times = np.asarray(fallback_times, np.int64)
+        if batch.times is not None:
+            times = np.where(batch.times == NO_TIME, times, batch.times)
+        return replace(batch, times=times)
+
+    def _receipts(self, values: Sequence[Any]) -> tuple[list[Receipt], dict[int, Fault]]:
+        receipts: list[Any] = []
+        faults = {}
+        remaining = iter(values)
+        if not all(values) or max(map(len, values), default=0) > MAX_MESSAGE_BYTES:
+            remaining = (v if v and len(v) <= MAX_MESSAGE_BYTES else b"" for v in values)
+        while len(receipts) < len(values):
+            if self._typed:
+                with suppress(msgspec.MsgspecError, ValueError):
+                    receipts.extend(map(self._typed[0], remaining))  # keeps those before a misfit
+                    break
+            else:
+                next(remaining)
+            try:
+                receipts.append(self._misfit(values[len(receipts)]))
+            except Unreadable as error:
+                faults[len(receipts)] = error.fault
+                receipts.append(Receipt([]))
+        if list in set(map(type, receipts)):
+            receipts = [Receipt(r) if type(r) is list else r for r in receipts]
+        return receipts, faults
+
+    def _misfit(self, value: bytes) -> Any:
+        message = parse(value)
+        for place in range(1, len(self._typed)):
+            with suppress(msgspec.MsgspecError, ValueError):
+                receipt = self._typed[place](value)
+                self._typed.insert(0, self._typed.pop(place))
+                return receipt
+        receipt = self._shapes.receipt(message)
+        self._misfits += 1
+        # Casting is slow, so a topic of ever new shapes gets a new mould only now and then.
+        if (self._misfits <= _MOST_MOULDS or self._misfits % 500 == 0) and len(value) < 1 << 16:
+            with suppress(msgspec.MsgspecError, ValueError):  # a key that msgspec cannot name
+                if mould := mould_of(message, self._shapes):
+                    mould(value)
+                    kept = self._typed[:_MOST_MOULDS]
+                    self._typed = [mould, *kept, *({_decode_usual} & {*self._typed} - {*kept})]
+        return receipt
+
+
+def parse(value: bytes | None) -> Any:
+    """The JSON of one message, within the limits. Raises `Unreadable`."""
+    if not value:
+        raise Unreadable(_NO_VALUE)
+    if len(value) > MAX_MESSAGE_BYTES:
+        raise Unreadable(TOO_LARGE)
+    try:
+        message = msgspec.json.decode(value.removeprefix(b"\xef\xbb\xbf"))
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    except UnicodeDecodeError:
+        raise Unreadable(_NOT_UTF8) from None
+    except msgspec.MsgspecError as error:  # Its text gives a position, and nothing of the message.
+        raise Unreadable(Fault("malformed", str(error))) from None
+    if value.count(b"[") + value.count(b"{") > MAX_DEPTH and _is_too_deep(message):
+        raise Unreadable(_TOO_DEEP)
+    return message
+
+
+def _is_too_deep(message: Any) -> bool:
+    level = [message]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [v.values() if type(v) is dict else v for v in level if type(v) in (dict, list)]
+        if not nested:
+            return False
+        level = list(chain.from_iterable(nested))
+    return True

@@ -1,0 +1,44 @@
+"""A batch as JSON messages, for a topic."""
+
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.times import EPOCH, MILLISECOND
+from stream_fim.input.messages.receipts import Basket, Line
+
+
+def encode_messages(batch: Batch) -> list[bytes]:
+    """A message for each row, which decodes to the same basket.
+
+    A batch read with `EVERY_FIELD` keeps its receipt numbers and attributes. A record that could
+    not be read becomes its original, or else an empty message, so a worker rejects it too.
+    """
+    entries: list[Any] = batch.names
+    if batch.descriptions:
+        described = zip(entries, batch.descriptions, strict=True)
+        entries = [Line(name, description=text) if text else name for name, text in described]
+    if batch.codes is not None:
+        entries = list(map(entries.__getitem__, batch.codes.tolist()))
+    fields = {name: column.tolist() for name, column in batch.fields.items()}
+    nothing = [None] * len(batch)
+    ids, stores, customers = (fields.pop(name, nothing) for name in ("id", "store", "customer"))
+    if ids is nothing and batch.receipts is not None:
+        ids = [f"{key:016x}" if key else None for key in batch.receipts.tolist()]
+    times: list[Any] = nothing
+    if batch.times is not None:
+        times = [None if t == NO_TIME else EPOCH + t * MILLISECOND for t in batch.times.tolist()]
+    attributes: list[Any] = [
+        {name: value for name, value in zip(fields, row, strict=True) if value is not None} or None
+        for row in zip(*fields.values(), strict=True)
+    ]
+    items = (entries[start:stop] for start, stop in pairwise(batch.offsets.tolist()))
+    baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing)
+    messages = list(map(msgspec.json.Encoder().encode, baskets))
+    for row, fault in enumerate(() if batch.faults is None else batch.faults):
+        if fault is not None:
+            original = b"" if batch.originals is None else batch.originals[row] or b""
+            messages[row] = original.encode() if isinstance(original, str) else original
+    return messages

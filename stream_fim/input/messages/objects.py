@@ -1,0 +1,128 @@
+"""Baskets as Python objects, to a batch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.errors import UsageError
+from stream_fim.input.messages.paths import Shapes, Unreadable
+from stream_fim.input.messages.receipts import Basket, Receipt, all_text, assemble
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+
+_EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
+_NOT_UNICODE = Fault("malformed", "its text has a lone surrogate, which is not Unicode")
+_ODD_VALUE = Fault("malformed", "it has a value that cannot be written as text")
+_TIMES = {type(None), int, float, str, datetime}
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+
+
+class _Given(Receipt, gc=False):
+    time: Any = None
+
+
+def batch_of(baskets: Iterable[Any], settings: StreamSettings | None = None) -> Batch:
+    """A row for each collection of items, `Basket`, or dictionary shaped like a message.
+
+    >>> batch_of([("tea", None, 42), {"items": ["jam"]}]).names
+    ['tea', '42', 'jam']
+    """
+    if settings is None:
+        return read_objects(baskets)
+    return read_objects(baskets, None, settings.timezone, settings.fields, settings.case_sensitive)
+
+
+def items_of(basket: Any) -> list[str]:
+    """The items of one basket in any form that `batch_of` takes, or of one item alone.
+
+    >>> items_of("tea"), items_of([42.0, None]), items_of({"items": [{"sku": "jam"}]})
+    (['tea'], ['42'], ['jam'])
+    """
+    if type(basket) is list and all_text(basket):
+        return basket
+    batch = read_objects([[basket] if np.isscalar(basket) else basket])
+    if batch.faults is not None and batch.faults[0]:
+        raise UsageError(f"cannot read the basket: {batch.faults[0].detail}")
+    return [batch.names[code] for code in batch.items.values.tolist()]
+
+
+def read_objects(
+    baskets: Iterable[Any],
+    reading: ReadSettings | None = None,
+    zone: tzinfo = UTC,
+    fields: Sequence[str] = (),
+    case_sensitive: bool = False,
+) -> Batch:
+    if not isinstance(baskets, list):
+        if isinstance(baskets, str | bytes | Mapping) or not isinstance(baskets, Iterable):
+            kind = type(baskets).__name__
+            raise UsageError(f"{_EXPECTED}; got a {kind}")
+        baskets = list(baskets)
+    kinds = set(map(type, baskets))
+    _refuse_other_shapes(baskets, kinds)
+    if kinds <= {set, frozenset}:  # whose order changes from run to run
+        with suppress(TypeError):
+            baskets, kinds = list(map(sorted, baskets)), {list}
+    if not fields and kinds <= {list, tuple}:
+        batch = Batch.of(baskets)
+        with suppress(TypeError, UnicodeEncodeError):
+            "".join(batch.names).encode()  # the quickest check that all are sound text
+            return batch
+        if set(map(type, batch.names)) <= {int, str} and not _flaw_in(batch.names):
+            return Batch(batch.offsets, list(map(str, batch.names)))
+    shapes = Shapes(reading or ReadSettings(), fields)
+    if kinds in ({dict}, {Basket}) and shapes.are_usual:
+        # msgspec indexes a NumPy value as it would a dictionary.
+        with suppress(msgspec.ValidationError, ValueError, IndexError):
+            typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
+            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _flaw_in(typed):
+                return assemble(typed, {}, zone, fields, case_sensitive)
+    receipts, faults = [], {}
+    for row, basket in enumerate(baskets):
+        try:
+            fault = _flaw_in(receipt := shapes.receipt(basket))
+        except Unreadable as error:
+            fault = error.fault
+        except (ValueError, ArithmeticError):
+            fault = _ODD_VALUE
+        receipts.append(Receipt([]) if fault else receipt)
+        if fault:
+            faults[row] = fault
+    return assemble(receipts, faults, zone, fields, case_sensitive)
+
+
+def _flaw_in(value: Any) -> Fault | None:
+    """What would keep it from being stored or sent.
+
+    Bytes that Python could not decode leave surrogates, and it writes no number of 4,301 digits.
+    """
+    try:
+        _encode(value)
+    except UnicodeEncodeError:
+        return _NOT_UNICODE
+    except (ValueError, TypeError, RecursionError):
+        return _ODD_VALUE
+    return None
+
+
+def _refuse_other_shapes(baskets: list[Any], kinds: set[type]) -> None:
+    """Some things can be iterated as baskets are, and would give nonsense."""
+    if kinds in ({str}, {int}):
+        raise UsageError(
+            "a basket is a list of items, so give [['tea', 'jam']], not ['tea', 'jam']"
+        )
+    if any(hasattr(kind, "columns") for kind in kinds):
+        raise UsageError(f"{_EXPECTED}; got a list of frames")
+    rows = baskets[:20] if kinds in ({list}, {tuple}, {np.ndarray}) else []
+    with suppress(TypeError):  # items that cannot be hashed, and so are no marks
+        is_table = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 2
+        if is_table and set().union(*rows) == {0, 1}:
+            raise UsageError(
+                "these rows are one-hot marks, not items; give a data frame that names the columns"
+            )

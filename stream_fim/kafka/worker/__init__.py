@@ -1,0 +1,1 @@
+"""The worker: see `group` for its topology."""

@@ -1,0 +1,88 @@
+"""What the collect stage sends to the mine stage, and which shard gets what."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.scopes import scope_name
+from stream_fim.native.arrays import Ints
+
+Marks = list[tuple[int, int]]
+"""Pairs of a row count and a time: after that many records, stream time is that."""
+
+MESSAGE_BYTES = 900_000
+"""Fits a topic with Kafka's default limit."""
+
+
+class _Parcel(msgspec.Struct, array_like=True):
+    source: str
+    batch: bytes | None
+    marks: Marks
+
+
+_decoder = msgspec.msgpack.Decoder(_Parcel)
+
+
+def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
+    """As few messages as will fit."""
+    if not len(batch) and not marks:
+        return []
+    parcel = msgspec.msgpack.encode(_Parcel(source, batch.pack() if len(batch) else None, marks))
+    if len(parcel) <= MESSAGE_BYTES or len(batch) <= 1:
+        return [parcel]
+    half = len(batch) // 2
+    first = pack(source, batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
+    later_marks = [(row - half, time) for row, time in marks if row > half]
+    return first + pack(source, batch.slice(half, len(batch)), later_marks)
+
+
+def unpack(message: bytes) -> Iterator[Batch | int]:
+    """Runs of records, and between them the times to move on to."""
+    parcel = _decoder.decode(message)
+    batch = Batch.unpack(parcel.batch) if parcel.batch else Batch.of([])
+    batch = replace(batch, sources=np.full(len(batch), parcel.source, object))
+    start = 0
+    for row, time_ms in parcel.marks:
+        if row > start:
+            yield batch.slice(start, row)
+        start = row
+        yield time_ms
+    if start < len(batch):
+        yield batch.slice(start, len(batch))
+
+
+@lru_cache(maxsize=1 << 16)
+def shard_of(field: str, value: str | None, shards: int) -> int:
+    """Shard 0 is kept for the scope `all`, which is as much work as all the others together."""
+    if value is None:
+        return 0
+    return 1 + xxh3_64_intdigest(scope_name(field, value).encode()) % (shards - 1)
+
+
+def deal(
+    source: str, batch: Batch, marks: Marks, field: str | None, shards: int
+) -> dict[int, list[bytes]]:
+    """Every record goes to shard 0, a basket also to its scope's shard, and marks to all."""
+    parcels = {0: pack(source, batch, marks)}
+    if field is None:
+        return parcels
+    owners: Ints = np.zeros(len(batch), np.int64)
+    if field in batch.fields:
+        owners[:] = [shard_of(field, value, shards) for value in batch.fields[field]]
+    if batch.faults is not None:
+        owners[batch.faults.astype(bool)] = 0
+    baskets = replace(batch, faults=None, originals=None, codes=batch.items.values)
+    for shard in range(1, shards):
+        rows = np.flatnonzero(owners == shard)
+        counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()
+        # Of marks with no basket between them, the last says it all. The first of all the marks
+        # is where the stream began.
+        own_marks = list(zip(counts, (time for _, time in marks), strict=True))
+        own_marks[1:] = dict(own_marks[1:]).items()
+        parcels[shard] = pack(source, baskets.take(rows), own_marks)
+    return parcels

@@ -1,0 +1,122 @@
+"""The collect stage: a task for each input partition, which deals its baskets to the shards."""
+
+import logging
+import time
+from collections import deque
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.kafka.clients.admin import Partition
+from stream_fim.kafka.clients.records import Fetched
+from stream_fim.kafka.clients.transactions import Message
+from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.task import Context, Task
+from stream_fim.kafka.worker.timekeeper import Outlook
+
+log = logging.getLogger(__name__)
+
+MAX_BASKETS_AHEAD = 100_000
+_TRIAL_RECORDS = 100
+
+
+class Collector(Task):
+    """A transaction holds the parcels made from some records, and the position after those."""
+
+    stage = "collect"
+    _source: Source
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        super().__init__(context, partition)
+        self._time = context.positions.time
+        self._ahead: deque[tuple[int, int]] = deque()
+        """The time and size of each batch sent that another partition has yet to reach."""
+        self._on_trial: list[Fetched] = []
+
+    @property
+    def has_room(self) -> bool:
+        """Baskets ahead of stream time wait in the miners' memory, so a fast partition waits."""
+        slowest = self._time.slowest_unread(self.number)
+        while self._ahead and (slowest is None or self._ahead[0][0] <= slowest):
+            self._ahead.popleft()
+        return super().has_room and sum(size for _, size in self._ahead) < MAX_BASKETS_AHEAD
+
+    async def restore(self) -> int:
+        context = self.context
+        await context.topics.check()  # A recreated topic's offsets would pass for a loss.
+        await context.positions.catch_up()
+        context.positions.check(context.worker.accept_losses)
+        position = self._time.position(self.number)
+        start = (await context.topics.starts(self.partition))[self.partition]
+        end = (await context.topics.ends(self.partition))[self.partition]
+        if position.offset is not None and not start <= position.offset <= end:
+            self._report_loss(position.offset, start, end)
+        self._source = Source(
+            context.mining, context.reading, position, context.topics.message_bytes
+        )
+        context.rejected_first.pop(self.number, None)
+        await self._commit({}, min(max(position.offset or 0, start), end), {})
+        return self.committed
+
+    def _report_loss(self, offset: int, start: int, end: int) -> None:
+        where = f"{self.partition[0]} partition {self.number}"
+        loss = f"offsets {offset} to {start - 1} of {where} were deleted before they were read"
+        if offset > end:
+            loss = f"{where} was cut back to offset {end}, after it had been read to {offset}"
+        if not self.context.worker.accept_losses:
+            raise StreamFimError(f"{loss}; the window is intact. To carry on, pass --accept-losses")
+        log.warning("Carrying on, though %s", loss)
+
+    async def process(self, fetched: Fetched) -> None:
+        fetched, self._on_trial = Fetched.concat([*self._on_trial, fetched], fetched.end), []
+        outlook = self._time.outlook(self.number)
+        # Any task could tell the shards that time has moved on without a basket. One does.
+        ticks = self.number == 0 and outlook.time_ms >= self._source.next_edge_ms
+        if not (fetched.end > self.committed or outlook.confirms or ticks):
+            return
+        batch = await self.compute(self._source.decode, fetched)
+        if self._is_on_trial(batch):
+            self._on_trial = [fetched]
+            return
+        messages = await self.compute(self._parcels, batch, outlook)
+        await self._commit(messages, fetched.end, {self.partition: fetched.end})
+        if self.context.mining.timed is not False:
+            self._ahead.append((self._time.position(self.number).time_ms, len(batch)))
+
+    def _is_on_trial(self, batch: Batch) -> bool:
+        """A feed that starts with nothing usable is misconfigured, so none of it is consumed."""
+        context = self.context
+        if context.positions.has_baskets or context.worker.accept_losses or not len(batch):
+            return False
+        count, cause = self._source.rejected_first(batch, _now_ms())
+        context.rejected_first[self.number] = count
+        if count and sum(context.rejected_first.values()) >= _TRIAL_RECORDS:
+            raise UsageError(
+                f"the first {_TRIAL_RECORDS} records of {self.partition[0]} would all be rejected, "
+                f"so none is committed; of one, {cause}. "
+                "Correct the settings, or pass --accept-losses to reject them and carry on"
+            )
+        return count == len(batch)
+
+    def _parcels(self, batch: Batch, outlook: Outlook) -> dict[Partition, list[Message]]:
+        batch, marks = self._source.admit(batch, outlook, _now_ms())
+        name, topics = "{}/{}".format(*self.partition), self.context.topics
+        dealt = parcels.deal(name, batch, marks, self.context.mining.scope, topics.shards)
+        return {
+            (topics.batches, shard): [(None, parcel) for parcel in packed]
+            for shard, packed in dealt.items()
+            if packed
+        }
+
+    async def _commit(
+        self, messages: dict[Partition, list[Message]], offset: int, read: dict[Partition, int]
+    ) -> None:
+        positions, position = self.context.positions, self._source.position(offset)
+        messages[positions.partition] = [positions.message(self.number, position)]
+        ends = await self.publisher.commit(messages, read)
+        positions.note(self.number, position, ends[positions.partition])
+        self.committed = offset
+
+
+def _now_ms() -> int:
+    return int(time.time() * 1000)

@@ -1,0 +1,123 @@
+"""The positions topic: how far each input partition is collected. Every worker follows it.
+
+A group's offsets would not do. Kafka forgets them after a week, and they cannot hold a clock.
+"""
+
+import asyncio
+
+import msgspec
+from aiokafka import TopicPartition
+
+from stream_fim.errors import UsageError
+from stream_fim.kafka.clients.readers import Reader
+from stream_fim.kafka.clients.transactions import Message
+from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.worker.timekeeper import Position, Timekeeper
+from stream_fim.kafka.worker.topics import Topics
+from stream_fim.settings.stream import StreamSettings
+
+FORMAT = 1
+"""Of the internal topics' messages."""
+
+
+class _Layout(msgspec.Struct):
+    """What all the workers of one name must agree on."""
+
+    format: int
+    topic: str
+    topic_ids: dict[str, str]
+    scope: str | None
+    timed: bool
+
+
+class _Entry(msgspec.Struct):
+    layout: _Layout
+    position: Position
+
+
+class Positions:
+    def __init__(self, kafka: KafkaSettings, mining: StreamSettings, topics: Topics) -> None:
+        shape = mining.shape(has_times=True)
+        self.time = Timekeeper(shape, topics.input_partitions)
+        self.partition = TopicPartition(topics.positions, 0)
+        self._topics = topics
+        self._layout = _Layout(FORMAT, topics.input, topics.ids, mining.scope, shape.timed)
+        self._layouts: dict[int, _Layout] = {}
+        self._ends: dict[int, int] = {}
+        self._read = 0
+        self._moved = asyncio.Condition()
+        # The broker gathers a fifth of a second's commits into one answer.
+        self._consumer = Reader(kafka, fetch_min_bytes=1 << 16, fetch_max_wait_ms=200)
+
+    @property
+    def has_baskets(self) -> bool:
+        return any(position.has_baskets for position in self.time.positions.values())
+
+    async def start(self) -> None:
+        """Read what is committed, without waiting for a crashed worker's transaction."""
+        await self._consumer.start()
+        self._consumer.assign([self.partition])
+        end = (await self._consumer.end_offsets([self.partition]))[self.partition]
+        while self._read < end:
+            await self.poll()
+
+    async def poll(self) -> None:
+        fetched = await self._consumer.getmany(timeout_ms=250)
+        for record in fetched.get(self.partition, ()):
+            fields = msgspec.msgpack.decode(record.value)
+            if (written := fields["layout"]["format"]) > FORMAT:
+                raise UsageError(
+                    f"{self.partition.topic} has format {written}, from a newer stream-fim; "
+                    f"this one reads format {FORMAT}"
+                )
+            entry = msgspec.convert(fields, _Entry)
+            self.note(int(record.key), entry.position, record.offset + 1, entry.layout)
+        self._read = await self._consumer.position(self.partition)
+        async with self._moved:
+            self._moved.notify_all()
+
+    async def catch_up(self) -> None:
+        """Wait until `poll` has passed all that was written before this call."""
+        end = (await self._topics.ends(self.partition))[self.partition]
+        async with self._moved:
+            await self._moved.wait_for(lambda: self._read >= end)
+
+    def message(self, partition: int, position: Position) -> Message:
+        return b"%d" % partition, msgspec.msgpack.encode(_Entry(self._layout, position))
+
+    def note(
+        self, partition: int, position: Position, end: int, layout: _Layout | None = None
+    ) -> None:
+        """Take in a committed position, whose message is the one before offset `end`."""
+        if end > self._ends.get(partition, 0):
+            layout = layout or self._layout
+            topic = self._topics.input
+            if layout.topic_ids.get(topic) != self._topics.ids[topic]:
+                position = msgspec.structs.replace(position, offset=None)
+            self._ends[partition], self._layouts[partition] = end, layout
+            self.time.positions[partition] = position
+
+    def check(self, accept_losses: bool) -> None:
+        """Refuse to carry on from positions that were reached under other conditions."""
+        if not self.has_baskets:
+            return
+        ours, topics = self._layout, self._topics
+        for partition, stored in self._layouts.items():
+            if partition >= topics.input_partitions and stored.topic == ours.topic:
+                continue  # of an earlier, wider topic; nothing rewrites it
+            for setting, was, now in (
+                ("topic", stored.topic, ours.topic),
+                ("scope", stored.scope, ours.scope),
+                ("window", *("a duration" if x.timed else "a count" for x in (stored, ours))),
+            ):
+                if was != now:
+                    raise UsageError(
+                        f"the stored window was built with {setting} {was or 'unset'}, and cannot "
+                        f"serve {now or 'none'}; go back to that, or use a new --name"
+                    )
+            for name, topic_id in stored.topic_ids.items():
+                if topic_id != topics.ids[name] and (name in topics.internal or not accept_losses):
+                    raise topics.replaced(name)
+
+    async def close(self) -> None:
+        await self._consumer.stop()

@@ -1,0 +1,196 @@
+"""The mine stage: a task for each shard, which feeds a `Stream` and publishes what it says."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.scopes import ALL, split_by_scope
+from stream_fim.checkpointing.seal import SEAL_KEY
+from stream_fim.errors import DamagedState, StreamFimError
+from stream_fim.events.keys import key_of
+from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
+from stream_fim.kafka.clients.admin import Partition
+from stream_fim.kafka.clients.records import Fetched, Records
+from stream_fim.kafka.clients.transactions import Message
+from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker.changelog import Changelog, Changes
+from stream_fim.kafka.worker.metrics import Meter
+from stream_fim.kafka.worker.task import Context, Task
+from stream_fim.streaming.stream import Stream
+
+log = logging.getLogger(__name__)
+
+_PROGRESS = b"k/progress"
+_LEAVING = {ItemsetLeft, RuleLeft, SequenceLeft}
+_SPELL_S = 0.5
+_SPELL_EVENTS = 100_000
+_QUIET_COMMIT_S = 2
+
+
+class Progress(NamedTuple):
+    """A place in the shard's log. It can be inside a parcel, which can close many slides."""
+
+    offset: int = 0
+    part: int = 0
+    taken: int = 0
+
+
+class Shard(Task):
+    """A transaction holds some slides' events, and the state and the progress that follow them."""
+
+    stage = "mine"
+    stream: Stream
+
+    def __init__(self, context: Context, partition: Partition) -> None:
+        super().__init__(context, partition)
+        self._changelog = Changelog(context, self.number)
+        self._progress = self._stored = Progress()
+        self._stored_at = time.monotonic()
+        self._events: dict[str, list[Message]] = defaultdict(list)
+        self._meter = context.metrics.meters[self.number] = Meter(context.metrics, self.number)
+
+    async def restore(self) -> int:
+        started = time.monotonic()
+        try:
+            entries = await self._load()
+            await self._check_offsets(entries)
+        except DamagedState as damage:
+            # A newer owner trims and compacts too, and then this commit fails as it should.
+            await self.publisher.commit({}, {self.partition: self.committed})
+            raise StreamFimError(
+                f"{self._changelog.partition.topic} does not hold the whole window of shard "
+                f"{self.number}: {damage}. Give the topics the settings in the operations guide, "
+                "and use a new --name, which mines the input topic from its start"
+            ) from None
+        await self._changelog.refill(entries, self.publisher)
+        is_stored, is_sealed = bool(entries), SEAL_KEY in entries
+        del entries  # The stream has its own copy of the window.
+        await self._run(self.stream.resume())
+        if is_stored and not is_sealed:
+            await self._commit()
+        self._meter.committed(self.stream)
+        if is_stored:
+            fetched, seconds = self._changelog.fetched, round(time.monotonic() - started, 2)
+            details = {"shard": self.number, "scopes": len(self.stream.scopes), "fetched": fetched}
+            log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
+        return self.committed
+
+    async def _load(self) -> dict[bytes, bytes]:
+        """Restore the miner from the copy or, if that is damaged, from the topic alone."""
+        if await self._changelog.catch_up():
+            try:
+                return await self._load_copy()
+            except DamagedState as damage:
+                details = {"shard": self.number, "cause": str(damage)}
+                log.warning("Rebuilding a damaged copy from Kafka", extra={"details": details})
+            self._changelog.discard()
+            await self._changelog.catch_up()
+        return await self._load_copy()
+
+    async def _load_copy(self) -> dict[bytes, bytes]:
+        settings, entries = self.context.mining, self._changelog.entries()
+        if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
+            settings = settings.replace(window=str(settings.shape(has_times=True).window))
+        self.stream = await self.compute(Stream.restore, settings, entries.items())
+        try:
+            if entries:
+                self._progress = msgspec.json.decode(entries[_PROGRESS], type=Progress)
+        except (KeyError, ValueError):  # Only a state without a seal gets this far.
+            raise DamagedState("it lacks the read position") from None
+        self._stored, self.committed = self._progress, self._progress.offset
+        return entries
+
+    async def _check_offsets(self, entries: dict[bytes, bytes]) -> None:
+        """Catch the losses that a seal cannot show: of all the state, or of its last commits."""
+        state = self._changelog.partition
+        starts = await self.context.topics.starts(self.partition, state)
+        if starts[state] and not entries:
+            raise DamagedState("all of its records were deleted")
+        if self.committed < (start := starts[self.partition]):
+            raise DamagedState(
+                f"it lacks offsets {self.committed} to {start - 1} of {self.partition[0]}, "
+                "which have been deleted"
+            )
+
+    async def process(self, fetched: Fetched) -> None:
+        if fetched.end > self._progress.offset:
+            await self._run(self._steps(fetched))
+        # Without events there is no hurry: mining the same parcels again gives the same state.
+        is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
+        if is_due and self._progress != self._stored:
+            await self._commit()
+
+    async def _run(self, steps: Iterator[list[Event]]) -> None:
+        more = True
+        while more and not self.stopping:
+            more = await self.compute(self._spell, steps)
+            if self._events:
+                await self._commit()
+
+    def _spell(self, steps: Iterator[list[Event]]) -> bool:
+        """Mine for as long as suits one transaction. Returns whether steps remain."""
+        last = time.monotonic()
+        deadline, count = last + _SPELL_S, 0
+        for events in steps:
+            if events:
+                self._meter.stepped(events, time.monotonic() - last)
+                self._encode(events)
+                count += len(events)
+            last = time.monotonic()
+            if last > deadline or count > _SPELL_EVENTS:
+                return True
+        return False
+
+    def _encode(self, events: list[Event]) -> None:
+        encode, by_topic = encoder.encode, self._events
+        for event in events:
+            key, messages = key_of(event), by_topic[event.topic]
+            messages.append((key, encode(event)))
+            if type(event) in _LEAVING:
+                messages.append((key, None))
+
+    def _steps(self, fetched: Fetched) -> Iterator[list[Event]]:
+        """Whenever this yields, `_progress` is what the miner has taken."""
+        records = Records.of(fetched)
+        for offset, parcel in zip(records.offsets.tolist(), records.values(), strict=True):
+            resumed = self._progress
+            for number, (scope, part) in enumerate(self._parts(parcel)):
+                if (offset, number) < resumed[:2]:
+                    continue
+                skipped = resumed.taken if (offset, number) == resumed[:2] else 0
+                self._progress = Progress(offset, number, skipped)
+                if isinstance(part, int):
+                    yield from self.stream.advance(part)
+                elif skipped < len(part):
+                    for step in self.stream.hold(part.slice(skipped, len(part)), scope):
+                        self._progress = Progress(offset, number, skipped + step.taken)
+                        yield step.events
+        self._progress = Progress(fetched.end)
+
+    def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
+        field = self.context.mining.scope
+        for part in parcels.unpack(parcel):
+            if isinstance(part, int) or self.number == 0 or field is None:
+                yield ALL, part
+            else:
+                yield from split_by_scope(part, field).items()
+
+    def _checkpoint(self) -> Changes:
+        return self.stream.checkpoint({_PROGRESS: msgspec.json.encode(self._progress)})
+
+    async def _commit(self) -> None:
+        changes = await self.compute(self._checkpoint)
+        events, self._events = self._events, defaultdict(list)
+        own_topic, state = self.context.kafka.own_topic, self._changelog.partition
+        messages = {(own_topic(topic), self.number): sent for topic, sent in events.items()}
+        messages[state] = self._changelog.messages(changes)
+        ends = await self.publisher.commit(messages, {self.partition: self._progress.offset})
+        self._changelog.copy(changes, ends[state])
+        self._stored, self._stored_at = self._progress, time.monotonic()
+        self.committed = self._progress.offset
+        self._meter.committed(self.stream)

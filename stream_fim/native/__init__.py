@@ -1,0 +1,1 @@
+"""What kernels stand on: arrays, hashing, compilation, memory and threads."""

@@ -1,0 +1,1 @@
+"""The classic algorithms for frequent itemsets, behind one interface: see `job`."""

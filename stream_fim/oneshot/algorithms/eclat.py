@@ -1,0 +1,112 @@
+"""Eclat: depth first, on bit sets of baskets.
+
+Two frequent itemsets that differ only in their last item are siblings. Their union is in the
+baskets that both are in, so counting it is an AND and a popcount, and the data is read once.
+It shares no counting code with the engine, which is why `inspect --verify` uses it.
+"""
+
+import numpy as np
+
+from stream_fim.baskets.kinship import barred
+from stream_fim.native.arrays import Ints, Ragged, Records, Words
+from stream_fim.native.bitsets import common, intersect
+from stream_fim.native.jit import kernel, signed, step
+from stream_fim.oneshot.algorithms.job import Found, Job
+from stream_fim.oneshot.algorithms.recording import Finds, end_item, record
+from stream_fim.oneshot.algorithms.search import Goal, search
+from stream_fim.oneshot.algorithms.vertical import (
+    Projection,
+    Scratch,
+    Vertical,
+    bit_sets,
+    project,
+)
+
+LONGEST = 40
+"""A frequent itemset this long has more subsets than any budget allows."""
+_ITEMSET = np.dtype([(n, np.int32) for n in ("column", "count", "length", "bottom")], align=True)
+
+
+def eclat(job: Job) -> Found:
+    goal = Goal(job.threshold, job.max_length, job.budget, job.kinship)
+    return frequent_in(job.whole(), job.ranks, goal)
+
+
+def frequent_in(baskets: Ragged, ranks: int, goal: Goal) -> Found:
+    """The frequent itemsets of baskets of ascending ranks.
+
+    >>> found = frequent_in(Ragged.of([[0, 1], [0, 1], [1]]), 2, Goal(2, max_length=9, limit=9))
+    >>> found.itemsets.tolist(), found.counts[1:].tolist()
+    ([[], [0], [0, 1], [1]], [2, 2, 3])
+    """
+    return search(_search, Vertical.of(baskets, ranks), goal)
+
+
+@kernel
+def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: Finds) -> bool:
+    itemset, counts = np.zeros(LONGEST, np.int32), np.zeros(LONGEST + 1, np.int32)
+    for item in items:
+        count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
+        itemset[0], counts[1] = item, count
+        if count >= goal.threshold and not record(finds, itemset[:1], signed(0), count):
+            return False
+        if count >= goal.threshold and goal.max_length > 1:
+            under = project(vertical, item, item + 1, goal.threshold, room)
+            bits = bit_sets(under, under.partners, room.columns)
+            prefixes = np.empty((LONGEST, under.words), np.uint64)
+            stack = np.empty(len(bits) * LONGEST, _ITEMSET)
+            if not _descend(under, bits, prefixes, stack, itemset, counts, goal, finds):
+                return False
+        end_item(finds)
+    return True
+
+
+@step
+def _descend(
+    under: Projection,
+    bits: Words,
+    prefixes: Words,
+    stack: Records,
+    itemset: Ints,
+    counts: Ints,
+    goal: Goal,
+    finds: Finds,
+) -> bool:
+    """The stack holds frequent itemsets by their last item. Below each are its later siblings.
+
+    `prefixes` and `counts` are those of the first items of `itemset`, by their number.
+    """
+    for word in range(under.words):
+        prefixes[1, word] = ~np.uint64(0)
+    top, has_kin, partners = 0, len(goal.kinship.levels) > 0, under.partners
+    for place in range(len(partners) - 1, -1, -1):
+        pair = stack[top]
+        pair.column, pair.count, pair.length, pair.bottom = place, under.counts[place], 2, 0
+        top += not (has_kin and barred(goal.kinship, itemset[0], partners[place]))
+    finds.tally[0].candidates += under.met
+    while top > 0:
+        top -= 1
+        column, length, bottom = stack[top].column, stack[top].length, stack[top].bottom
+        count = counts[length] = stack[top].count
+        if length == LONGEST:
+            finds.tally[0].rows = -1
+            return False
+        itemset[length - 1] = partners[column]
+        if not record(finds, itemset[:length], length - 1, count):
+            return False
+        if length == goal.max_length or bottom == top:
+            continue
+        baskets, siblings = prefixes[length], top
+        intersect(prefixes[length - 1], bits[column], baskets)
+        finds.tally[0].candidates += siblings - bottom
+        for sibling in range(bottom, siblings):
+            if has_kin and barred(goal.kinship, partners[column], partners[stack[sibling].column]):
+                continue
+            union = stack[top]
+            union.column, union.length, union.bottom = stack[sibling].column, length + 1, siblings
+            # An item that is in all the prefix's baskets takes none away from its sibling.
+            union.count = min(count, stack[sibling].count)
+            if max(count, stack[sibling].count) < counts[length - 1]:
+                union.count = common(baskets, bits[union.column])
+            top += union.count >= goal.threshold
+    return True

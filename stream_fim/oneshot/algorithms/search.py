@@ -1,0 +1,62 @@
+"""Running a depth-first search on every core, each with a share of the items."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_fim.baskets.kinship import UNRELATED, Kinship
+from stream_fim.native.arrays import Flags, Ints
+from stream_fim.native.threads import on_all_cores
+from stream_fim.oneshot.algorithms.job import Found, OverBudget
+from stream_fim.oneshot.algorithms.recording import Finds, gathered
+from stream_fim.oneshot.algorithms.vertical import Scratch, Vertical
+
+_SHARES = 8
+"""Fixed, so that the order of a result does not depend on the number of cores."""
+_FIRST_ROOM = 1 << 17
+"""Pages that are never written take no memory."""
+
+
+class Goal(NamedTuple):
+    threshold: int
+    max_length: int
+    limit: int
+    """The most itemsets to find."""
+    kinship: Kinship = UNRELATED
+    maximal: bool = False
+
+
+Search = Callable[[Vertical, Ints, Goal, Scratch, Finds], bool]
+"""Finds the itemsets under some items. False if it could not record them all."""
+
+
+def shares(ranks: int) -> list[Ints]:
+    """Interleaved, since neighbouring ranks take about as long."""
+    return [np.arange(first, ranks, _SHARES) for first in range(min(ranks, _SHARES))]
+
+
+def search(kernel: Search, vertical: Vertical, goal: Goal) -> Found:
+    """Raises `OverBudget` as soon as it has found more than the limit."""
+    sizes: list[int] = []
+
+    def work(items: Ints, halt: Flags) -> list[Finds]:
+        """When its room is full, it keeps the items that are done and goes on with more."""
+        parts, room, scratch = [], _FIRST_ROOM, vertical.scratch()
+        while not halt[0] and (left := goal.limit - sum(sizes)) >= 0:
+            parts.append(finds := Finds.empty(min(room, left), 2 * room, halt))
+            finished = kernel(vertical, items, goal, scratch, finds)
+            reached, done = finds.tally
+            if not finished and reached["rows"] in (left, -1):
+                break
+            sizes.append(done["rows"])
+            if finished:
+                return parts
+            items, room = items[done["searched"] :], 8 * room
+        raise OverBudget
+
+    parts = list(chain.from_iterable(on_all_cores(work, shares(vertical.holders.size))))
+    if sum(sizes) > goal.limit:
+        raise OverBudget
+    return gathered(parts)

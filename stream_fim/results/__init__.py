@@ -1,0 +1,1 @@
+"""What `Miner` and `mine` give back, as frames, tables and charts."""

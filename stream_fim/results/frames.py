@@ -1,0 +1,111 @@
+"""Itemsets and rules as Polars data frames."""
+
+import numpy as np
+import polars as pl
+
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints
+from stream_fim.native.forks import check_polars
+from stream_fim.native.threads import CORES, on_all_cores
+from stream_fim.rules.alphabet import Alphabet
+from stream_fim.rules.measures import MEASURES, Counts, measured
+from stream_fim.rules.negative import NegativeRules
+from stream_fim.rules.order import SomeRules, best_first, most_frequent_first
+from stream_fim.rules.selection import Shown
+from stream_fim.settings.patterns import PatternSettings
+
+_ROWS_FOR_THREADS = 20_000
+
+
+def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
+    """Most frequent first."""
+    check_polars()
+    alphabet = Alphabet(table.itemsets, catalogue)
+    rows = most_frequent_first(table, rows, alphabet)
+    items, counts = _lists(alphabet, rows), table.counts.take(rows).astype(np.int64)
+    frame = pl.DataFrame(
+        {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
+    )
+    return with_names(frame, catalogue, {"names": "items"})
+
+
+def rule_frame(
+    table: ItemsetTable, shown: Shown, catalogue: Catalogue, settings: PatternSettings
+) -> pl.DataFrame:
+    """Best first, and any negative rules after the others. An unbounded measure is infinite."""
+    check_polars()
+    alphabet = Alphabet(table.itemsets, catalogue)
+
+    def frame_of(rules: SomeRules) -> pl.DataFrame:
+        rules = best_first(table, rules, settings.sort_by, catalogue)
+        counts = rules.counts(table)
+        sides = {"antecedent": rules.antecedents, "consequent": rules.consequents}
+        frame = pl.DataFrame(
+            {side: _lists(alphabet, rows) for side, rows in sides.items()}
+            | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
+            | measured(settings.measures, counts)
+        )
+        if settings.negative or settings.substitutes:
+            frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))
+        return with_names(frame, catalogue, {f"{side}_names": side for side in sides})
+
+    frame = frame_of(shown.positive)
+    if len(shown.negative.antecedents):
+        frame = frame.vstack(frame_of(shown.negative))
+    return frame
+
+
+def substitute_frame(
+    table: ItemsetTable, pairs: NegativeRules, catalogue: Catalogue
+) -> pl.DataFrame:
+    """The least likely to be chance first."""
+    check_polars()
+    pairs = best_first(table, pairs, "fisher_p", catalogue)
+    left, right = table.counts[pairs.antecedents], table.counts[pairs.consequents]
+    items = table.itemsets.take(pairs.antecedents).joined(table.itemsets.take(pairs.consequents))
+    columns = {
+        "items": _lists(Alphabet(items, catalogue), np.arange(items.size)),
+        "count": pairs.together.astype(np.int64),
+        "expected": left.astype(np.float64) * right / max(table.baskets, 1),
+        "lift": MEASURES["lift"](Counts(pairs.together, left, right, table.baskets)),
+        "p_value": MEASURES["fisher_p"](pairs.counts(table)),
+    }
+    return with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
+
+
+def _lists(alphabet: Alphabet, rows: Ints) -> pl.Series:
+    """Sorted lists of names. A row makes no Python object."""
+    if not len(rows):
+        return pl.Series([], dtype=pl.List(pl.String))
+    names = pl.Series(alphabet.names, dtype=pl.String)
+
+    def column(some: Ints, _: object = None) -> pl.Series:
+        offsets, places = alphabet.spelled(some)
+        return _cut(names[pl.Series(places.view(np.uint32))], np.diff(offsets))
+
+    if len(rows) < _ROWS_FOR_THREADS:
+        return column(rows)
+    return pl.concat(on_all_cores(column, np.array_split(rows, CORES)), rechunk=False)
+
+
+def _cut(cells: pl.Series, lengths: Ints) -> pl.Series:
+    """Polars has no constructor from values and lengths, and grouping takes ten times as long as
+    this: lists of nulls, which take no memory, have their one array of values swapped."""
+
+    def swapped(nulls: pl.Series) -> pl.Series:
+        assert len(nulls) == len(cells)
+        return cells
+
+    lists = pl.repeat(None, len(lengths)).repeat_by(pl.lit(pl.Series(lengths.astype(np.uint32))))
+    filled = lists.list.eval(pl.element().map_batches(swapped, pl.String, is_elementwise=True))
+    return pl.LazyFrame().select(filled).collect(engine="in-memory").to_series()
+
+
+def with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
+    if not catalogue.descriptions:
+        return frame
+    named = pl.element().replace(catalogue.descriptions)
+    return frame.with_columns(
+        pl.col(codes).list.eval(named).alias(n) for n, codes in columns.items()
+    )

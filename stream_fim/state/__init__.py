@@ -1,0 +1,1 @@
+"""The stored window: its format, older formats, and RocksDB."""

@@ -1,0 +1,1 @@
+"""A stream of baskets through its scopes: the state machine behind `Miner` and the worker."""

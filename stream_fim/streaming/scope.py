@@ -1,0 +1,208 @@
+"""One scope's way from baskets to events: its window, its engine and what it has published."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from msgspec import UNSET
+
+from stream_fim.alerts.watch import Watch
+from stream_fim.baskets.account import Account
+from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.scopes import ALL
+from stream_fim.checkpointing.journal import Journal, Stored
+from stream_fim.events.publisher import Publisher
+from stream_fim.events.rejections import rejected_events
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import Event, WindowClosed, iso_time
+from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ints
+from stream_fim.rules.selection import Shown
+from stream_fim.sequences.tracker import Sequences
+from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.streaming.patterns import Findings
+from stream_fim.windows.calendar import Calendar
+from stream_fim.windows.learning import BinLearner
+from stream_fim.windows.window import Change, Window
+
+
+class Step(NamedTuple):
+    events: list[Event]
+    taken: int
+    """How many of the batch's records have been dealt with so far."""
+
+
+class ScopeState(msgspec.Struct):
+    seq: int = 0
+    """The number of the last slide."""
+    raised: int = 0
+    """Its threshold, if it was over budget."""
+    records: int = 0
+    settings: str = ""
+    """What it was mined with."""
+    measures: tuple[str, ...] = ()
+    """What its rules carry."""
+
+
+class Scope:
+    def __init__(
+        self,
+        name: str,
+        settings: StreamSettings,
+        shape: Shape,
+        calendar: Calendar,
+        account: Account,
+        journal: Journal,
+    ) -> None:
+        self.name = name
+        self.state = ScopeState()
+        self.catalogue = Catalogue(settings)
+        self.window = Window(shape, calendar, self.catalogue, account, journal)
+        self.engine = Engine(settings.max_length, self.catalogue.dimensions)
+        self.found = Findings(name, settings, self.engine, self.catalogue)
+        self._settings = settings
+        self._shape = shape
+        self._calendar = calendar
+        self._journal = journal
+        self._learner = BinLearner(self.catalogue)
+        self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
+        self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
+        self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
+
+    def take(self, batch: Batch) -> Iterator[Step]:
+        """Put records in their blocks. A count window slides whenever one is full."""
+        taken, reach = 0, 0
+        while taken < len(batch):
+            # Look further ahead each time that too few of the records were baskets.
+            reach = len(batch) if self._shape.timed else max(self.window.room, 2 * reach)
+            records = batch.slice(taken, taken + reach)
+            accepted = self.window.take(records)
+            self.sequences.take(records, accepted, self.window.open)
+            events: list[Event] = []
+            if accepted.faults and self.name == ALL:
+                when = self.state.seq, self._span()[1], self.state.records
+                events = rejected_events(records, accepted.faults, ALL, *when)
+            taken += accepted.taken
+            self.state.records += accepted.taken
+            if not self._shape.timed and self.window.room == 0:
+                events, reach = events + self.flush(), 0
+            else:
+                self._save()
+            if events or reach == 0 or taken == len(batch):
+                yield Step(events, taken)
+
+    def advance(self, open_block: int) -> Iterator[list[Event]]:
+        """Close the blocks before this one. Only those that change the window make a slide."""
+        window = self.window
+        while (due := window.next_change()) is not None:
+            block = due if window.open is None else max(due, window.open)
+            if block >= open_block:
+                break
+            yield self._slide(block)
+        window.open = open_block if window.open is None else max(window.open, open_block)
+
+    def flush(self, block: int | None = None, last: bool = False) -> list[Event]:
+        """Close that block, or else the open one, ahead of its time."""
+        due, block = self.window.next_change(), self.window.open if block is None else block
+        if block is None or due is None or due > block:
+            return []
+        if not self._shape.timed and self.window.room == self._shape.slide.size:
+            return []
+        return self._slide(block, last)
+
+    def finish(self, block: int | None) -> list[Event]:
+        """The input has ended. If no block is open, what is still behind gets a slide."""
+        self._learner.hurried = True
+        events = self.flush(block, last=True)
+        behind = self.sequences.is_stale or self._learner.has_numbers
+        if behind and self.window.closed is not None:
+            events += self._slide(self.window.closed, last=True)
+        self._learner.hurried = False
+        return events
+
+    def snapshot(self) -> list[Event]:
+        """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
+        stamp = self._stamp()
+        events = self._publisher.snapshot(*self._emitted(), stamp)
+        events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
+        for event in events:
+            event.id += ":snapshot"
+        return [*events[:-1], *self.alerts.open_alerts(), events[-1]]
+
+    def summary(self, stamp: Stamp | None = None) -> WindowClosed:
+        """The figures of the last slide."""
+        stamp, (start, end) = stamp or self._stamp(), self._span()
+        return stamp.one(
+            WindowClosed,
+            start=start,
+            end=end,
+            baskets=self.engine.table.baskets,
+            min_count=self.found.model.threshold,
+            over_budget=self.state.raised > 0,
+            max_length=self._settings.max_length,
+            itemsets=len(self.found.itemsets),
+            rules=self.found.emitted_rules.size,
+            events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
+            | stamp.sent,
+            sequences=self.sequences.summary,
+            prefixes=self._settings.prefixes or UNSET,
+            bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
+        )
+
+    def restore(self, stored: Stored) -> None:
+        self.state = stored.take("scope", ScopeState)
+        if self.state.settings != self._settings.signature:
+            self.state.raised = 0
+        self._mine(Change(self.window.restore(stored), []))
+        self._publisher.restore(stored, self.state.measures)
+        self.alerts.restore(stored)
+        self.sequences.restore(stored)
+
+    def apply_settings(self) -> list[Event]:
+        """Publish the last window again if it was mined with other settings. Only changes go."""
+        if self.window.closed is None or self.state.settings == self._settings.signature:
+            return []
+        return self._slide(self.window.closed)
+
+    def _slide(self, block: int, last: bool = False) -> list[Event]:
+        state, outputs = self.state, self._settings.emit
+        self._mine(change := self.window.close(block))
+        state.seq, state.settings = state.seq + 1, self._settings.signature
+        state.measures, stamp = self._settings.measures, self._stamp()
+        events = self._publisher.publish(*self._emitted(), stamp)
+        events += self.alerts.slide(block, self.found.model, stamp)
+        events += self.sequences.slide(block, change.expiring, stamp, last)
+        if "windows" in outputs:
+            events.append(self.summary(stamp))
+        if self.window.sweep(state.seq):
+            self._publisher.labels.forget_absent()
+        self._save()
+        return events
+
+    def _mine(self, change: Change) -> None:
+        change = self._learner.amended(change)
+        entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
+        self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
+        self.alerts.follow(entering, change.expiring, self.window.closed)
+        self.state.raised = self.found.update(self.state.raised)
+
+    def _emitted(self) -> tuple[Ints, Shown]:
+        shown = None if "itemsets" in self._settings.emit else 0
+        return self.found.itemsets[:shown], self.found.emitted_rules
+
+    def _stamp(self) -> Stamp:
+        return Stamp(self.name, self.state.seq, self._span()[1])
+
+    def _span(self) -> tuple[str | None, str | None]:
+        """Where the window of the last slide starts and ends."""
+        if not self._shape.timed or self.window.closed is None:
+            return None, None
+        after = self.window.closed + 1
+        start, end = self._calendar.start(after - self._shape.blocks), self._calendar.start(after)
+        return iso_time(start), iso_time(end)
+
+    def _save(self) -> None:
+        if self._journal.kept:
+            self.window.save()
+            self._journal.put("scope", self.state)

@@ -1,0 +1,60 @@
+"""A state written in each released format still opens whole, and carries on exactly.
+
+`python -m tests.state.test_formats` writes the file for a new format. Never write an old one again.
+"""
+
+import gzip
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from stream_fim import Basket
+from stream_fim.state.format import FORMAT
+from tests.streams import MINUTE_MS, NOON_MS, Disk, shop
+
+SETTINGS = {
+    "window": "20m",
+    "slide": "1m",
+    "min_count": 8,
+    "tolerance": 0,
+    "scope": "store",
+    "emit": "itemsets,rules,alerts,sequences,windows",
+    "negative": True,
+    "taxonomy": [["product", "aisle"], ["p1", "tea"], ["p2", "tea"]],
+    "bins": "basket_size=width:2",
+}
+BASKETS = [
+    Basket(items, id=n, time=NOON_MS + n * MINUTE_MS // 40, store=n % 2, customer=n % 50)
+    for n, items in enumerate(shop(0, 1500, products=8, longest=3))
+]
+STORED = 1230
+for basket in BASKETS[STORED - 100 :]:
+    basket.items = [*basket.items, "new"]  # so that an alert is open
+
+
+def path_of(version):
+    return Path(__file__).with_name(f"format-{version}.msgpack.gz")
+
+
+def stored_in(version):
+    return Disk(msgspec.msgpack.decode(gzip.decompress(path_of(version).read_bytes())))
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_stored_window_carries_on_as_if_it_had_never_stopped(version):
+    restored, unbroken = stored_in(version).miner(**SETTINGS), Disk().miner(**SETTINGS)
+    unbroken.add(BASKETS[:STORED])
+    assert [event.type for event in restored.snapshot()].count("item.shifted") == 3
+    assert list(restored.resume()) == []
+    more = BASKETS[STORED - 5 :]  # The first five are redeliveries.
+    assert restored.add(more) + restored.flush() == unbroken.add(more) + unbroken.flush()
+
+
+if __name__ == "__main__":
+    disk = Disk()
+    miner = disk.miner(**SETTINGS)
+    miner.add(BASKETS[:STORED])
+    disk.save(miner)
+    with path_of(FORMAT).open("xb") as file:
+        file.write(gzip.compress(msgspec.msgpack.encode(dict(disk)), mtime=0))
