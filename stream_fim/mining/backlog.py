@@ -17,11 +17,14 @@ from stream_fim.native.threads import on_all_cores
 
 
 class Searches(NamedTuple):
-    """For the baskets that hold an item and cover one of its signatures. All are by rank."""
+    """Searches of the tree, each for the baskets that hold an item and match one of its signatures.
+
+    Items are given as ranks.
+    """
 
     items: Ints
     signatures: Words
-    """A row for each item, of which the first `sizes` count."""
+    """A row for each item. Only the first `sizes[row]` values of a row are in use."""
     sizes: Ints
 
 
@@ -29,11 +32,11 @@ class Waiting(NamedTuple):
     baskets: Ragged
     """The whole block, as item numbers."""
     left: Flags
-    """Those that have not gone into the tree."""
+    """By basket: whether it is still outside the tree."""
 
 
 class Backlog(dict[int, Waiting]):
-    """By block. Its methods yield baskets as they leave, each time with their block."""
+    """The waiting baskets by block. Its methods take some out, and yield them by block."""
 
     def whole(self, blocks: list[int]) -> Iterator[tuple[int, Ragged]]:
         for block in blocks:
@@ -41,14 +44,14 @@ class Backlog(dict[int, Waiting]):
             yield block, baskets if left.all() else baskets.take(left.nonzero()[0])
 
     def sample(self, stride: int) -> Iterator[tuple[int, Ragged]]:
-        """One basket in so many, from every block."""
+        """Take every `stride`-th basket, across all the blocks."""
         start = 0
         for block, (baskets, _) in self.items():
             yield self._take(block, np.arange(start, baskets.size, stride))
             start = (start - baskets.size) % stride
 
     def matching(self, searches: Searches, ranks: Ints) -> Iterator[tuple[int, Ragged]]:
-        """`ranks` is by item number."""
+        """Take the baskets that these searches would find. `ranks` is by item number."""
         row_after = np.zeros(ranks.max() + 1, np.int32)
         row_after[searches.items] = np.arange(1, len(searches.items) + 1)
         by_item = row_after[ranks]
@@ -78,9 +81,9 @@ def _matching(block: Waiting, ranks: Ints, row_after: Ints, searches: Searches) 
         missing = ~np.uint64(0)
         for other in range(offsets[basket], offsets[basket + 1]):
             missing &= ~signature_of(ranks[np.uint32(items[other])])
-        for wanted in range(sizes[row]):
+        for column in range(sizes[row]):
             is_new = size == 0 or rows[size - 1] != basket
-            if signatures[row, wanted] & missing == 0 and left[basket] and is_new:
+            if signatures[row, column] & missing == 0 and left[basket] and is_new:
                 rows[size] = basket
                 size += 1
     return rows[:size].copy()

@@ -17,10 +17,10 @@ _CATCH_UP_SLIDES = 32
 _NO_LEAVES = np.zeros(0, np.int32)
 
 
-class Change(NamedTuple):
+class PathChange(NamedTuple):
     paths: Ragged
     sign: int
-    """1, 0 or -1: what each path does to the counts."""
+    """What each path adds to the counts: 1, 0 or -1."""
     recent_sign: int
 
 
@@ -38,7 +38,7 @@ class Blocks:
         self._entered_since_check = 0
 
     def __iter__(self) -> Iterator[tuple[int, Ragged]]:
-        """Oldest first, as item numbers."""
+        """Each block's baskets as item numbers, oldest block first."""
         for block in sorted({*self._leaves, *self.backlog}):
             if block in self.backlog:
                 yield block, self.backlog[block].baskets
@@ -56,14 +56,14 @@ class Blocks:
 
     @property
     def item_counts(self) -> Ints:
-        """By rank."""
+        """The number of baskets that hold each item, by rank."""
         if not self.backlog:
             return self.tree.item_counts
         counts = self.tree.item_counts.copy()
         counts[: len(self._waiting_counts)] += self._waiting_counts
         return counts
 
-    def withdraw(self, expiring: Iterable[int], first_recent: int | None) -> list[Change]:
+    def withdraw(self, expiring: Iterable[int], first_recent: int | None) -> list[PathChange]:
         """Take blocks out of the window, and those before `first_recent` out of the stretch."""
         changes = []
         for block in expiring:
@@ -71,16 +71,16 @@ class Blocks:
             recent = block in self.recent
             self.recent.discard(block)
             paths = self.tree.paths(self._leaves.pop(block), removed=True, aged=recent)
-            changes.append(Change(paths, -1, -recent))
+            changes.append(PathChange(paths, -1, -recent))
         if first_recent is not None:
             for block in [block for block in self.recent if block < first_recent]:
                 self.catch_up([block])
                 self.recent.remove(block)
-                changes.append(Change(self.tree.paths(self._leaves[block], aged=True), 0, -1))
+                changes.append(PathChange(self.tree.paths(self._leaves[block], aged=True), 0, -1))
         return changes
 
-    def admit(self, entering: Mapping[int, Ragged], first_recent: int | None) -> list[Change]:
-        """Rank the baskets, which must then be inserted. Those of a first slide wait instead."""
+    def admit(self, entering: Mapping[int, Ragged], first_recent: int | None) -> list[PathChange]:
+        """Turn entering baskets into paths for `insert`. A first slide's go to the backlog."""
         if not entering:
             return []
         if first_recent is not None:
@@ -95,7 +95,7 @@ class Blocks:
             return []
         self.catch_up(entering)
         return [
-            Change(self.ranking.paths(baskets), 1, int(block in self.recent))
+            PathChange(self.ranking.paths(baskets), 1, int(block in self.recent))
             for block, baskets in entering.items()
         ]
 
@@ -105,7 +105,7 @@ class Blocks:
         self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
 
     def tend(self, entered: int) -> bool:
-        """Do what the tree is due after a slide. Returns whether its items have new ranks."""
+        """Work off the backlog, compact, or rank anew, as needed. Returns whether ranks changed."""
         if self.backlog:
             share = len(self._leaves) // _CATCH_UP_SLIDES + 1
             self.catch_up(sorted(self.backlog)[-share:])  # The oldest may expire first.
@@ -134,7 +134,7 @@ class Blocks:
         self._load(self.backlog.matching(searches, self.ranking.ranks))
 
     def count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
-        """Counts and recent counts: by searching the tree or, if that walks more, by reading it."""
+        """The itemsets' counts and recent counts, by searching the tree or, if cheaper, a scan."""
         self.catch_up()
         self.ranking.admit([itemsets.values])  # An item may be in no basket.
         self.tree.make_room(len(self.ranking))

@@ -25,7 +25,7 @@ class Tally(NamedTuple):
 
 @step
 def tally_prefixes(found: Prefixes, tally: Tally) -> int:
-    """Returns the number of items found."""
+    """Count each item on the paths into `tally`. Returns the number of distinct items."""
     size = np.uint32(0)
     for place in range(found.stop_count):
         item = found.stops[place].item
@@ -37,7 +37,10 @@ def tally_prefixes(found: Prefixes, tally: Tally) -> int:
 
 @step
 def _width_for(item: int, total: int, floor: int) -> int:
-    """A power of two. Ranks in one bucket share their signature bit, unless each has its own."""
+    """How many buckets the item needs, as a power of two.
+
+    The ranks in one bucket share a signature bit, so a search can look for a whole bucket.
+    """
     width = 1
     while width < item and (width < SIGNATURE_BITS or width * floor < _SLACK * total):
         width *= 2
@@ -74,7 +77,7 @@ def refill(lattice: Lattice, item: int, tally: Tally, size: int, columns: Ints, 
 def list_suspects(
     lattice: Lattice, item: int, tally: Tally, size: int, columns: Ints, floor: int, keys: Ints
 ) -> int:
-    """List the untracked members of full buckets as keys that sort the largest count first."""
+    """List the untracked partners in full buckets, as keys that sort the largest count first."""
     entry, suspects = lattice.items[item], 0
     for other in tally.items[:size]:
         full = lattice.cells[entry.buckets + (other & (entry.width - 1))] >= floor
@@ -85,7 +88,7 @@ def list_suspects(
 
 @step
 def drain(lattice: Lattice, item: int, keys: Ints, floor: int, partners: Ints) -> int:
-    """Take members out, in the keys' order, until no bucket is full. Lists them in `partners`."""
+    """Move pairs from their buckets to `partners`, in the keys' order, until no bucket is full."""
     entry, size = lattice.items[item], 0
     for key in keys:
         other = key & 0xFFFFFFFF

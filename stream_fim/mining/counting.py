@@ -24,23 +24,25 @@ _WORTH_SHARING = 3000
 _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
 
 
-class Changes(NamedTuple):
+class SignedPaths(NamedTuple):
     paths: Ragged
     signs: Ints
-    """By path: 1, 0 or -1, as are `recent_signs`."""
+    """By path: what it adds to the counts, 1, 0 or -1. `recent_signs` is for the recent counts."""
     recent_signs: Ints
 
 
 class ByItem(NamedTuple):
+    """An inverted index of the changed baskets: where each item occurs in them."""
+
     occurring: Ints
     """The items in the paths, ascending."""
     tracked: Ints
-    """Those of them that have a node. The `occurrences` of each stop at its place in `ends`."""
+    """Those items that have a node. Item `n` has ``occurrences[ends[n] : ends[n + 1]]``."""
     ends: Ints
     occurrences: Records
 
 
-def pushing(lattice: Lattice, changes: Changes, items: ByItem, floor: int) -> Shared:
+def pushing(lattice: Lattice, changes: SignedPaths, items: ByItem, floor: int) -> Shared:
     """Add each path to the counts with its signs, and mark what reaches the floor.
 
     What is under one item is apart from what is under another, so two threads need no lock.
@@ -49,8 +51,8 @@ def pushing(lattice: Lattice, changes: Changes, items: ByItem, floor: int) -> Sh
     return Shared(_push, lattice, changes, items, floor, worthwhile=effort > _WORTH_SHARING)
 
 
-def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
-    """For many blocks: each core makes and counts some in counters of its own. Marks nothing."""
+def push_all(lattice: Lattice, parts: Sequence[Callable[[], SignedPaths]]) -> None:
+    """Count many blocks at once, each core in its own copy of the counters. Nothing is marked."""
     nodes, cells, *_ = lattice.used[0].item()
     totals = lattice.counts[:nodes], lattice.recent[:nodes], lattice.cells[:cells]
 
@@ -71,7 +73,7 @@ def push_all(lattice: Lattice, parts: Sequence[Callable[[], Changes]]) -> None:
 
 @kernel
 def _push(
-    board: Ints, is_helper: bool, lattice: Lattice, changes: Changes, work: ByItem, floor: int
+    board: Ints, is_helper: bool, lattice: Lattice, changes: SignedPaths, work: ByItem, floor: int
 ) -> None:
     _, items, ends, occurrences = work
     widest = lattice.used[0].widest
@@ -81,7 +83,7 @@ def _push(
     for taken in range(_TASKS):
         if next_task(board) >= _TASKS:
             break
-        # Each starts at its own end, and so mostly meets the items that are in its own cache.
+        # The threads start from opposite ends, so each mostly meets items already in its cache.
         task = _TASKS - 1 - taken if is_helper else taken
         words = size = signed(0)
         for number in range(len(items) * task // _TASKS, len(items) * (task + 1) // _TASKS):
@@ -135,6 +137,7 @@ def _by_item(items: Records, tracked_below: int, paths: Ragged) -> tuple[Ints, I
 
 @step
 def _look_ahead(lattice: Lattice, items: Ints, number: int) -> None:
+    """Prefetch the nodes and buckets of the items that come next."""
     last = len(items) - 1
     prefetch(lattice.nodes, lattice.items[items[min(number + 8, last)]].node)
     entry = lattice.items[items[min(number + 3, last)]]
@@ -148,7 +151,7 @@ def _look_ahead(lattice: Lattice, items: Ints, number: int) -> None:
 def _count_item(
     lattice: Lattice,
     item: int,
-    changes: Changes,
+    changes: SignedPaths,
     occurrences: Records,
     columns: Ints,
     partners: Words,

@@ -61,7 +61,7 @@ def descend(
 
 @step
 def _arrive(lattice: Lattice, signs: Records, visits: Records) -> None:
-    """Count each node, and put siblings in order. They nearly are, so this is insertion sort."""
+    """Count each visited node, and insertion-sort siblings by slot, as they nearly are sorted."""
     for place in range(len(visits)):
         visit = visits[place]
         count_node(lattice, visit.node, visit.baskets, signs[visit.signs])

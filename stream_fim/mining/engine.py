@@ -9,22 +9,22 @@ import numpy as np
 
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.kinship import UNRELATED, allowed
-from stream_fim.mining.blocks import Blocks, Change
-from stream_fim.mining.counting import Changes, by_item, push_all, pushing
+from stream_fim.mining.blocks import Blocks, PathChange
+from stream_fim.mining.counting import SignedPaths, by_item, push_all, pushing
 from stream_fim.mining.extension import Limits
 from stream_fim.mining.growth import grow
 from stream_fim.mining.lattice import NO_FLOOR, cleared, empty_lattice, enlarged, mark_all, ranks_of
-from stream_fim.mining.pending import due_items, searches_for
+from stream_fim.mining.pending import pending_items, searches_for
 from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
 from stream_fim.native.arrays import Ints, Ragged, grown
 from stream_fim.settings.values import NO_CAP
 
 _SPARE_NODES = 1024
 _SLIDES_A_REGROWTH = 64
-"""Growing the lattice anew costs about as much as carrying its clutter through so many slides."""
+"""Growing the lattice anew costs about as much as counting its stale nodes for this many slides."""
 _FEWEST_TO_SAMPLE = 200_000
 _SAMPLE_COUNT = 200
-"""The least that the threshold may come to in a sample."""
+"""The lowest threshold that a sample may have, once scaled to its size."""
 _LEAST_STRIDE, _MOST_STRIDE = 4, 64
 _NO_RANKS = np.zeros(0, np.int32)
 
@@ -54,7 +54,7 @@ class Engine:
         self._needed_nodes = 0
         self._lattice_age = 0
         self._touched: Ints | None = None
-        """The only ranks that can need growth unless the floor comes down. None for any."""
+        """The ranks in the changed baskets, which alone can need growth. None means any rank."""
         self._loose: list[Ints] = []
 
     @property
@@ -98,7 +98,7 @@ class Engine:
         self._lattice_age += 1
 
     def settle(self, threshold: int, limit: int) -> int:
-        """Take up what has become frequent. Returns the threshold at which the table is complete.
+        """Add the newly frequent itemsets. Returns the threshold at which the table is complete.
 
         That is the lowest one, from `threshold` up, that at most `limit` itemsets reach. It rises
         as they are found, so an oversized result is never listed.
@@ -158,11 +158,11 @@ class Engine:
         return any(np.isin(self.table.itemsets.values, items).any() for items in forgotten)
 
     def _is_cluttered(self) -> bool:
-        """Or empty, which is also reason to grow it anew."""
+        """Whether the lattice is mostly itemsets that are no longer frequent, or is empty."""
         times = 2 if self._lattice_age >= _SLIDES_A_REGROWTH else 4
         return not 1 < self.table.size <= times * self._needed_nodes + _SPARE_NODES
 
-    def _pushing(self, changes: list[Change]) -> AbstractContextManager[object]:
+    def _pushing(self, changes: list[PathChange]) -> AbstractContextManager[object]:
         if not changes:
             return nullcontext()
         self._cover_ranks()
@@ -171,7 +171,7 @@ class Engine:
         paths = Ragged.concat(list(parts))
         items = by_item(self._lattice, paths)
         self._touched = items.occurring if self._touched is _NO_RANKS else None
-        return pushing(self._lattice, Changes(paths, *by_path), items, self._floor)
+        return pushing(self._lattice, SignedPaths(paths, *by_path), items, self._floor)
 
     def _count_backlog(self, threshold: int, limit: int) -> None:
         """As DIC does: find candidates in a part of the baskets, and count them in the rest."""
@@ -180,10 +180,12 @@ class Engine:
             blocks.catch_up()
             return
 
-        def waiting(block: int) -> Changes:
+        def waiting(block: int) -> SignedPaths:
             baskets, left = blocks.backlog[block]
             signs = left.astype(np.int32)
-            return Changes(blocks.ranking.paths(baskets), signs, signs * (block in blocks.recent))
+            return SignedPaths(
+                blocks.ranking.paths(baskets), signs, signs * (block in blocks.recent)
+            )
 
         blocks.load_sample(stride)
         expected = threshold // stride  # Few frequent itemsets fall three standard errors short.
@@ -192,7 +194,7 @@ class Engine:
         self._floor = NO_FLOOR
 
     def _grow(self, floor: int, limit: int, sample: bool) -> int:
-        """Returns the floor that it came to. A `sample` is the tree's baskets alone."""
+        """Grow the lattice, and return the floor reached. A `sample` leaves out the backlog."""
         blocks, finished = self._blocks, False
         kinship = self._dimensions.kinship if self._dimensions else UNRELATED
         while True:
@@ -207,15 +209,15 @@ class Engine:
             if among is None:
                 among = np.arange(len(blocks.ranking), dtype=np.int32)
             counts = blocks.tree.item_counts if sample else blocks.item_counts
-            due = due_items(self._lattice, counts, among, floor, self._max_length)
+            pending = pending_items(self._lattice, counts, among, floor, self._max_length)
             self._floor, self._touched = floor, _NO_RANKS
-            if len(due) == 0:
+            if len(pending) == 0:
                 return floor
             if blocks.backlog and not sample:
-                blocks.load_matching(searches_for(self._lattice, due, floor))
+                blocks.load_matching(searches_for(self._lattice, pending, floor))
             max_nodes = size + max(limit // 2, _SPARE_NODES)
             limits = Limits(floor, self._max_length, max_nodes, kinship, blocks.ranking.items)
-            finished = grow(blocks.tree.arrays, self._lattice, limits, due)
+            finished = grow(blocks.tree.arrays, self._lattice, limits, pending)
             if not finished:
                 self._make_room()
                 self._floor = NO_FLOOR

@@ -22,6 +22,8 @@ _NO_CELL = -1
 
 
 class Limits(NamedTuple):
+    """Where growth stops: the least count, the longest itemset, and the most nodes."""
+
     floor: int
     max_length: int
     max_nodes: int
@@ -98,7 +100,7 @@ def _queue_full_cells(lattice: Lattice, node: int, floor: int, stack: Records, t
 
 
 @step
-def take_up(
+def extend_itemsets(
     lattice: Lattice, item: int, partners: Ints, base: _Base, stack: Records, limits: Limits
 ) -> bool:
     """Grow from the item's new pairs, and then from the full cells of its marked nodes."""

@@ -1,4 +1,4 @@
-"""Taking up new itemsets from the FP-tree, as FP-growth does.
+"""Adding newly frequent itemsets to the lattice, by mining the FP-tree as FP-growth does.
 
 For each item with something marked, fetch the paths that can hold it (a conditional pattern
 base), turn them into one bit set for each partner item, and grow depth first from there. An
@@ -15,7 +15,7 @@ from stream_fim.mining.buckets import (
     refill,
     tally_prefixes,
 )
-from stream_fim.mining.extension import Limits, pattern_base, take_up
+from stream_fim.mining.extension import Limits, extend_itemsets, pattern_base
 from stream_fim.mining.lattice import (
     UNMARKED,
     Lattice,
@@ -23,7 +23,7 @@ from stream_fim.mining.lattice import (
     has_room,
     number_partners,
 )
-from stream_fim.mining.pending import MOST_WANTED, list_wanted, needs_buckets
+from stream_fim.mining.pending import MOST_SIGNATURES, list_signatures, needs_buckets
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
 from stream_fim.mining.tree import Tree
@@ -34,33 +34,33 @@ from stream_fim.native.threads import Shared, lock, next_task, stop, unlock
 _WORTH_SHARING = 2000
 
 
-def grow(tree: Tree, lattice: Lattice, limits: Limits, due: Ints) -> bool:
-    """Track all that is marked under those items, whose ranks ascend.
+def grow(tree: Tree, lattice: Lattice, limits: Limits, pending: Ints) -> bool:
+    """Give a node to every marked candidate under the pending items, whose ranks ascend.
 
     False if it ran out of room, or reached `max_nodes`, first.
     """
-    worthwhile = len(due) > 1 and tree.header["count"][due].sum() > _WORTH_SHARING
-    return Shared(_grow, tree, lattice, limits, due, worthwhile=worthwhile).finish()
+    worthwhile = len(pending) > 1 and tree.header["count"][pending].sum() > _WORTH_SHARING
+    return Shared(_grow, tree, lattice, limits, pending, worthwhile=worthwhile).finish()
 
 
 @kernel
 def _grow(
-    board: Ints, _is_helper: bool, tree: Tree, lattice: Lattice, limits: Limits, due: Ints
+    board: Ints, _is_helper: bool, tree: Tree, lattice: Lattice, limits: Limits, pending: Ints
 ) -> None:
     """Items are independent, so threads need the lock only to take room in the lattice."""
-    ranks = due[-1] + 1
+    ranks = pending[-1] + 1
     columns = np.zeros(ranks, np.int32)
     tally = Tally(np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32))
     keys = np.empty((2, ranks + 1), np.int64)
-    wanted = np.empty(MOST_WANTED, np.uint64)
+    signatures = np.empty(MOST_SIGNATURES, np.uint64)
     found = empty_prefixes()
     task = next_task(board)
-    while task < len(due):
-        item = due[task]
+    while task < len(pending):
+        item = pending[task]
         afresh = needs_buckets(lattice, item, limits.floor)
-        searches = list_wanted(lattice, item, limits.floor, afresh, wanted)
+        searches = list_signatures(lattice, item, limits.floor, afresh, signatures)
         if searches > 0:
-            found = prefixes_of(tree, item, wanted[:searches], found)
+            found = prefixes_of(tree, item, signatures[:searches], found)
             if not _grow_item(board, lattice, item, found, afresh, limits, columns, tally, keys):
                 stop(board)
                 return
@@ -98,7 +98,7 @@ def _grow_item(
         columns[partners[place]] = known + place + 1
     base, stack = pattern_base(found, columns, known + new, limits.max_length)
     lock(board)
-    complete = take_up(lattice, item, partners, base, stack, limits)
+    complete = extend_itemsets(lattice, item, partners, base, stack, limits)
     unlock(board)
     if not complete:
         entry.width = 0  # Its buckets have lost pairs that did not become nodes.

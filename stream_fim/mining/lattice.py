@@ -32,7 +32,7 @@ from stream_fim.native.jit import kernel, step
 
 UNMARKED = -1
 NO_FLOOR = 1 << 31
-"""Above any count, so nothing is marked at it, and any real floor means marking from scratch."""
+"""A floor above any count. Nothing is marked at it, so the next real floor marks from scratch."""
 NO_CELLS = -1
 BARRED = -(1 << 31)
 """In the cell of two items that may not share a pattern. The node of such a pair, which is there
@@ -99,7 +99,7 @@ def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) ->
 
 
 def ranks_of(lattice: Lattice, start: int, stop: int) -> Ragged:
-    """The itemsets of those nodes."""
+    """The itemsets of the nodes from `start` to `stop`, as ranks."""
     return Ragged(*_ranks_of(lattice.nodes, start, stop))
 
 

@@ -1,4 +1,8 @@
-"""Which items have something to take up, and which of their paths that needs."""
+"""Finding the items under which new itemsets have become frequent, and what to search for.
+
+Such an item is pending until growth has dealt with it. Growth needs only those of its paths in
+the FP-tree that can hold the new itemsets, and signatures pick them out.
+"""
 
 import numpy as np
 
@@ -9,24 +13,24 @@ from stream_fim.mining.tree import signature_of
 from stream_fim.native.arrays import Ints, Records, Words
 from stream_fim.native.jit import kernel, step
 
-MOST_WANTED = 12
-"""With more signatures than this to look for, it is quicker to take every path."""
+MOST_SIGNATURES = 12
+"""With more signatures than this to search for, it is quicker to take all of an item's paths."""
 
 
-def due_items(lattice: Lattice, counts: Ints, among: Ints, floor: int, max_length: int) -> Ints:
-    """Those among these ranks that have reached the floor, or have a mark under them."""
-    return _due_items(lattice.items, counts, among, floor, max_length > 1)
+def pending_items(lattice: Lattice, counts: Ints, among: Ints, floor: int, max_length: int) -> Ints:
+    """The ranks in `among` that are newly frequent, or have a full bucket or cell under them."""
+    return _pending_items(lattice.items, counts, among, floor, max_length > 1)
 
 
 @kernel
-def _due_items(items: Records, counts: Ints, among: Ints, floor: int, pairs: bool) -> Ints:
-    due, size = np.empty(len(among), np.int32), np.uint64(0)
+def _pending_items(items: Records, counts: Ints, among: Ints, floor: int, pairs: bool) -> Ints:
+    pending, size = np.empty(len(among), np.int32), np.uint64(0)
     for place in range(len(among)):
         entry = items[np.uint32(among[place])]
-        pending = pairs & ((entry.hot != 0) | (entry.marked != 0) | (entry.width == 0))
-        due[size] = among[place]
-        size += np.uint64(pending if entry.node else counts[among[place]] >= floor)
-    return due[:size]
+        is_marked = pairs & ((entry.hot != 0) | (entry.marked != 0) | (entry.width == 0))
+        pending[size] = among[place]
+        size += np.uint64(is_marked if entry.node else counts[among[place]] >= floor)
+    return pending[:size]
 
 
 @step
@@ -36,31 +40,34 @@ def needs_buckets(lattice: Lattice, item: int, floor: int) -> bool:
 
 
 @step
-def list_wanted(lattice: Lattice, item: int, floor: int, everything: bool, wanted: Words) -> int:
-    """List signatures that the item's paths of interest cover. Returns their number."""
-    size = len(wanted) + 1 if everything else _list_full(lattice, item, floor, wanted)
-    if size > len(wanted):
-        wanted[0], size = 0, 1
+def list_signatures(
+    lattice: Lattice, item: int, floor: int, everything: bool, signatures: Words
+) -> int:
+    """List the signatures to search the item's paths for. Returns their number."""
+    size = len(signatures) + 1 if everything else _list_full(lattice, item, floor, signatures)
+    if size > len(signatures):
+        signatures[0], size = 0, 1
     return size
 
 
 @kernel
-def searches_for(lattice: Lattice, due: Ints, floor: int) -> Searches:
-    """Those that growth is about to make."""
-    wanted, sizes = np.empty((len(due), MOST_WANTED), np.uint64), np.empty(len(due), np.int64)
-    for row, item in enumerate(due):
+def searches_for(lattice: Lattice, pending: Ints, floor: int) -> Searches:
+    """The searches of the tree that growth is about to make for these pending items."""
+    signatures = np.empty((len(pending), MOST_SIGNATURES), np.uint64)
+    sizes = np.empty(len(pending), np.int64)
+    for row, item in enumerate(pending):
         everything = needs_buckets(lattice, item, floor)
-        sizes[row] = list_wanted(lattice, item, floor, everything, wanted[row])
-    return Searches(due, wanted, sizes)
+        sizes[row] = list_signatures(lattice, item, floor, everything, signatures[row])
+    return Searches(pending, signatures, sizes)
 
 
 @step
-def _list_full(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
+def _list_full(lattice: Lattice, item: int, floor: int, signatures: Words) -> int:
     """List a signature for each full bucket and cell. Returns their number, even if too many."""
     entry, size = lattice.items[item], 0
     for bucket in range(entry.width if entry.hot else 0):
         if lattice.cells[entry.buckets + bucket] >= floor:
-            wanted[size % len(wanted)] = signature_of(bucket)
+            signatures[size % len(signatures)] = signature_of(bucket)
             size += 1
     node = entry.marked
     while node != 0:
@@ -71,7 +78,7 @@ def _list_full(lattice: Lattice, item: int, floor: int, wanted: Words) -> int:
         for slot in range(lattice.nodes[node].slot):
             if lattice.cells[lattice.nodes[node].cells + slot] >= floor:
                 sibling = sibling_item(lattice, node, slot)
-                wanted[size % len(wanted)] = signature | signature_of(sibling)
+                signatures[size % len(signatures)] = signature | signature_of(sibling)
                 size += 1
         node = lattice.nodes[node].next_marked
     return size

@@ -23,11 +23,11 @@ class Ranking:
 
     @property
     def items(self) -> Ints:
-        """By rank."""
+        """The item numbers, by rank."""
         return self._items[: self._size]
 
     def append(self, items: Ints, counts: Ints) -> Ints:
-        """Returns the counts in the order of the new ranks."""
+        """Rank these items after all others, most frequent first. Returns their counts by rank."""
         order = (-counts).argsort(kind="stable")
         start, self._size = self._size, self._size + len(items)
         self._items = grown(self._items, self._size)
@@ -68,7 +68,7 @@ def sorted_rows(rows: Ragged) -> Ragged:
 
 @step
 def sort_distinct(values: Ints, ordered: Ints) -> None:
-    """A value's place is the number of smaller ones: quadratic, but with no branch to miss."""
+    """Sort short rows by counting the smaller values: quadratic, but with no branch to miss."""
     for value in values:
         place = 0
         for other in range(len(values)):

@@ -13,14 +13,14 @@ _PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], a
 _STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)
 _LINKS_AHEAD = 80
 _ABREAST = 128
-"""So many paths are climbed a step at a time, so that their waits for memory overlap."""
+"""This many paths are climbed side by side, so that their waits for memory overlap."""
 
 
 class Prefixes(NamedTuple):
-    """An item's conditional pattern base, at the start of arrays that are used again."""
+    """An item's conditional pattern base. The arrays are reused, so only their starts are valid."""
 
     paths: Records
-    """Numbering the baskets through, a path has `count` of them from `first` on."""
+    """The baskets are numbered from 0, and a path stands for `count` of them from `first` on."""
     stops: Records
     """Each item on each path, in no useful order."""
     path_count: int
@@ -35,7 +35,7 @@ def empty_prefixes() -> Prefixes:
 
 @step
 def _count_links(tree: Tree, item: int) -> int:
-    """It also starts to fetch them."""
+    """The length of the item's list in the header table, which is prefetched on the way."""
     size, chunk, end = 0, signed(tree.header[item].chunk), signed(tree.header[item].end)
     while end != 0:
         for link in range(chunk, min(end, chunk + _LINKS_AHEAD), 5):
@@ -46,15 +46,15 @@ def _count_links(tree: Tree, item: int) -> int:
 
 
 @step
-def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
+def _find_nodes(tree: Tree, item: int, signatures: Words, found: Ints) -> int:
     """List the item's nodes whose signatures cover one of those wanted, if they are live."""
     size, chunk, end = np.uint64(0), signed(tree.header[item].chunk), signed(tree.header[item].end)
     while end != 0:
         for link in range(np.uint64(chunk + 1), np.uint64(end)):
             missing = ~tree.links[link].signature
-            matches = missing & wanted[0] == 0
-            for other in range(1, len(wanted)):
-                matches |= missing & wanted[other] == 0
+            matches = missing & signatures[0] == 0
+            for other in range(1, len(signatures)):
+                matches |= missing & signatures[other] == 0
             found[size] = tree.links[link].node
             size += np.uint64(matches)
         chunk, end = signed(tree.links[chunk].signature), signed(tree.links[chunk].node)
@@ -68,9 +68,9 @@ def _find_nodes(tree: Tree, item: int, wanted: Words, found: Ints) -> int:
 
 
 @kernel
-def _live_nodes(tree: Tree, item: int, wanted: Words) -> Ints:
+def _live_nodes(tree: Tree, item: int, signatures: Words) -> Ints:
     found = np.empty(_count_links(tree, item), np.uint32)
-    return found[: _find_nodes(tree, item, wanted, found)]
+    return found[: _find_nodes(tree, item, signatures, found)]
 
 
 @step
@@ -86,9 +86,9 @@ def _step_up(tree: Tree, front: Records, stops: Records) -> int:
 
 
 @kernel
-def prefixes_of(tree: Tree, item: int, wanted: Words, spare: Prefixes) -> Prefixes:
+def prefixes_of(tree: Tree, item: int, signatures: Words, spare: Prefixes) -> Prefixes:
     """The item's paths that may hold one of the wanted sets of items, given as signatures."""
-    nodes = _live_nodes(tree, item, wanted)
+    nodes = _live_nodes(tree, item, signatures)
     paths, stops = with_length(spare.paths, len(nodes), 0), spare.stops
     front = np.empty(_ABREAST + 1, _STOP)  # with a node in place of each item
     baskets = size = climbing = 0
@@ -111,13 +111,13 @@ def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
     """Each itemset's count, and its recent count. Its ranks must ascend."""
     size = len(itemsets.offsets) - 1
     counts, recent = np.zeros(size, np.int32), np.zeros(size, np.int32)
-    wanted = np.zeros(1, np.uint64)
+    signatures = np.zeros(1, np.uint64)
     for row in range(size):
         first, last = itemsets.offsets[row], itemsets.offsets[row + 1] - 1
-        wanted[0] = 0
+        signatures[0] = 0
         for place in range(first, last):
-            wanted[0] |= signature_of(itemsets.values[place])
-        for node in _live_nodes(tree, itemsets.values[last], wanted):
+            signatures[0] |= signature_of(itemsets.values[place])
+        for node in _live_nodes(tree, itemsets.values[last], signatures):
             place, above = last, signed(node)
             while above != 0 and place >= first:
                 place -= tree.nodes[above].item == itemsets.values[place]

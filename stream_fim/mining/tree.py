@@ -70,13 +70,13 @@ class FpTree:
 
     @property
     def wasteful(self) -> bool:
-        """Small trees put up with more dead nodes, since there time matters more than memory."""
+        """Whether to compact. A small tree may keep more dead nodes, as its memory matters less."""
         nodes, dead, _, _ = self.arrays.used[0].item()
         live: int = nodes - dead
         return bool(dead > max(live // 4, min(live, _SMALL_TREE), 64))
 
     def clear(self, ranks: int) -> None:
-        """Start again in the same memory."""
+        """Empty the tree, and keep its memory."""
         self.arrays = tree = self.arrays._replace(header=np.zeros(ranks, _HEADER))
         tree.nodes[0], tree.used[0] = 0, (1, 0, 0, 0)
         tree.branches.view(np.uint8).fill(0)
@@ -86,7 +86,7 @@ class FpTree:
             self.arrays = self.arrays._replace(header=grown(self.arrays.header, ranks))
 
     def insert(self, paths: Ragged, recent: bool) -> Ints:
-        """Add baskets whose ranks ascend, and have had room made. Returns their leaves."""
+        """Add baskets as ascending ranks, after `make_room` for those. Returns their leaves."""
         tree = self.arrays
         nodes, _, _, branches = tree.used[0].item()
         self.arrays = tree._replace(
@@ -99,7 +99,8 @@ class FpTree:
         return leaves
 
     def paths(self, leaves: Ints, removed: bool = False, aged: bool = False) -> Ragged:
-        """The baskets at those leaves, which can leave the window or its recent part."""
+        """The baskets at those leaves. They are taken out of the counts if `removed`, and out of
+        the recent counts if `aged`."""
         return Ragged(*_climb(self.arrays, leaves, int(removed), int(aged)))
 
     def compact(self) -> Ints:
@@ -146,7 +147,7 @@ def _add_branch(tree: Tree, node: int) -> None:
 
 @step
 def _child(tree: Tree, parent: int, item: int) -> Any:
-    """0 if there is none."""
+    """The parent's child for that item, or 0 if there is none."""
     following = tree.nodes[parent + 1]
     if parent + 1 < tree.used[0].nodes and following.parent == parent and following.item == item:
         return parent + 1
@@ -206,7 +207,7 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
 
 @step
 def _measure(nodes: Records, leaves: Ints, lengths: Ints, front: Ints) -> None:
-    """Climb some paths side by side, so that their waits for memory overlap."""
+    """Find the paths' lengths, climbing several at once so that their waits for memory overlap."""
     for first in range(0, len(leaves), len(front)):
         some, climbing = leaves[first : first + len(front)], True
         for path in range(len(some)):
@@ -266,7 +267,7 @@ def _close_gaps(tree: Tree, moved_to: Ints) -> None:
 
 @step
 def _link(tree: Tree, first: int) -> int:
-    """Returns the node for which there was no room, or 0 when all are linked."""
+    """Enter nodes in the header table. Returns the first one that found no room, or else 0."""
     nodes, used, signature = tree.nodes, tree.used[0], np.uint64(0)
     for node in range(first, used.nodes):
         prefetch(tree.links, tree.header[nodes[min(node + 16, used.nodes - 1)].item].end)

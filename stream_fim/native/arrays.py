@@ -89,7 +89,7 @@ class Ragged(NamedTuple):
         return type(self)(offsets, self.values[places])
 
     def joined(self, other: Self) -> Self:
-        """Each row followed by the same row of the other."""
+        """Each row extended by the row of `other` that has the same number."""
         turns = np.arange(2 * self.size).reshape(2, -1).T.ravel()
         offsets, values = self.concat([self, other]).take(turns)
         return type(self)(offsets[::2].copy(), values)

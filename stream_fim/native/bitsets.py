@@ -24,7 +24,7 @@ def intersect(left: Words, right: Words, both: Words) -> None:
 
 @kernel
 def members(words: Words) -> Ints:
-    """Ascending."""
+    """The places of the set bits, ascending."""
     found, size = np.empty(common(words, words), np.int32), 0
     for place, word in enumerate(words):
         while word:

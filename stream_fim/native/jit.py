@@ -25,12 +25,12 @@ def _digest_of_kernels() -> bytes:
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
-        """Numba's own heeds only a kernel's file, and would keep what it calls past an upgrade."""
+        """Stamped with all kernels' source: a kernel holds copies of those in other files."""
         super().__init__(function)
         self._cache_file._source_stamp = _digest_of_kernels()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own would first import the whole compiler and SciPy: a fifth of a short run."""
+        """Load without importing Numba's compiler and SciPy, which take a fifth of a short run."""
         runtime.rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)

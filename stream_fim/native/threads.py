@@ -23,7 +23,7 @@ from stream_fim.native.jit import step
 _Task = TypeVar("_Task")
 _Outcome = TypeVar("_Outcome")
 CORES: int = min(8, numba.config.NUMBA_NUM_THREADS)
-"""Those that the process may use, unless that variable of the environment says fewer."""
+"""The cores that kernels may use: up to 8, or fewer if NUMBA_NUM_THREADS says so."""
 _NEXT_TASK, _LOCK, _STOPPED = 0, 8, 16  # Places on the board, a cache line each.
 
 
@@ -63,7 +63,7 @@ def on_all_cores(
 
 
 def interruptibly(call: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
-    """For a long kernel that polls no flag. After Ctrl-C it runs on to its end, unheeded."""
+    """Run a long kernel so that Ctrl-C returns at once. The kernel finishes in the background."""
     return on_all_cores(lambda given, _: call(*given), [arguments])[0]
 
 
@@ -111,7 +111,7 @@ class Shared:
 
 @cache
 def _helper(_process: int) -> SimpleQueue[Shared]:
-    """One for each process, since a fork has no threads. A daemon, so Ctrl-C is not held up."""
+    """The helper thread's queue. Each process starts its own, since a fork has no threads."""
     queue: SimpleQueue[Shared] = SimpleQueue()
 
     def serve() -> None:
@@ -136,7 +136,7 @@ def stop(board: Ints) -> None:
 
 @step
 def lock(board: Ints) -> None:
-    """It spins, so hold it briefly, and over steps alone: they cannot raise."""
+    """Take the spin lock. Hold it briefly, and only around steps, which cannot raise."""
     while exchange(board, _LOCK, 1):
         pass
 

@@ -30,7 +30,7 @@ def _log_choose(n: float, k: float) -> float:
 
 @step
 def _log_falling_tail(k: float, a: float, c: float, n: float) -> float:
-    """Of the chance of `k` or more, from above the mean, where each term is less than the last."""
+    """The log of the hypergeometric tail from `k` up. `k` is above the mean, so the terms fall."""
     if a + c > n:  # One form of the table, so that a rule and its mirror image round alike.
         k, a, c = n - a - c + k, n - a, n - c
     a, c = min(a, c), max(a, c)

@@ -40,7 +40,7 @@ def surprising(table: ItemsetTable, rules: Rules, kinship: Kinship, margin: floa
 
 @step
 def _row(table: TableArrays, key: np.uint64) -> int:
-    """0 if there is none."""
+    """The row with that key, or 0 if there is none."""
     return int(table.rows[place_of(table.rows, key)].value)
 
 

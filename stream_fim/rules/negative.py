@@ -51,7 +51,7 @@ NO_NEGATIVE_RULES = NegativeRules(*np.zeros((3, 0), np.int32))
 
 
 def frequent_items(table: ItemsetTable, threshold: int) -> Ints:
-    """Their rows, most frequent first."""
+    """The rows of the frequent single items, most frequent first."""
     rows = np.flatnonzero((table.itemsets.lengths == 1) & (table.counts >= threshold))
     return rows[np.argsort(-table.counts[rows])]
 
@@ -115,7 +115,7 @@ def _partners(counts: Ints, least_product: int) -> Ints:
 
 
 def _at_least(numerators: Ints, denominators: Ints, ratio: Fraction) -> Flags:
-    """In Python's integers where 63 bits might not do."""
+    """Compare fractions with a ratio exactly, in Python's integers if 63 bits could overflow."""
     largest = max(int(numerators.max(initial=1)), int(denominators.max(initial=1)))
     exact = np.int64 if largest * max(ratio.as_integer_ratio()) < 2**63 else object
     above, below = numerators.astype(exact), denominators.astype(exact)

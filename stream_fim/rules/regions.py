@@ -62,7 +62,7 @@ def merged(
 
 
 def rectangles(cells: set[Cell]) -> Iterator[tuple[range, range]]:
-    """Take out those of two cells or more, the largest first and then the lowest.
+    """Cover the cells with rectangles of two or more, taking the largest and then the lowest.
 
     >>> list(rectangles({(1, 1), (1, 2), (2, 1), (2, 2), (3, 2)}))
     [(range(1, 3), range(1, 3))]

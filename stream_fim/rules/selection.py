@@ -42,7 +42,7 @@ NONE_SHOWN = Shown(NO_RULES, NO_NEGATIVE_RULES)
 
 
 class Selector:
-    """Its answers depend on the counts and the names alone. What it keeps only saves time."""
+    """Chooses the patterns to show. Its answers depend on the counts and names alone."""
 
     def __init__(self, settings: PatternSettings, catalogue: Catalogue) -> None:
         self._settings, self._catalogue = settings, catalogue
@@ -54,7 +54,7 @@ class Selector:
         self._negating = (settings.negative or settings.substitutes) and settings.max_length != 1
 
     def itemsets(self, table: ItemsetTable, frequent: Ints) -> Ints:
-        """Those to show among the rows of all the frequent itemsets."""
+        """The itemsets to show, among the rows of all the frequent ones."""
         if self._settings.level_support:
             frequent = frequent[self._reach_their_level(table, frequent)]
         return self._constraints.itemsets(table, in_view(self._settings.kind, table, frequent))
@@ -68,7 +68,7 @@ class Selector:
     def rules(
         self, table: ItemsetTable, threshold: int, found: Rules, count: Counter, rows_of: RowsOf
     ) -> Shown:
-        """Those to show, given what `find` returned.
+        """The rules to show, among those that `find` returned.
 
         `count` is asked only for negative rules, and `rows_of` only for merged ranges.
         """
@@ -87,7 +87,7 @@ class Selector:
         return Shown(self._top(table, found), self._top(table, negatives))
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
-        """Each likely pair once, whatever the settings of rules."""
+        """Each pair of likely substitutes once, whatever the thresholds for rules."""
         threshold = negative.fitting_threshold(table, threshold, self._settings.max_patterns // 2)
         pairs = self._expected_pairs(table, threshold, count)
         rules = pairs.take(negative.substituting(table, pairs)).with_mirror_images()

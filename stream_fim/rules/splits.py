@@ -134,7 +134,7 @@ class RuleFinder:
 
 
 def as_integers(ratio: Fraction) -> tuple[int, int]:
-    """Within 63 bits each, which changes no decimal of up to 17 digits."""
+    """A numerator and denominator of 63 bits each. No decimal of up to 17 digits is changed."""
     ratio = min(ratio, Fraction(2**32))
     return ratio.limit_denominator(2**62 // (int(ratio) + 1)).as_integer_ratio()
 
@@ -182,7 +182,7 @@ def _lifted(counts: Ints, split: Any, lift: tuple[int, int]) -> bool:
 def _sieve(
     counts: Ints, splits: Records, floor: int, confidence: tuple[int, int], kept: Ints
 ) -> int:
-    """List the places of those that are frequent and confident. Returns their number."""
+    """List the places of the splits that are frequent and confident. Returns their number."""
     size = np.uint64(0)
     for place in range(len(splits)):
         both = signed(counts[np.uint32(splits[place].itemset)])
@@ -202,7 +202,10 @@ def _scan(
     found: Ints,
     sieved: Ints,
 ) -> tuple[int, int, bool]:
-    """Returns the numbers of splits and of rules found, and False if either array filled first."""
+    """Split the newly frequent itemsets, and list in `found` the splits that are rules.
+
+    Returns the numbers of splits and of rules, and False if either array filled up first.
+    """
     counts, offsets = table.counts, table.itemsets.offsets
     floor, confidence, lift, _, _, roles = thresholds
     full = len(splits) - _LONGEST
