@@ -148,7 +148,8 @@ class Worker:
         except KAFKA_ERRORS as error:
             if isinstance(error, _LASTING_ERRORS):
                 raise StreamFimError(f"Kafka refuses a transaction: {error}") from None
-            self._give_up(task, str(error) or type(error).__name__)
+            cause = error.__cause__ or error  # aiokafka wraps some in "Unexpected error".
+            self._give_up(task, str(cause) or type(cause).__name__)
 
     def _give_up(self, task: Task, cause: str) -> None:
         if self._tasks.get(task.partition) is task:
