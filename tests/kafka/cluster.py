@@ -30,6 +30,10 @@ PROPERTIES = {
     "transaction.state.log.replication.factor": 3,
     "transaction.state.log.min.isr": 2,
     "leader.imbalance.check.interval.seconds": 2,  # A broker that is back soon leads again.
+    # Brokers wait for a frozen one too, 30 s by default, to write a transaction's markers.
+    "request.timeout.ms": 5000,
+    "socket.connection.setup.timeout.ms": 2000,
+    "socket.connection.setup.timeout.max.ms": 4000,
     "log.cleaner.dedupe.buffer.size": 4 << 20,
     "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
     "super.users": "User:ANONYMOUS",
