@@ -1,10 +1,9 @@
-"""The published figures in storage: a log of changes, restarted when it outgrows its subject."""
+"""Published patterns in storage: a log of changes, compacted when it grows too long."""
 
 import numpy as np
 
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.published import FIGURES, Difference, Patterns, Published
-from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.mining.table import ItemsetTable, split_keys
 from stream_fim.native.arrays import Ragged
 
@@ -14,7 +13,7 @@ _ENTRY_WEIGHT = 20
 
 
 class PatternLog:
-    """Over time it writes in proportion to the changes, and holds about twice the patterns."""
+    """The log writes in proportion to the changes, and holds about twice what is published."""
 
     def __init__(self, name: str, journal: Journal) -> None:
         self._name = name
@@ -22,9 +21,7 @@ class PatternLog:
         self._entries = range(0)
         self._logged = 0
 
-    def append(
-        self, published: Published | PublishedItemsets, table: ItemsetTable, changed: Difference
-    ) -> None:
+    def append(self, published: Published, table: ItemsetTable, changed: Difference) -> None:
         size = sum(map(len, changed))
         if not self._journal.kept or size == 0:
             return
@@ -37,7 +34,7 @@ class PatternLog:
             patterns = published.patterns(table, changed)
         antecedents, consequents, figures = patterns
         entry = [antecedents.pack(), consequents.pack(), figures.tobytes()]
-        self._journal.create(f"{self._name}/{number}", entry)
+        self._journal.put(f"{self._name}/{number}", entry)
         self._entries = range(first, number + 1)
         self._logged += len(figures) + _ENTRY_WEIGHT
 

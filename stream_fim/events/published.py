@@ -1,4 +1,8 @@
-"""The rules that consumers were last told of, and how the present differs from that."""
+"""A keyed diff: how the present patterns differ from those that were last published.
+
+Itemsets, rules and sequences all go through it. Each is a 64-bit key with a rule's four counts,
+and an itemset is the rule with an empty antecedent and no counts for its sides.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,6 +15,7 @@ from stream_fim.native.jit import kernel, step
 from stream_fim.rules.measures import Counts
 
 FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
+"""The counts that a pattern was last published with."""
 
 
 class Patterns(NamedTuple):
@@ -23,14 +28,15 @@ class Patterns(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """`entered` and `updated` are places among the new keys. `left` holds old keys."""
+
     entered: Ints
-    """Places among the keys given, as is `updated`."""
     updated: Ints
     left: Ints
-    """Keys."""
 
 
 def pattern_keys(antecedents: Ints, consequents: Ints) -> Ints:
+    """Keys from rows of a table. An itemset's key is its own row, as the empty one's row is 0."""
     return antecedents.astype(np.int64) << 32 | consequents
 
 
@@ -39,22 +45,23 @@ def sides_of(keys: Ints) -> tuple[Ints, Ints]:
 
 
 class Published:
+    """What consumers hold: ascending keys, and the figures last sent for each."""
+
     def __init__(self, tolerance: float) -> None:
         self.keys: Ints = np.zeros(0, np.int64)
-        """Ascending."""
-        self._figures: Records = np.zeros(0, FIGURES)
+        self.figures: Records = np.zeros(0, FIGURES)
         self._tolerance = tolerance
 
     def update(self, keys: Ints, counts: Counts) -> Difference:
         """Take these patterns, whose keys ascend, as published."""
         figures = np.empty(len(keys), FIGURES)
-        difference = _merge(self.keys, self._figures, keys, counts, self._tolerance, figures)
-        self.keys, self._figures = keys, figures
+        difference = _merge(self.keys, self.figures, keys, counts, self._tolerance, figures)
+        self.keys, self.figures = keys, figures
         return Difference(*difference)
 
     def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> Patterns:
         """All that is published, or only what the last update changed."""
-        keys, figures = self.keys, self._figures
+        keys, figures = self.keys, self.figures
         if changed is not None:
             places = np.concatenate([changed.entered, changed.updated])
             keys = np.concatenate([keys[places], changed.left])
@@ -65,21 +72,25 @@ class Published:
     def adopt(self, patterns: Patterns, rows_of: Callable[[Ragged], Ints]) -> None:
         """Take these patterns as what is published, in the rows of a new table."""
         antecedents, consequents, figures = patterns
-        rows_of(antecedents.joined(consequents))  # for the count in a `rule.left`
-        keys = pattern_keys(rows_of(antecedents), rows_of(consequents))
+        keys: Ints = rows_of(antecedents.joined(consequents)).astype(np.int64)
+        if len(antecedents.values):  # These are rules. A `rule.left` needs the union's row too.
+            keys = pattern_keys(rows_of(antecedents), rows_of(consequents))
         order = np.argsort(keys)
-        self.keys, self._figures = keys[order], figures.take(order)
+        self.keys, self.figures = keys[order], figures.take(order)
 
 
 @step
-def apart(old: float, new: float, tolerance: float) -> bool:
+def _apart(old: float, new: float, tolerance: float) -> bool:
     gap = abs(old - new)
     return (gap > tolerance * old) | (gap > tolerance * new)
 
 
 @step
 def _drifted(old: Any, new: Any, tolerance: float) -> bool:
-    """Ratios are compared by cross-multiplying."""
+    """Whether support, confidence or lift has moved by more than the tolerance.
+
+    The ratios are compared by cross-multiplying.
+    """
     if tolerance == 0:
         return bool(
             (old.count != new.count)
@@ -88,19 +99,24 @@ def _drifted(old: Any, new: Any, tolerance: float) -> bool:
             | (old.consequent_count != new.consequent_count)
         )
     before, now = float(old.count), float(new.count)
-    drifted = apart(before * new.baskets, now * old.baskets, tolerance)
+    drifted = _apart(before * new.baskets, now * old.baskets, tolerance)
+    if old.antecedent_count == 0:  # An itemset has only its support.
+        return drifted
     before, now = before * new.antecedent_count, now * old.antecedent_count
-    drifted |= apart(before, now, tolerance)
+    drifted |= _apart(before, now, tolerance)
     before *= float(old.baskets) * new.consequent_count
     now *= float(new.baskets) * old.consequent_count
-    return drifted | apart(before, now, tolerance)
+    return drifted | _apart(before, now, tolerance)
 
 
 @kernel
 def _merge(
     old_keys: Ints, old: Records, keys: Ints, counts: Counts, tolerance: float, figures: Records
 ) -> tuple[Ints, Ints, Ints]:
-    """Fill in `figures`: the new ones for what entered or drifted, the old ones for the rest."""
+    """Merge the old keys with the new, and return the fields of a `Difference`.
+
+    `figures` gets the new counts of what entered or drifted, and the old counts of the rest.
+    """
     entered, updated = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     left = np.empty(len(old_keys), np.int64)
     # Unsigned, which spares the checks for negative places.
@@ -122,8 +138,8 @@ def _merge(
                 continue
             updated[updates] = place
             updates += one
-        told = figures[place]
-        told.count, told.antecedent_count, told.consequent_count, told.baskets = new
+        sent = figures[place]
+        sent.count, sent.antecedent_count, sent.consequent_count, sent.baskets = new
     for key in old_keys[cursor:]:
         left[leavers] = key
         leavers += one

@@ -12,11 +12,11 @@ from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
 from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
-from stream_fim.events.published_itemsets import PublishedItemsets
 from stream_fim.events.stamp import Stamp
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ints, Words
 from stream_fim.rules.keys import rule_keys
+from stream_fim.rules.measures import Counts
 from stream_fim.rules.negative import counted
 from stream_fim.rules.order import AnyRules, pair_order
 from stream_fim.rules.selection import Shown
@@ -28,7 +28,7 @@ _RULE_KINDS = types.RuleEntered, types.RuleUpdated, types.RuleLeft
 
 
 class Publisher:
-    """The order of its events depends on their items alone, so a restart does not change it."""
+    """One scope's itemset and rule events. Their order depends on their items alone."""
 
     def __init__(
         self, engine: Engine, catalogue: Catalogue, settings: StreamSettings, journal: Journal
@@ -36,20 +36,19 @@ class Publisher:
         self.labels = Labels(engine.table, catalogue)
         self._engine = engine
         self._measures = settings.measures
-        self._itemsets = PublishedItemsets(settings.tolerance)
+        self._itemsets = Published(settings.tolerance)
         self._itemset_log = PatternLog("itemsets", journal)
         # Positive and negative rules, which can have the same sides, in the order of `Shown`.
         self._rules = Published(settings.tolerance), Published(settings.tolerance)
         self._rule_logs = PatternLog("rules", journal), PatternLog("negatives", journal)
         self._restored: list[Patterns] = []
-        """Given rows only when they are next compared, since a rare pattern's row does not last."""
+        """Stored patterns get rows at the next slide, since a rare pattern's row does not last."""
 
     def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
-        """Make these the published patterns."""
+        """Make these the published patterns. The itemsets are ascending rows of the table."""
         regrown = self.labels.table is not self._engine.table
         if self._restored or regrown:
-            kinds: list[PublishedItemsets | Published] = [self._itemsets, *self._rules]
-            for place, published in enumerate(kinds):
+            for place, published in enumerate([self._itemsets, *self._rules]):
                 if self._restored:
                     published.adopt(self._restored[place], self._engine.rows_of)
                 elif len(published.keys):
@@ -79,10 +78,14 @@ class Publisher:
         self.labels = Labels(self._engine.table, self.labels.catalogue)
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
-        table = self._engine.table
-        changed = self._itemsets.update(rows, table)
+        table, no_sides = self._engine.table, np.zeros(len(rows), np.int32)
+        counts = Counts(table.counts.take(rows), no_sides, no_sides, table.baskets)
+        changed = self._itemsets.update(rows.astype(np.int64, copy=False), counts)
         self._itemset_log.append(self._itemsets, table, changed)
-        return self._itemset_events(list(changed), stamp) if any(map(len, changed)) else []
+        if not any(map(len, changed)):
+            return []
+        groups = [rows[changed.entered], rows[changed.updated], changed.left]
+        return self._itemset_events(groups, stamp)
 
     def _itemset_events(self, groups: list[Ints], stamp: Stamp) -> list[types.Event]:
         rows, sizes = np.concatenate(groups), list(map(len, groups))
@@ -121,7 +124,7 @@ def _by_group(sizes: list[int], keys: Words) -> Ints:
 def _stamped(
     kinds: Iterable[type[types.Event]], sizes: list[int], columns: list[Iterator[Any]], stamp: Stamp
 ) -> list[types.Event]:
-    """Those that entered, were updated and left take their turns at the same columns."""
+    """Events of each kind in turn, which read on through the same columns."""
     events: list[types.Event] = []
     for kind, size in zip(kinds, sizes, strict=False):
         events += stamp.many(kind, size, *columns)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events import types
 from stream_fim.events.patterns import names_of
@@ -20,18 +19,18 @@ from stream_fim.sequences.growth import NO_STEP, Counted
 Packed = tuple[bytes, bytes, list[types.Items]]
 
 
-class PublishedSequences(Published):
-    """Kept by name, since item numbers can be reclaimed between two refreshes.
+class SequencePublisher:
+    """Published sequences are kept by name, since item numbers can be reused between refreshes.
 
     A sequence drifts as the rule from its prefix to its last step would, with a lift that is
     just its confidence.
     """
 
     def __init__(self, catalogue: Catalogue, tolerance: float) -> None:
-        super().__init__(tolerance)
         self._catalogue = catalogue
-        self._labels: Objects = np.zeros(0, object)
-        """A tuple of names for each key."""
+        self._published = Published(tolerance)
+        self._labels: dict[int, types.Items] = {}
+        """The names of each published key's steps."""
 
     def publish(
         self, found: Counted, customers: int, recount: Callable[[Ints], Counted], stamp: Stamp
@@ -39,33 +38,38 @@ class PublishedSequences(Published):
         """The order of the events depends on their names alone."""
         keys = self._keys(found.steps)
         order = keys.argsort()
-        found, old_keys, old_labels = found.take(order), self.keys, self._labels
+        found, keys = found.take(order), keys[order]
         counts, prefix_counts = (np.ascontiguousarray(column) for column in found[1:])
         everyone = np.full(len(keys), customers, np.int32)
-        changed = self.update(keys[order], Counts(counts, prefix_counts, everyone, customers))
-        self._labels = np.append(old_labels, objects([None]))[old_keys.searchsorted(self.keys)]
-        self._labels[changed.entered] = self._named(found.steps[changed.entered])
-        events = self._published(types.SequenceEntered, changed.entered, stamp)
-        events += self._published(types.SequenceUpdated, changed.updated, stamp)
-        if left := old_labels[old_keys.searchsorted(changed.left)].tolist():
+        changed = self._published.update(keys, Counts(counts, prefix_counts, everyone, customers))
+        entered = keys[changed.entered].tolist(), self._named(found.steps[changed.entered])
+        self._labels.update(zip(*entered, strict=True))
+        events = self._events_at(types.SequenceEntered, changed.entered, stamp)
+        events += self._events_at(types.SequenceUpdated, changed.updated, stamp)
+        if left := list(map(self._labels.pop, changed.left.tolist())):
             _, counts, prefix_counts = recount(self._numbered(left))
             everyone = np.full(len(left), customers)
             events += self._events(types.SequenceLeft, left, counts, prefix_counts, everyone, stamp)
         return events
 
     def snapshot(self, stamp: Stamp) -> list[types.Event]:
-        return self._published(types.SequenceEntered, np.arange(len(self.keys)), stamp)
+        return self._events_at(types.SequenceEntered, np.arange(len(self._labels)), stamp)
 
     def pack(self) -> Packed:
-        return self.keys.astype("<i8").tobytes(), self._figures.tobytes(), self._labels.tolist()
+        keys, figures = self._published.keys, self._published.figures
+        return keys.astype("<i8").tobytes(), figures.tobytes(), self._labels_of(keys)
 
     def restore(self, packed: Packed) -> None:
         keys, figures, labels = packed
-        self.keys = np.frombuffer(keys, "<i8").astype(np.int64)
-        self._figures, self._labels = np.frombuffer(figures, FIGURES).copy(), objects(labels)
+        self._published.keys = np.frombuffer(keys, "<i8").astype(np.int64)
+        self._published.figures = np.frombuffer(figures, FIGURES).copy()
+        self._labels = dict(zip(self._published.keys.tolist(), labels, strict=True))
+
+    def _labels_of(self, keys: Ints) -> list[types.Items]:
+        return list(map(self._labels.__getitem__, keys.tolist()))
 
     def _keys(self, steps: Ints) -> Ints:
-        """From the spellings, as a topic's keys are, so one that comes back in capitals is new."""
+        """Hashes of the names as spelt, so a respelt sequence is new, as it is on a topic."""
         names = self._catalogue.names
         hashes = np.zeros(len(names) + 1, np.uint64)  # The last is that of `NO_STEP`.
         hashes[steps] = 1
@@ -93,13 +97,14 @@ class PublishedSequences(Published):
         steps[taken] = np.where(numbers.values < 0, unused, numbers.values)
         return steps
 
-    def _published(
+    def _events_at(
         self, kind: type[types.SequenceEvent], places: Ints, stamp: Stamp
     ) -> list[types.Event]:
         counts, prefix_counts, customers = (
-            self._figures[name][places] for name in ("count", "antecedent_count", "baskets")
+            self._published.figures[name][places]
+            for name in ("count", "antecedent_count", "baskets")
         )
-        labels = self._labels[places].tolist()
+        labels = self._labels_of(self._published.keys[places])
         return self._events(kind, labels, counts, prefix_counts, customers, stamp)
 
     def _events(

@@ -18,7 +18,7 @@ from stream_fim.rules.budget import with_room_to_spare
 from stream_fim.sequences.customers import NOBODY, customer_keys
 from stream_fim.sequences.growth import Counted, frequent
 from stream_fim.sequences.histories import Histories
-from stream_fim.sequences.publisher import Packed, PublishedSequences
+from stream_fim.sequences.publisher import Packed, SequencePublisher
 from stream_fim.sequences.recount import recounted
 from stream_fim.sequences.visits import VisitLog, Visits
 from stream_fim.settings.sequences import CUSTOMER
@@ -62,7 +62,7 @@ class Sequences:
         self._catalogue = catalogue
         self._journal = journal
         self._visits = VisitLog(journal)
-        self._published = PublishedSequences(catalogue, settings.tolerance)
+        self._publisher = SequencePublisher(catalogue, settings.tolerance)
         self._state = _State(SequenceSummary(0, 0, 0, False, 0))
 
     @property
@@ -105,7 +105,7 @@ class Sequences:
             state.settings = settings.signature if settings.has_sequences else ""
         if self._journal.kept:
             if events:
-                self._journal.put("sequences/published", self._published.pack())
+                self._journal.put("sequences/published", self._publisher.pack())
             self._journal.put("sequences/state", state)
         return events
 
@@ -133,7 +133,7 @@ class Sequences:
         return Mined(histories, found, threshold, threshold > wanted)
 
     def snapshot(self, stamp: Stamp) -> list[Event]:
-        return self._published.snapshot(stamp)
+        return self._publisher.snapshot(stamp)
 
     def restore(self, stored: Stored) -> None:
         self._visits.restore(stored)
@@ -142,7 +142,7 @@ class Sequences:
         if "sequences/state" in stored:
             self._state = stored.take("sequences/state", _State)
         if "sequences/published" in stored:
-            self._published.restore(stored.take("sequences/published", Packed))
+            self._publisher.restore(stored.take("sequences/published", Packed))
 
     def _refresh(self, stamp: Stamp) -> list[Event]:
         histories, found, threshold, over_budget = self.mine()
@@ -157,4 +157,4 @@ class Sequences:
         def recount(steps: Ints) -> Counted:
             return recounted(histories, steps, self._catalogue.size + 1)
 
-        return self._published.publish(found, customers, recount, stamp)
+        return self._publisher.publish(found, customers, recount, stamp)
