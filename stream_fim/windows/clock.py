@@ -22,9 +22,9 @@ _NOTHING = Batch.of([], times=np.zeros(0, np.int64))
 class Clock:
     """Passes records on in order, marks those from the future, and follows the newest time.
 
-    A basket that would skip a block moves time only if the next ten are no earlier, or the wall
-    clock vouches for it on a live feed. Otherwise it waits in its own block for time to get there
-    or, if it is far out, is rejected. The very first basket is such a jump too.
+    A basket that would skip a block moves time only if ten more bear it out at the feed's usual
+    pace, or the wall clock vouches for it on a live feed. Otherwise it waits in its own block for
+    time to get there or, if it is far out, is rejected. The very first basket is such a jump too.
 
     Records are passed on in runs, each of which ends where time enters a block. Whenever one is
     yielded, `time_ms`, `held` and `pace` are all that a restart needs.
@@ -138,7 +138,7 @@ class Clock:
             trusted_ms = self._calendar.start(self._calendar.block(jump) + 1)
         elif pace.is_live and self._is_now(jump):
             return Verdict.FOLLOW
-        vote = Vote(self._shape, self.time_ms, jump)
+        vote = Vote(self._shape, self.pace, self.time_ms, jump)
         for time in times[1:]:
             vote.cast(time)
             if vote.is_decided or (pace.is_live and time >= trusted_ms and self._is_now(time)):
@@ -146,10 +146,10 @@ class Clock:
         return Verdict.EARLY if len(times) > MOST_HELD else None
 
     def _last_word(self, times: Ints, reach_ms: int, is_end: bool) -> Verdict:
-        vote = Vote(self._shape, self.time_ms, int(times[0]))
+        vote = Vote(self._shape, self.pace, self.time_ms, int(times[0]))
         for time in times[1:].tolist():
             vote.cast(time)
-        if len(vote.noes) > vote.ayes + bool(vote.ayes):
+        if len(vote.noes) > len(vote.ayes) + bool(vote.ayes):
             return vote.verdict if is_end or len(vote.noes) > 1 else Verdict.EARLY
         if times[0] <= reach_ms:
             return Verdict.FOLLOW

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum, auto
+from math import inf
 
 import msgspec
 
@@ -50,13 +51,25 @@ class Pace(msgspec.Struct):
             self.longest_gap_ms = max(self.longest_gap_ms, gap)
         self.records += 1
 
+    def span_of_trade(self, shape: Shape, time_ms: int) -> float:
+        """The longest that ten baskets take at this feed's pace, with ample room to spare.
+
+        Sorting a file gathers its wrong dates at the end, where they are many but far apart.
+        """
+        if self.records <= _SHORT_FEED:
+            return inf
+        usual_gap = max(self.usual_gap_ms, shape.slide.size)
+        return 2 * usual_gap + 3 * VOTES * (time_ms - self.first_ms) / self.records
+
 
 class Vote:
     """The baskets after a jump: each one bears it out, or shows that the feed is not there yet."""
 
-    def __init__(self, shape: Shape, time_ms: int, jump_ms: int) -> None:
+    def __init__(self, shape: Shape, pace: Pace, time_ms: int, jump_ms: int) -> None:
         self._shape, self._time_ms, self._jump_ms = shape, time_ms, jump_ms
-        self.ayes = 0
+        is_usual = jump_ms - time_ms <= 2 * max(pace.usual_gap_ms, shape.slide.size)
+        self._span_of_trade = inf if is_usual else pace.span_of_trade(shape, time_ms)
+        self.ayes: list[int] = []
         self.noes: list[int] = []
 
     def cast(self, time_ms: int) -> None:
@@ -64,20 +77,24 @@ class Vote:
         slide = self._shape.slide.size
         if time_ms != NO_TIME and time_ms >= self._time_ms - slide:
             if time_ms >= self._jump_ms - slide and 2 * time_ms > self._time_ms + self._jump_ms:
-                self.ayes += 1
+                self.ayes.append(time_ms)
             else:
                 self.noes.append(time_ms)
 
     @property
     def is_decided(self) -> bool:
-        return abs(self.ayes - len(self.noes)) >= VOTES
+        margin = len(self.ayes) - len(self.noes)
+        if margin < VOTES:
+            return margin <= -VOTES
+        return self.ayes[-1] - self.ayes[-VOTES] <= self._span_of_trade or margin >= MOST_HELD
 
     @property
     def verdict(self) -> Verdict:
         """One no is enough to hold time back: a real gap is then followed from a later basket."""
         if not self.noes:
             return Verdict.FOLLOW
-        return Verdict.REJECT if len(self.noes) > self.ayes and self._is_far() else Verdict.EARLY
+        is_outvoted = len(self.noes) > len(self.ayes)
+        return Verdict.REJECT if is_outvoted and self._is_far() else Verdict.EARLY
 
     def _is_far(self) -> bool:
         """Whether the jump is more than the disorder of the feed, or a time zone, can explain."""
@@ -92,16 +109,19 @@ def reach(shape: Shape, pace: Pace, time_ms: int, times: Iterable[int]) -> int:
     """How far the end of the input takes time through baskets that nothing more will bear out.
 
     It crosses a gap up to twice the usual one of the feed, a gap of up to a day that
-    costs the window nothing, and any gap that has over ten baskets, or a third of the feed,
-    behind it.
+    costs the window nothing, and any gap that has over ten baskets at the feed's pace, or a
+    third of the feed, behind it.
     """
     window, longest = shape.window.size, max(pace.usual_gap_ms, shape.slide.size)
     ahead = sorted(time for time in times if time > time_ms)
+    span = pace.span_of_trade(shape, time_ms)
+    runs = zip(ahead, ahead[VOTES:], strict=False)
+    trade_ms = max((first for first, last in runs if last - first <= span), default=NO_TIME)
     for place, time in enumerate(ahead):
         before, after, gap = pace.records + place, len(ahead) - place, time - time_ms
         is_usual = gap <= 2 * longest or (before <= _SHORT_FEED and gap <= window)
         is_harmless = gap <= DAY_MS and time + shape.slide.size - pace.first_ms <= window
-        are_many = after > VOTES or after >= (before / 2 if after > 1 else before)
+        are_many = time <= trade_ms or after >= (before / 2 if after > 1 else before)
         if time_ms != NO_TIME:
             if not (is_usual or is_harmless or are_many):
                 break

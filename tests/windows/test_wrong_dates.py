@@ -133,3 +133,22 @@ def test_blank_dates_at_the_start_do_not_make_the_default_window_a_count(seed):
     assert run_with_crashes(feed, seed, emit="windows") == events
     assert rejections(events) == dict.fromkeys(range(3), "no_time")
     assert (events[-1].baskets, events[-1].end) == (30, "2026-03-01T22:00:00Z")
+
+
+@pytest.mark.parametrize("kind", ["steady", "nights"])
+def test_many_wrong_dates_that_sorting_gathers_at_the_end_are_not_followed(kind):
+    rng = random.Random(kind)
+    times = honest_times(rng, kind, size=900)
+    strays = sorted(times[-1] + rng.randrange(2 * DAY_MS, 365 * DAY_MS) for _ in range(40))
+    baskets = shop(0, len(times) + len(strays), products=5, longest=3)
+    events = run(batch(baskets, times + strays), **SETTINGS)
+    assert windows(events) == windows(run(batch(baskets[:900], times), **SETTINGS))
+    assert list(rejections(events).values()) == ["future"] * 40
+
+
+def test_a_feed_that_thins_out_for_good_is_followed():
+    times = honest_times(None, "steady")
+    times += [times[-1] + day * 2 * DAY_MS for day in range(1, 131)]
+    events = run(batch([["tea"]] * len(times), times), **SETTINGS)
+    assert not rejections(events)
+    assert max(windows(events)) > times[-1]
