@@ -6,7 +6,9 @@ never waits for a helper that is late or busy; it just takes more of the tasks.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import takewhile
 from queue import SimpleQueue
@@ -65,6 +67,17 @@ def on_all_cores(
 def interruptibly(call: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
     """Run a long kernel so that Ctrl-C returns at once. The kernel finishes in the background."""
     return on_all_cores(lambda given, _: call(*given), [arguments])[0]
+
+
+def map_ahead(work: Callable[[_Task], _Outcome], tasks: Iterable[_Task]) -> Iterator[_Outcome]:
+    """`map` on every core, a few tasks ahead. An executor's `map` would first read them all."""
+    calls: deque[Future[_Outcome]] = deque()
+    with ThreadPoolExecutor(CORES) as pool:
+        for task in tasks:
+            calls.append(pool.submit(work, task))
+            if len(calls) > CORES:
+                yield calls.popleft().result()
+        yield from map(Future.result, calls)
 
 
 class Shared:

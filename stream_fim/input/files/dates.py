@@ -17,7 +17,7 @@ from stream_fim.input.files.timestamps import (
     offset_of,
     read_clock,
     read_day,
-    read_moment,
+    read_timestamp,
 )
 from stream_fim.native.arrays import Ints
 from stream_fim.settings.values import DAY_MS
@@ -44,7 +44,7 @@ class Dates:
             columns = [pl.select(parts).to_series(), *columns[3:]]
         if len(columns) == 1 and not columns[0].dtype.is_temporal():
             codes, texts = coded(columns[0])
-            return self._placed(*self._moments(texts))[codes]
+            return self._in_utc(*self._timestamps(texts))[codes]
         wall, offsets = self._column(columns[0])
         if len(columns) > 1:
             codes, texts = coded(columns[1])
@@ -53,17 +53,17 @@ class Dates:
             wall = np.where(wall == NO_TIME, NO_TIME, np.where(is_read, wall, UNREADABLE))
             wall[is_read] += clocks[is_read, 0] - wall[is_read] % DAY_MS
             offsets = clocks[:, 1]
-        return self._placed(wall, offsets)
+        return self._in_utc(wall, offsets)
 
     def _column(self, column: pl.Series) -> tuple[Ints, Ints]:
         if column.dtype in (pl.Date, pl.Datetime):
             offset = 0 if getattr(column.dtype, "time_zone", None) else LOCAL
             return _milliseconds(column), np.full(len(column), offset)
         codes, texts = coded(column)
-        wall, offsets = self._moments(texts)
+        wall, offsets = self._timestamps(texts)
         return wall[codes], offsets[codes]
 
-    def _moments(self, texts: pl.Series) -> tuple[Ints, Ints]:
+    def _timestamps(self, texts: pl.Series) -> tuple[Ints, Ints]:
         """What the clock showed, and its offset from UTC."""
         wall, offsets = np.full(len(texts), NO_TIME), np.full(len(texts), LOCAL)
         for form, offset in (("%F %T%.f", LOCAL), ("%FT%T%.f", LOCAL), ("%FT%T%.f%#z", 0)):
@@ -72,15 +72,15 @@ class Dates:
             wall[rows], offsets[rows] = _milliseconds(parsed), offset
         if len(rows := np.flatnonzero(wall < EARLIEST_MS)):
             self._settle(texts[rows])
-            moments = [read_moment(text, self.order) for text in texts[rows]]
-            wall[rows], offsets[rows] = np.array(moments).T
+            timestamps = [read_timestamp(text, self.order) for text in texts[rows]]
+            wall[rows], offsets[rows] = np.array(timestamps).T
         return wall, offsets
 
     def _settle(self, texts: pl.Series) -> None:
-        if self._is_given or not (open_date := self._weigh(texts)) or self.order:
+        if self._is_given or not (open_date := self._infer_order(texts)) or self.order:
             return
         for column in self._search():
-            self._weigh(as_text(column).unique())
+            self._infer_order(as_text(column).unique())
             if self.order:
                 return
         raise UsageError(
@@ -88,7 +88,7 @@ class Dates:
             "it; give --date-order dmy or mdy"
         )
 
-    def _weigh(self, texts: pl.Series) -> str | None:
+    def _infer_order(self, texts: pl.Series) -> str | None:
         """Take the order from dates that allow only one. Returns a date that allows both."""
         open_date = None
         for text in texts.str.extract(NUMERIC_DATE, 0).drop_nulls().unique().sort():
@@ -105,7 +105,7 @@ class Dates:
                 self.order = orders[0]
         return open_date
 
-    def _placed(self, wall: Ints, offsets: Ints) -> Ints:
+    def _in_utc(self, wall: Ints, offsets: Ints) -> Ints:
         """Times in UTC. A clock time that summer time repeats is taken as the first."""
         is_read = (wall >= EARLIEST_MS) & (wall < LATEST_MS)
         local = is_read & (offsets == LOCAL)

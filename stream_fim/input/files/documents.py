@@ -32,7 +32,7 @@ def is_json(head: bytes, suffix: str) -> bool:
 
 
 def may_be_document(head: bytes) -> bool:
-    """Whether the first line leaves it open. A pipe of messages need not wait for a second."""
+    """Whether the first line may start a document. If not, a pipe need not wait for a second."""
     return bool(NESTED.match(head) or re.match(rb"\s*[\[{]\s*\n", head))
 
 

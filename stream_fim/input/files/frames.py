@@ -2,26 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from stream_fim.errors import UsageError
 from stream_fim.input.files.cells import as_text
 from stream_fim.input.files.headers import plan_for
 from stream_fim.input.files.layouts import bare_title_rows, find_header
+from stream_fim.input.files.opening import Grid, grids_of
 from stream_fim.input.files.plans import SAMPLE_ROWS, Plan, check_width, header_of, not_understood
-from stream_fim.input.files.sources import MAX_LOADED_BYTES, PARQUET, Source
-from stream_fim.input.files.workbooks import open_workbook
-from stream_fim.input.messages.receipts import all_text, text_of
+from stream_fim.input.files.sources import MAX_LOADED_BYTES, Source
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
 _CELLS_A_SLICE, _FEWEST_ROWS, _MOST_CELLS = 4_000_000, 5000, 100_000_000
 _ITEMS_A_LIST = 20
-_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Sheet(NamedTuple):
@@ -43,14 +39,10 @@ class Sheet(NamedTuple):
 
 
 def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
-    if source.frame is not None:
-        return _named_columns(as_polars(source.frame).lazy(), reading)
-    if source.path and source.path.suffix.lower() in PARQUET and not source.is_pipe:
-        return _named_columns(pl.scan_parquet(source.path, glob=False), reading)
-    data = source.loaded(MAX_LOADED_BYTES)
-    if source.suffix in PARQUET:
-        return _named_columns(pl.scan_parquet(data), reading)
-    return _worksheet(data, reading)
+    grids = list(grids_of(source, MAX_LOADED_BYTES, reading.sheet))
+    if grids[0].sheet is None:
+        return _named_columns(grids[0].cells, reading)
+    return _worksheet(grids, reading)
 
 
 def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
@@ -80,16 +72,8 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
     return Sheet(Plan("baskets", header, {"item": header}), cells)
 
 
-def _worksheet(data: bytes, reading: ReadSettings) -> Sheet:
-    book = open_workbook(data)
-    names = [name for name in book.sheet_names if plain(name) == plain(reading.sheet or name)]
-    if not names:
-        raise UsageError(f"--sheet {reading.sheet} is not among: {', '.join(book.sheet_names)}")
-    sheets = [
-        (name, book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars())
-        for name in names
-    ]
-    sheets = [(name, cells[reading.skip_rows :]) for name, cells in sheets]
+def _worksheet(grids: list[Grid], reading: ReadSettings) -> Sheet:
+    sheets = [(name or "", cells.collect()[reading.skip_rows :]) for cells, name in grids]
     first_row = reading.skip_rows + 1
     headed = []
     for name, cells in sheets:
@@ -118,45 +102,3 @@ def _texts(cells: pl.DataFrame) -> list[list[str]]:
         for column in cells
     ]
     return list(map(list, zip(*columns, strict=True)))
-
-
-def as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame
-    if not hasattr(frame, "index"):  # an Arrow table
-        return pl.DataFrame(frame)
-    check_width(len(frame.columns))
-    if any(frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    names = header_of([str(n[-1] if isinstance(n, tuple) else n) for n in frame.columns])
-    columns = (_series(column) for _, column in frame.items())
-    return pl.DataFrame(dict(zip(names, columns, strict=True)))
-
-
-def _series(column: Any) -> pl.Series:
-    """`pl.from_pandas` needs PyArrow, and refuses sparse columns and those of mixed types."""
-    if column.dtype.kind in "biuf" and (values := np.asarray(column)).dtype != object:
-        return pl.Series(values)
-    if column.dtype.kind == "M":
-        moments = pl.Series(column.to_numpy("datetime64[ms]"))
-        return moments.dt.replace_time_zone("UTC") if column.dt.tz else moments
-    if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.Series(column.array.__arrow_array__())
-    cells = column.astype(object).where(column.notna(), None).tolist()
-    if not any(isinstance(cell, _COLLECTIONS) for cell in cells[:SAMPLE_ROWS]):
-        return pl.Series(cells if all_text(cells) else list(map(text_of, cells)), dtype=pl.String)
-    lists = list(map(_as_list, cells))
-    items = list(chain.from_iterable(lists))
-    if any(isinstance(item, dict) for item in items[:SAMPLE_ROWS]):
-        return pl.Series(lists, strict=False)
-    texts = pl.Series(items if all_text(items) else list(map(text_of, items)), dtype=pl.String)
-    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
-    grouped = pl.DataFrame({"row": rows, "item": texts}).group_by("row", maintain_order=True)
-    return grouped.agg("item")["item"]
-
-
-def _as_list(cell: Any) -> list[Any]:
-    """Never empty: a null stands for no item."""
-    if isinstance(cell, set | frozenset):
-        cell = sorted(cell, key=str)
-    return (list(cell) or [None]) if isinstance(cell, _COLLECTIONS) else [cell]

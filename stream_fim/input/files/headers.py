@@ -21,7 +21,7 @@ from stream_fim.input.files.plans import (
     taken_by,
 )
 from stream_fim.input.files.refunds import Refunds
-from stream_fim.input.files.timestamps import is_clock, is_moment
+from stream_fim.input.files.timestamps import has_date, is_clock
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
@@ -89,12 +89,12 @@ def _roles(columns: Columns, given: Roles) -> Roles:
 def _time_columns(day: str | None, time: str | None, columns: Columns) -> tuple[str, ...]:
     """One column with a date, or a date and then a time of day. The latter alone is no time."""
     times = columns[time][:9] if time else ()
-    has_date = _mostly(lambda cell: len(cell) > 7 and not is_clock(cell), times)
-    if time and has_date and (not day or _mostly(is_moment, times)):
+    is_dated = _mostly(lambda cell: len(cell) > 7 and not is_clock(cell), times)
+    if time and is_dated and (not day or _mostly(has_date, times)):
         return (time,)
     if day and any(columns[day]):
         return (day, time) if time and _mostly(lambda cell: cell[0].isdigit(), times) else (day,)
-    return (time,) if time and _mostly(is_moment, times) else ()
+    return (time,) if time and _mostly(has_date, times) else ()
 
 
 def _of_items(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stream_fim.input.files.headers import plan_for
 from stream_fim.input.files.plans import Plan, Sample, header_of, not_understood, taken_by
-from stream_fim.input.files.timestamps import is_moment
+from stream_fim.input.files.timestamps import has_date
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
@@ -128,7 +128,7 @@ def _is_lone_header(row: Sequence[str]) -> bool:
 
 
 def _is_date(cell: str) -> bool:
-    return bool(re.search(r"\d[-/. ]\w+[-/. ]\d", cell)) and is_moment(cell)
+    return bool(re.search(r"\d[-/. ]\w+[-/. ]\d", cell)) and has_date(cell)
 
 
 def _has_header(rows: Sample) -> bool:

@@ -65,7 +65,7 @@ class Joiner:
 
     def _runs(self, table: Table) -> Runs:
         plan, cells = table
-        wanted = self._records.wanted
+        request = self._records.request
         starts = _run_starts(
             cells[self._records.columns_read(table)], cells[plan.columns("basket")[0]]
         )
@@ -83,10 +83,10 @@ class Joiner:
             "fault": marked(faults, pl.Series(is_bad), BAD_QUANTITY),
             "order": pl.Series(np.arange(len(starts)) + self._spool.count),
         }
-        if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(wanted.fields):
+        if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(request.fields):
             values: Any = plan.refunds.signed(cells, quantities * _amounts(table, "price"))
             columns["value"] = pl.Series(_sums(values, starts))
-        if wanted.originals:
+        if request.originals:
             columns["original"] = _joined_texts(originals_of(cells), starts)
         if plan.columns("description"):
             self._describe(as_text(cells[plan.columns("description")[0]]), lines)
@@ -132,7 +132,7 @@ class Joiner:
             serials = receipts["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
             ranks = serials.fill_null(pl.Series(ranks)).to_numpy()
         return netted(
-            batch, lines["quantity"] * is_sound, self._records.wanted.case_sensitive
+            batch, lines["quantity"] * is_sound, self._records.request.case_sensitive
         ), ranks
 
 

@@ -12,9 +12,9 @@ from stream_fim.baskets.limits import check_attributes
 from stream_fim.baskets.spellings import Spellings
 from stream_fim.errors import UsageError
 from stream_fim.input.files.documents import parsed
-from stream_fim.input.files.request import Wanted
+from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.messages.decoder import MAX_MESSAGE_BYTES, MessageDecoder
-from stream_fim.input.messages.paths import Shapes, Unreadable
+from stream_fim.input.messages.paths import PathReader, Unreadable
 from stream_fim.input.messages.scanner import can_scan, scan_joined
 from stream_fim.native.arrays import Ints
 
@@ -23,13 +23,13 @@ _MOST_NAMES = 500_000
 
 
 class Messages:
-    def __init__(self, wanted: Wanted) -> None:
-        reading, self._zone, self._fields, case_sensitive, _ = wanted
+    def __init__(self, request: ReadRequest) -> None:
+        reading, self._zone, self._fields, case_sensitive, _ = request
         self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
         self._can_scan = can_scan(reading, self._fields)
         self._codes = _Codes()
         self._field_names: set[str] = set()
-        self._reading, self._shapes = reading, Shapes(reading)
+        self._reading, self._paths = reading, PathReader(reading)
         self._unseen: list[str] | None = None
 
     def check_paths(self) -> None:
@@ -46,11 +46,11 @@ class Messages:
                 # A message with no items is rejected, which says enough of that path.
                 roles = self._unseen or [role for role in self._reading.columns if role != "item"]
                 with suppress(Unreadable):
-                    self._shapes.places(message)
-                    self._unseen = [role for role in roles if not self._shapes.has(message, role)]
+                    self._paths.places(message)
+                    self._unseen = [role for role in roles if not self._paths.has(message, role)]
 
     def scanned(self, text: bytes | None, count: int) -> Batch | None:
-        """That many messages, if the scanner can read them, for `shared`. For any thread."""
+        """A batch of `count` messages, or None if the scanner cannot read them. Thread-safe."""
         if not self._can_scan or text is None or count <= _RECORDS_AT_ONCE:
             return None
         no_times = np.full(count, NO_TIME)

@@ -1,10 +1,7 @@
 """Opening each source, telling what it holds, and reading that a bounded part at a time."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,14 +15,15 @@ from stream_fim.input.files.elements import records_of
 from stream_fim.input.files.frames import sheet_of
 from stream_fim.input.files.messages import Messages
 from stream_fim.input.files.onehot import true_items
+from stream_fim.input.files.opening import has_cells, opened_text
 from stream_fim.input.files.plans import CELLS_A_PART, SAMPLE_ROWS, Plan
-from stream_fim.input.files.request import Wanted
-from stream_fim.input.files.sources import PARQUET, WORKBOOKS, Source, decompressed
+from stream_fim.input.files.request import ReadRequest
+from stream_fim.input.files.sources import Source
 from stream_fim.input.files.tables import POSITION, SOURCE, Table
 from stream_fim.input.messages.decoder import TOO_LARGE
 from stream_fim.input.messages.objects import read_objects
 from stream_fim.native.arrays import Ints
-from stream_fim.native.threads import CORES
+from stream_fim.native.threads import map_ahead
 
 _GATHERED_BYTES = 16 << 20
 _RECORDS_A_PART = 20_000
@@ -43,13 +41,15 @@ class _Text(NamedTuple):
 class Parts:
     """One pass over the sources: batches where records are whole baskets, and otherwise tables."""
 
-    def __init__(self, sources: list[Source], wanted: Wanted, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, sources: list[Source], request: ReadRequest, note: Callable[[str], None]
+    ) -> None:
         self.share_read = 0.0
         self.source_names = objects([source.name for source in sources])
-        self._sources, self._wanted, self._note = sources, wanted, note
+        self._sources, self._request, self._note = sources, request, note
         self._sizes = np.cumsum([0, *(source.size or 1 for source in sources)])
         self._headers: dict[bytes, Dialect] = {}
-        self._messages = Messages(wanted)
+        self._messages = Messages(request)
 
     def __iter__(self) -> Iterator[Batch | Table]:
         """Many small files with one header are parsed as one."""
@@ -72,28 +72,26 @@ class Parts:
 
     def _open(self, number: int) -> Iterator[Batch | Table | _Text]:
         source = self._sources[number]
-        with source.blamed():
-            if source.frame is not None or source.suffix in PARQUET | WORKBOOKS:
+        with source.named_in_errors():
+            if has_cells(source):
                 yield from self._cells(number)
                 return
-            with source.stored() as stored, decompressed(stored) as stream:
-                read = partial(stream.read1 if source.is_pipe else stream.read, text.READ_BYTES)
-                chunks = text.utf8(iter(read, b""), self._wanted.reading.encoding, self._note)
+            with opened_text(source, self._request.reading.encoding, self._note) as (chunks, share):
                 head, chunks = text.with_head(chunks, 1)
                 is_json = documents.is_json(head, source.suffix)
                 if not is_json or documents.may_be_document(head) or not source.is_pipe:
                     head, chunks = text.with_head(chunks, _SAMPLE_LINES)
                 if head.strip():
                     for piece in (self._json if is_json else self._delimited)(number, head, chunks):
-                        self._advance(number, stored.tell() / source.size if source.size else 0)
+                        self._advance(number, share())
                         yield piece
 
     def _cells(self, number: int) -> Iterator[Batch | Table]:
-        reading, zone, fields, case_sensitive, originals = self._wanted
+        reading, zone, fields, case_sensitive, originals = self._request
         is_plain = not (reading.columns or reading.layout or fields or originals)
         if is_plain and (marks := true_items(self._sources[number].frame)) is not None:
             self._advance(number, 1)
-            yield self._placed(marks, number, np.arange(1, len(marks) + 1), None)
+            yield self._with_positions(marks, number, np.arange(1, len(marks) + 1), None)
             return
         sheet = sheet_of(self._sources[number], reading)
         self._note(f"{f'sheet {sheet.name}: ' * bool(sheet.name)}{sheet.plan or 'a receipt a row'}")
@@ -104,7 +102,7 @@ class Parts:
             if sheet.plan is None:
                 batch = read_objects(cells.to_dicts(), reading, zone, fields, case_sensitive)
                 texts = cells.write_ndjson().split("\n")[:-1] if originals else []
-                yield self._placed(batch, number, positions, texts)
+                yield self._with_positions(batch, number, positions, texts)
             else:
                 yield _table(sheet.plan, cells, number, positions)
 
@@ -118,16 +116,18 @@ class Parts:
         def scan(block: text.Block) -> tuple[text.Block, Batch | None]:
             return block, None if plan else self._messages.scanned(block.data, block.lines)
 
-        each = _ahead if source.size > text.READ_BYTES else map
+        each = map_ahead if source.size > text.READ_BYTES else map
         for (first, lines, data), scanned in each(scan, text.blocks(chunks, quoted=False)):
             if data is None:
                 yield self._too_large(number, first)
             elif scanned is None:
                 yield from self._records(plan, number, first, data.split(b"\n")[:-1])
             else:
-                originals = data.split(b"\n")[:-1] if self._wanted.originals else None
+                originals = data.split(b"\n")[:-1] if self._request.originals else None
                 positions = np.arange(first, first + lines)
-                yield self._placed(self._messages.shared([scanned]), number, positions, originals)
+                yield self._with_positions(
+                    self._messages.shared([scanned]), number, positions, originals
+                )
 
     def _document(self, number: int, chunks: Iterator[bytes]) -> Iterator[Batch | Table]:
         plan, first = None, 1
@@ -138,7 +138,7 @@ class Parts:
             first += len(records)
 
     def _json_plan(self, records: list[bytes]) -> Plan | None:
-        plan = documents.table_plan(records, self._wanted.reading)
+        plan = documents.table_plan(records, self._request.reading)
         self._note(str(plan or "JSON, a receipt a record"))
         return plan
 
@@ -150,7 +150,7 @@ class Parts:
             positions = positions[[bool(record.strip()) for record in records]]
             records = list(filter(bytes.strip, records))
         if plan is None:
-            yield self._placed(self._messages.decoded(records), number, positions, records)
+            yield self._with_positions(self._messages.decoded(records), number, positions, records)
             return
         for cells in documents.read_rows(records, plan):
             yield _table(plan, cells, number, positions[: len(cells)])
@@ -163,7 +163,7 @@ class Parts:
         first_line = head[: head.find(b"\n")].removesuffix(b"\r")
         dialect = self._headers.get(first_line)
         if dialect is None:
-            dialect = sniff(head, source.suffix, self._wanted.reading)
+            dialect = sniff(head, source.suffix, self._request.reading)
             # Daily exports share a header, and one day's few rows say less than the first day's.
             if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
                 self._headers[first_line] = dialect
@@ -181,9 +181,9 @@ class Parts:
                     yield _Text(dialect, number, short)
             elif lines:
                 batch, rows = delimited.read_baskets(
-                    data, lines, dialect.separator, self._wanted.originals
+                    data, lines, dialect.separator, self._request.originals
                 )
-                yield self._placed(batch, number, first + rows, batch.originals)
+                yield self._with_positions(batch, number, first + rows, batch.originals)
 
     def _parse(self, pieces: list[_Text]) -> Table:
         separator, plan, _ = pieces[0].dialect
@@ -195,17 +195,17 @@ class Parts:
             plan, cells, np.array([p.source for p in pieces])[owners], rows + shifts[owners]
         )
 
-    def _placed(self, batch: Batch, source: int, positions: Ints, originals: Any) -> Batch:
+    def _with_positions(self, batch: Batch, source: int, positions: Ints, originals: Any) -> Batch:
         return replace(
             batch,
             positions=positions,
             sources=np.repeat(self.source_names[source : source + 1], len(batch)),
-            originals=objects(originals) if self._wanted.originals else None,
+            originals=objects(originals) if self._request.originals else None,
         )
 
     def _too_large(self, source: int, line: int) -> Batch:
         batch = Batch.of([[]], faults=objects([TOO_LARGE]))
-        return self._placed(batch, source, np.array([line]), [None])
+        return self._with_positions(batch, source, np.array([line]), [None])
 
     def _advance(self, source: int, share: float) -> None:
         start, stop = self._sizes[source : source + 2]
@@ -222,17 +222,6 @@ def _in_parts(records: Iterable[bytes]) -> Iterator[list[bytes]]:
             part, size = [], 0
     if part:
         yield part
-
-
-def _ahead(call: Callable[[Any], Any], values: Iterable[Any]) -> Iterator[Any]:
-    """`map` on every core. An executor's own would first read all the values."""
-    calls: deque[Future[Any]] = deque()
-    with ThreadPoolExecutor(CORES) as pool:
-        for value in values:
-            calls.append(pool.submit(call, value))
-            if len(calls) > CORES:
-                yield calls.popleft().result()
-        yield from map(Future.result, calls)
 
 
 def _table(plan: Plan, cells: pl.DataFrame, sources: Ints | int, positions: Ints) -> Table:

@@ -12,7 +12,7 @@ from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.input.files.dates import Dates
 from stream_fim.input.files.lines import Joiner
 from stream_fim.input.files.parts import Parts
-from stream_fim.input.files.request import Wanted
+from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.rows import baskets_of
 from stream_fim.input.files.sources import Source, is_input, sources_of
 from stream_fim.input.files.spool import Keyed, Spool, in_order
@@ -32,16 +32,16 @@ RECORDS_A_BATCH = 100_000
 class Feed:
     """The baskets of some files as batches. Each pass reads them again, in bounded memory."""
 
-    def __init__(self, sources: list[Source], wanted: Wanted, ordered: bool) -> None:
+    def __init__(self, sources: list[Source], request: ReadRequest, ordered: bool) -> None:
         self.sources = sources
         self.repeatable = not any(source.is_pipe for source in sources)
         self.notes: list[str] = []
         """What was taken for what."""
         self.lines = 0
         """The receipt lines that this pass has joined into records."""
-        self._wanted, self._ordered = wanted, ordered
+        self._request, self._ordered = request, ordered
         self._by_time = all(source.path or source.frame is not None for source in sources)
-        self._parts = Parts(sources, wanted, self._note)
+        self._parts = Parts(sources, request, self._note)
         self._held: Spool[Batch] = Spool()
         self._given = 0
 
@@ -53,10 +53,10 @@ class Feed:
         return self._given / self._held.count
 
     def __iter__(self) -> Iterator[Batch]:
-        self._parts = Parts(self.sources, self._wanted, self._note)
+        self._parts = Parts(self.sources, self._request, self._note)
         self.lines = self._given = 0
         self._held = Spool()
-        unseen = [name for name in self._wanted.fields if name != EVERY_FIELD]
+        unseen = [name for name in self._request.fields if name != EVERY_FIELD]
         for batch, ranks in self._records():
             unseen = [name for name in unseen if set(batch.fields.get(name, ())) <= {None}]
             is_timed = self._by_time and batch.times is not None
@@ -73,8 +73,8 @@ class Feed:
 
     def _records(self) -> Iterator[tuple[Batch, Ints | None]]:
         """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
-        dates = Dates(self._wanted.zone, self._wanted.reading.date_order, self._date_columns)
-        records = Records(self._wanted, dates, self._parts.source_names)
+        dates = Dates(self._request.zone, self._request.reading.date_order, self._date_columns)
+        records = Records(self._request, dates, self._parts.source_names)
         joiner = None
         for part in self._parts:
             if isinstance(part, Batch):
@@ -112,7 +112,7 @@ class Feed:
 
     def _date_columns(self) -> Iterator[pl.Series]:
         files = [source for source in self.sources if not source.is_pipe]
-        for part in Parts(files, self._wanted, self._note):
+        for part in Parts(files, self._request, self._note):
             if isinstance(part, Table) and part.plan.columns("time"):
                 yield part.cells[part.plan.columns("time")[0]]
 
@@ -141,8 +141,8 @@ def read_files(
     `Batch.fields` to fill, and with `originals` each record keeps its text.
     """
     check_polars()
-    wanted = Wanted(reading or ReadSettings(), zone, fields, case_sensitive, originals)
-    return Feed(sources_of(inputs), wanted, ordered)
+    request = ReadRequest(reading or ReadSettings(), zone, fields, case_sensitive, originals)
+    return Feed(sources_of(inputs), request, ordered)
 
 
 def read(

@@ -1,4 +1,4 @@
-"""What a caller wants of the input."""
+"""The settings of one read, and the columns that its batches must have."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stream_fim.settings.reading import ReadSettings
 
 
-class Wanted(NamedTuple):
+class ReadRequest(NamedTuple):
     reading: ReadSettings
     zone: tzinfo
     """Places the times that have no offset."""

@@ -16,7 +16,7 @@ _QUOTED_OR_BARE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,;\[\]{}][^,;\[\]{
 
 def baskets_of(table: Table, reader: Records) -> Batch:
     records = reader.by_role(table)
-    if reader.wanted.originals:
+    if reader.request.originals:
         records = records.with_columns(original=originals_of(table.cells))
     is_sale = table.plan.refunds.weights(table.cells, 1, bool(table.plan.decimal_comma)) > 0
     is_sound = records["fault"].is_null().to_numpy() & is_sale

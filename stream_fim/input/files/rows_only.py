@@ -7,10 +7,9 @@ from typing import Any
 import polars as pl
 
 from stream_fim.errors import UsageError
-from stream_fim.input.files import delimited, dialects, text
-from stream_fim.input.files.frames import as_polars
-from stream_fim.input.files.sources import PARQUET, WORKBOOKS, Source, sources_of
-from stream_fim.input.files.workbooks import open_workbook
+from stream_fim.input.files import delimited, dialects
+from stream_fim.input.files.opening import grids_of, has_cells, opened_text
+from stream_fim.input.files.sources import Source, sources_of, whole
 from stream_fim.native.forks import check_polars
 
 MAX_BYTES, MAX_ROWS, MAX_CELLS = 256 << 20, 2_000_000, 20_000_000
@@ -22,22 +21,22 @@ def read_rows(given: Any) -> list[Sequence[Any]]:
     source, *others = sources_of(given)
     if others:
         raise UsageError(f"{given} must be one file")
-    with source.blamed():
-        rows = _rows(source)
+    with source.named_in_errors():
+        rows = _cell_rows(source) if has_cells(source) else _text_rows(source)
     return list(dropwhile(lambda row: sum(bool(str(cell or "").strip()) for cell in row) < 2, rows))
 
 
-def _rows(source: Source) -> list[Sequence[Any]]:
-    if source.frame is not None:
-        return _with_header(as_polars(source.frame).lazy())
-    data = source.loaded(MAX_BYTES)
-    if source.suffix in PARQUET:
-        return _with_header(pl.scan_parquet(data))
-    if source.suffix in WORKBOOKS:
-        sheet = open_workbook(data).load_sheet(0, header_row=None, dtypes="string")
-        _check_size(sheet.height, sheet.height * sheet.width)
-        return list(sheet.to_polars().rows())
-    data = b"".join(text.utf8(iter([data]), None, lambda _: None))
+def _cell_rows(source: Source) -> list[Sequence[Any]]:
+    cells, sheet = next(grids_of(source, MAX_BYTES))
+    height = cells.select(pl.len()).collect().item()
+    _check_size(height, height * cells.collect_schema().len())
+    frame = cells.collect()
+    return [*([frame.columns] if sheet is None else []), *frame.rows()]
+
+
+def _text_rows(source: Source) -> list[Sequence[Any]]:
+    with opened_text(source, None, lambda _: None) as (chunks, _):
+        data = whole(chunks, MAX_BYTES)
     _check_size(data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n"), 0)
     lines = [line.decode() for line in data.splitlines()]
     lines = lines[1:] if lines and lines[0].startswith("sep=") else lines
@@ -48,13 +47,6 @@ def _rows(source: Source) -> list[Sequence[Any]]:
         if row.cells is None:
             raise UsageError(f"line {row.line + 1} has a quote that is not closed")
     return [row.cells or () for row in rows]
-
-
-def _with_header(cells: pl.LazyFrame) -> list[Sequence[Any]]:
-    height = cells.select(pl.len()).collect().item()
-    _check_size(height, height * cells.collect_schema().len())
-    frame = cells.collect()
-    return [frame.columns, *frame.rows()]
 
 
 def _check_size(rows: int, cells: int) -> None:

@@ -16,7 +16,7 @@ LINE = np.dtype([("item", np.int32), ("quantity", np.float64)])
 
 @dataclass(frozen=True)
 class Runs:
-    """A run is lines that lie together and agree on all that a receipt has one of."""
+    """A run is adjacent lines with the same receipt number, store, time and fields."""
 
     heads: pl.DataFrame
     """A row for each run: what `by_role` gives, its `order` in the feed and its `value`."""

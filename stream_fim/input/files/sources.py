@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
@@ -62,19 +62,11 @@ class Source:
 
     def loaded(self, limit: int) -> bytes:
         """All its bytes, unpacked."""
-        data = BytesIO()
         with self.stored() as stored, decompressed(stored) as stream:
-            while chunk := stream.read(1 << 20):
-                if data.tell() + len(chunk) > limit:
-                    raise UsageError(
-                        f"it comes to over {limit >> 20:,} MiB, the limit for a file of its kind "
-                        "that must be loaded whole"
-                    )
-                data.write(chunk)
-        return data.getvalue()
+            return whole(iter(partial(stream.read, 1 << 20), b""), limit)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def named_in_errors(self) -> Iterator[None]:
         """Name it in any failure to read it."""
         try:
             yield
@@ -87,6 +79,18 @@ class Source:
                 raise
             cause = str(error).partition("\n")[0]
             raise UsageError(f"cannot read {self.name}: {cause}") from None
+
+
+def whole(chunks: Iterator[bytes], limit: int) -> bytes:
+    data = BytesIO()
+    for chunk in chunks:
+        if data.tell() + len(chunk) > limit:
+            raise UsageError(
+                f"it comes to over {limit >> 20:,} MiB, the limit for a file of its kind "
+                "that must be loaded whole"
+            )
+        data.write(chunk)
+    return data.getvalue()
 
 
 def decompressed(stored: IO[bytes]) -> Any:

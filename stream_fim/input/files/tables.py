@@ -10,7 +10,7 @@ from stream_fim.errors import UsageError
 from stream_fim.input.files.cells import as_text, labels, trimmed
 from stream_fim.input.files.dates import Dates
 from stream_fim.input.files.plans import Plan, listed
-from stream_fim.input.files.request import Wanted
+from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.timestamps import UNREADABLE
 from stream_fim.input.messages.receipts import identify
 from stream_fim.native.arrays import Objects
@@ -52,10 +52,10 @@ def data_rows(table: Table) -> Table:
 
 
 class Records:
-    """Reads what each row says about its receipt: all but the items."""
+    """Reads the receipt's own fields from each row: its id, store, time and attributes."""
 
-    def __init__(self, wanted: Wanted, dates: Dates, source_names: Objects) -> None:
-        self.wanted, self._dates, self._source_names = wanted, dates, source_names
+    def __init__(self, request: ReadRequest, dates: Dates, source_names: Objects) -> None:
+        self.request, self._dates, self._source_names = request, dates, source_names
 
     def columns_read(self, table: Table) -> list[str]:
         """Rows that agree in these columns differ in `by_role` only by their place."""
@@ -63,7 +63,7 @@ class Records:
         names = [
             name for role in ("basket", "till", "store", "time") for name in plan.columns(role)
         ]
-        names += _field_columns(plan, self.wanted.fields).values()
+        names += _field_columns(plan, self.request.fields).values()
         return list(dict.fromkeys([*names, *({BROKEN} & set(cells.columns))]))
 
     def by_role(self, table: Table) -> pl.DataFrame:
@@ -82,9 +82,9 @@ class Records:
             times = pl.Series(self._dates.read([cells[name] for name in plan.columns("time")]))
             columns["fault"] = marked(faults, times == UNREADABLE, _BAD_TIME)
             columns["time"] = times.set(times <= UNREADABLE, None)
-        for name, column in _field_columns(plan, self.wanted.fields).items():
+        for name, column in _field_columns(plan, self.request.fields).items():
             columns[_FIELD + name] = as_text(cells[column])
-        if EVERY_FIELD in self.wanted.fields and "id" in columns:
+        if EVERY_FIELD in self.request.fields and "id" in columns:
             columns[_FIELD + "id"] = columns["id"]
         return pl.DataFrame(columns)
 
@@ -102,7 +102,7 @@ class Records:
         if "time" in records:
             columns["times"] = records["time"].fill_null(NO_TIME).to_numpy(writable=True)
         stores, ids = (records[n].to_list() if n in records else [] for n in ("store", "id"))
-        is_passed_on = EVERY_FIELD in self.wanted.fields
+        is_passed_on = EVERY_FIELD in self.request.fields
         too_long = identify(columns, stores or [None] * len(ids), ids, is_passed_on)
         if (texts := records["fault"].drop_nulls().unique().to_list()) or too_long:
             faults = {text: Fault(*text.split(":", 1)) for text in texts}

@@ -26,19 +26,19 @@ def is_clock(text: str) -> bool:
     return bool(_CLOCK.fullmatch(re.sub(r"^(1899|190[04])-\d\d-\d\d ", "", text.upper().strip())))
 
 
-def is_moment(text: str) -> bool:
+def has_date(text: str) -> bool:
     """Whether it has a date."""
     return not is_clock(text) and any(
-        read_moment(text, order)[0] >= EARLIEST_MS for order in ("dmy", "mdy")
+        read_timestamp(text, order)[0] >= EARLIEST_MS for order in ("dmy", "mdy")
     )
 
 
-def offset_of(moment: datetime | time) -> int:
-    offset = moment.utcoffset()
+def offset_of(timestamp: datetime | time) -> int:
+    offset = timestamp.utcoffset()
     return LOCAL if offset is None else offset // MILLISECOND
 
 
-def read_moment(text: str, order: str | None) -> tuple[int, int]:
+def read_timestamp(text: str, order: str | None) -> tuple[int, int]:
     text = " ".join(text.upper().split())
     if not text or len(text) > 60:
         return UNREADABLE if text else NO_TIME, LOCAL

@@ -12,15 +12,12 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch, Fault
 from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
-from stream_fim.input.messages.moulds import Decode, mould_of
-from stream_fim.input.messages.paths import Shapes, Unreadable
+from stream_fim.input.messages.paths import PathReader, Unreadable
 from stream_fim.input.messages.receipts import Basket, Line, Receipt, assemble
 from stream_fim.native.arrays import Ints
 from stream_fim.settings.reading import ReadSettings
 
 __all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
-
-_MOST_MOULDS = 6
 
 TOO_LARGE = Fault("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
 _TOO_DEEP = Fault("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
@@ -47,10 +44,7 @@ class MessageDecoder:
         case_sensitive: bool = False,
     ) -> None:
         self._zone, self._fields, self._case_sensitive = zone, fields, case_sensitive
-        self._shapes = Shapes(reading, fields)
-        self._typed: list[Decode] = [_decode_usual] if self._shapes.are_usual else []
-        """The decoders that have fitted messages, the latest first."""
-        self._misfits = 0
+        self._paths = PathReader(reading, fields)
 
     def decode(
         self, values: Sequence[bytes | None], fallback_times: Ints | Sequence[int] | None = None
@@ -72,38 +66,20 @@ class MessageDecoder:
         if not all(values) or max(map(len, values), default=0) > MAX_MESSAGE_BYTES:
             remaining = (v if v and len(v) <= MAX_MESSAGE_BYTES else b"" for v in values)
         while len(receipts) < len(values):
-            if self._typed:
+            if self._paths.are_usual:
                 with suppress(msgspec.MsgspecError, ValueError):
-                    receipts.extend(map(self._typed[0], remaining))  # keeps those before a misfit
+                    receipts.extend(map(_decode_usual, remaining))  # keeps those before an error
                     break
             else:
                 next(remaining)
             try:
-                receipts.append(self._misfit(values[len(receipts)]))
+                receipts.append(self._paths.receipt(parse(values[len(receipts)])))
             except Unreadable as error:
                 faults[len(receipts)] = error.fault
                 receipts.append(Receipt([]))
         if list in set(map(type, receipts)):
             receipts = [Receipt(r) if type(r) is list else r for r in receipts]
         return receipts, faults
-
-    def _misfit(self, value: bytes) -> Any:
-        message = parse(value)
-        for place in range(1, len(self._typed)):
-            with suppress(msgspec.MsgspecError, ValueError):
-                receipt = self._typed[place](value)
-                self._typed.insert(0, self._typed.pop(place))
-                return receipt
-        receipt = self._shapes.receipt(message)
-        self._misfits += 1
-        # Casting is slow, so a topic of ever new shapes gets a new mould only now and then.
-        if (self._misfits <= _MOST_MOULDS or self._misfits % 500 == 0) and len(value) < 1 << 16:
-            with suppress(msgspec.MsgspecError, ValueError):  # a key that msgspec cannot name
-                if mould := mould_of(message, self._shapes):
-                    mould(value)
-                    kept = self._typed[:_MOST_MOULDS]
-                    self._typed = [mould, *kept, *({_decode_usual} & {*self._typed} - {*kept})]
-        return receipt
 
 
 def parse(value: bytes | None) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 
 from stream_fim.baskets.batch import Batch, Fault
 from stream_fim.errors import UsageError
-from stream_fim.input.messages.paths import Shapes, Unreadable
+from stream_fim.input.messages.paths import PathReader, Unreadable
 from stream_fim.input.messages.receipts import Basket, Receipt, all_text, assemble
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -74,19 +74,21 @@ def read_objects(
         with suppress(TypeError, UnicodeEncodeError):
             "".join(batch.names).encode()  # the quickest check that all are sound text
             return batch
-        if set(map(type, batch.names)) <= {int, str} and not _flaw_in(batch.names):
+        if set(map(type, batch.names)) <= {int, str} and not _encoding_fault(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
-    shapes = Shapes(reading or ReadSettings(), fields)
-    if kinds in ({dict}, {Basket}) and shapes.are_usual:
+    paths = PathReader(reading or ReadSettings(), fields)
+    if kinds in ({dict}, {Basket}) and paths.are_usual:
         # msgspec indexes a NumPy value as it would a dictionary.
         with suppress(msgspec.ValidationError, ValueError, IndexError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _flaw_in(typed):
+            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _encoding_fault(
+                typed
+            ):
                 return assemble(typed, {}, zone, fields, case_sensitive)
     receipts, faults = [], {}
     for row, basket in enumerate(baskets):
         try:
-            fault = _flaw_in(receipt := shapes.receipt(basket))
+            fault = _encoding_fault(receipt := paths.receipt(basket))
         except Unreadable as error:
             fault = error.fault
         except (ValueError, ArithmeticError):
@@ -97,7 +99,7 @@ def read_objects(
     return assemble(receipts, faults, zone, fields, case_sensitive)
 
 
-def _flaw_in(value: Any) -> Fault | None:
+def _encoding_fault(value: Any) -> Fault | None:
     """What would keep it from being stored or sent.
 
     Bytes that Python could not decode leave surrogates, and it writes no number of 4,301 digits.

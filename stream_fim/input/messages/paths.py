@@ -40,11 +40,11 @@ class Places(NamedTuple):
     attributes: dict[str, Path]
 
 
-class Shapes:
+class PathReader:
     """Reads decoded JSON, and the like in Python, as receipts.
 
-    >>> shapes = Shapes(ReadSettings(item_column="order.rows.product.ean"))
-    >>> shapes.receipt({"order": {"rows": [{"product": {"ean": 42}, "Qty": "2"}]}}).items
+    >>> paths = PathReader(ReadSettings(item_column="order.rows.product.ean"))
+    >>> paths.receipt({"order": {"rows": [{"product": {"ean": 42}, "Qty": "2"}]}}).items
     [Line(sku='42', quantity=2.0, price=None, description=None)]
     """
 

@@ -19,7 +19,7 @@ from stream_fim.input.files import documents, elements, frames, parts, workbooks
 from stream_fim.input.files import rows_only as plain
 from stream_fim.input.files.plans import MAX_COLUMNS, header_of
 from stream_fim.input.files.reader import read_files
-from stream_fim.input.files.request import Wanted
+from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.sources import sources_of
 from stream_fim.settings.reading import ReadSettings
 from tests.input.files.helpers import baskets_in, batch_in
@@ -45,8 +45,8 @@ def zipped(name, data):
 
 
 def tables_of(path):
-    wanted = Wanted(ReadSettings(), None, (), False, False)
-    return [table.cells for table in parts.Parts(sources_of(path), wanted, lambda _: None)]
+    request = ReadRequest(ReadSettings(), None, (), False, False)
+    return [table.cells for table in parts.Parts(sources_of(path), request, lambda _: None)]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json", "a.parquet"])
@@ -228,5 +228,7 @@ def test_a_taxonomy_past_a_limit_is_refused(saved, monkeypatch, name, limit):
     path = saved(gzip.compress(data.getvalue()) if "gz" in name else data.getvalue(), name)
     assert len(plain.read_rows(path)) == 7
     monkeypatch.setattr(plain, limit, 5)
+    if (name, limit) == ("a.parquet", "MAX_BYTES"):  # Only compressed Parquet is loaded whole.
+        path = saved(gzip.compress(data.getvalue()), "a.parquet.gz")
     with pytest.raises(UsageError, match=r"the limit|may have"):
         as_taxonomy(path)
