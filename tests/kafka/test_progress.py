@@ -15,7 +15,7 @@ from tests.kafka.verifier import assert_exact
 FLAGS = ("--window", 100, "--slide", 100, *EXACT)
 BASKETS = feeds.baskets(100)
 STALL_S = 4
-SCALED = {"progress._STALL_S": STALL_S, "progress._UNLOGGED_S": 0}
+SCALED = {"worker.progress._STALL_S": STALL_S, "worker.progress._UNLOGGED_S": 0}
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +64,7 @@ def test_a_task_that_fails_again_and_again_is_never_ready_between(kafka, start, 
 
 
 def test_a_stuck_commit_is_not_ready(kafka, start, verify):
-    worker = start(*FLAGS, scaled=SCALED | {"brokers._REQUEST_TIMEOUT_MS": 8000}).ready()
+    worker = start(*FLAGS, scaled=SCALED | {"clients.brokers._REQUEST_TIMEOUT_MS": 8000}).ready()
     with quota(kafka, "producer_byte_rate", 1):
         # A broker takes the request that breaks the quota, and then stops listening.
         rig.until(lambda: rig.send(kafka, [[]]) or worker.why_unready(), "a commit to stick", 0.5)
@@ -95,8 +95,8 @@ def test_a_worker_that_waits_behind_a_tills_open_transaction_stays_ready(kafka, 
 
 
 def test_a_slide_that_a_quota_slows_past_every_timeout_commits_at_once(kafka, start, verify):
-    sizes = {"transactions._BATCH_BYTES": 5000, "changelog._PIECE_BYTES": 2000}
-    scaled = SCALED | sizes | {"transactions._SILENCE_S": STALL_S}
+    sizes = {"clients.transactions._BATCH_BYTES": 5000, "worker.changelog._PIECE_BYTES": 2000}
+    scaled = SCALED | sizes | {"clients.transactions._SILENCE_S": STALL_S}
     worker = start("--window", 5, "--slide", 5, *EXACT, scaled=scaled).ready()
     verifier, baskets = verify(worker), 5 * [[f"item {n}" for n in range(14)]]
     with quota(kafka, "producer_byte_rate", 12_000):
@@ -112,7 +112,7 @@ def test_a_slide_that_a_quota_slows_past_every_timeout_commits_at_once(kafka, st
 
 
 def test_an_idle_task_ends_the_open_transaction_of_a_writer_that_fenced_it(kafka, start):
-    worker = start(*FLAGS, scaled={"task._IDLE_COMMIT_S": 3}).ready()
+    worker = start(*FLAGS, scaled={"worker.task._IDLE_COMMIT_S": 3}).ready()
     role = {"transactional_id": kafka.own_topic("mine-0"), "transaction_timeout_ms": 900_000}
     windows = TopicPartition(kafka.own_topic("windows"), 0)
     options = kafka.client_options()

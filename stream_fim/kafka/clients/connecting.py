@@ -13,7 +13,7 @@ from kafka.errors import (
 )
 
 from stream_fim.errors import StreamFimError
-from stream_fim.kafka.brokers import kafka_python_options
+from stream_fim.kafka.clients.brokers import kafka_python_options
 from stream_fim.kafka.settings import KafkaSettings
 
 _CONNECT_TIMEOUT_MS = 8000

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
-from stream_fim.kafka.brokers import aiokafka_options, avoid_lost_brokers
+from stream_fim.kafka.clients.brokers import aiokafka_options, avoid_lost_brokers
 from stream_fim.kafka.clients.fetching import BatchConsumer
 from stream_fim.kafka.settings import KafkaSettings
 

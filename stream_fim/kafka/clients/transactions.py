@@ -9,10 +9,10 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import BrokerResponseError, InvalidTransactionTimeout, MessageSizeTooLargeError
 
 from stream_fim.errors import StreamFimError
-from stream_fim.kafka.brokers import aiokafka_options, avoid_lost_brokers
 from stream_fim.kafka.clients.admin import Partition
+from stream_fim.kafka.clients.brokers import aiokafka_options, avoid_lost_brokers
+from stream_fim.kafka.clients.compression import GzipBatch
 from stream_fim.kafka.clients.readers import briefly
-from stream_fim.kafka.compression import GzipBatch
 from stream_fim.kafka.settings import OUTPUT_TOPICS, KafkaSettings
 
 Message = tuple[bytes | None, bytes | None]

@@ -27,11 +27,11 @@ from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.readers import briefly
 from stream_fim.kafka.clients.records import Fetched
-from stream_fim.kafka.progress import Progress, log_readiness
 from stream_fim.kafka.worker.adapter import App
 from stream_fim.kafka.worker.changelog import discard_copy
 from stream_fim.kafka.worker.collector import Collector
 from stream_fim.kafka.worker.housekeeping import KAFKA_ERRORS, Housekeeper
+from stream_fim.kafka.worker.progress import Progress, log_readiness
 from stream_fim.kafka.worker.shard import Shard
 from stream_fim.kafka.worker.task import Context, Task
 
