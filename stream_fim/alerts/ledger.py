@@ -43,14 +43,14 @@ class Ledger:
     def raised(self, event: Shifted, began: int) -> None:
         self._open(event, began)
         if self._journal.kept:
-            self._journal.create(f"alert/{event.id}", (event, began))
+            self._journal.put(f"alert/{event.id}", (event, began))
 
     def settled(self, name: str, episode: Episode) -> None:
         del self.open[name]
         self._remember(name, episode)
         if self._journal.kept:
             self._journal.delete(f"alert/{name}")
-            self._journal.create(f"episode/{name}", episode)
+            self._journal.put(f"episode/{name}", episode)
 
     def forget(self, first_block: int) -> None:
         """Drop the episodes that have left the window."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.baskets.catalogue import BLANK, Catalogue
+from stream_fim.baskets.texts import ItemTexts
 from stream_fim.baskets.times import EPOCH, MILLISECOND
-from stream_fim.baskets.wording import Wording
 from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.settings.dimensions import BASKET_SIZE, HOUR, WEEKDAY
 
@@ -17,7 +17,7 @@ _QUARTER_HOUR = timedelta(minutes=15)  # No time zone is a finer step from UTC.
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> Wording:
+def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue) -> ItemTexts:
     """For each of those rows, whose baskets have those sizes, a line for each attribute.
 
     Numbers are kept as they are, so that other bins can be applied to a stored window.
@@ -31,7 +31,7 @@ def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue)
         columns.append(np.fromiter(map(places.__getitem__, values), np.int32, len(rows)))
     numbers = np.array([catalogue.derived(text) if text else BLANK for text in texts], np.int32)
     codes = np.column_stack(columns).ravel()
-    return Wording(Ragged(np.arange(len(rows) + 1) * len(columns), numbers[codes]), texts, codes)
+    return ItemTexts(Ragged(np.arange(len(rows) + 1) * len(columns), numbers[codes]), texts, codes)
 
 
 def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) -> Any:

@@ -1,4 +1,4 @@
-"""Records in columns: the one form in which every door hands baskets to the miner."""
+"""Records in columns: the one form in which files, Kafka and Python hand over baskets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -22,12 +22,14 @@ _COLUMNS: dict[str, tuple[Any, Any]] = {
     "former_receipts": (np.uint64, 0),
     "positions": (np.int64, -1),
     "sources": (object, None),
-    "faults": (object, None),
+    "rejections": (object, None),
     "originals": (object, None),
 }
+_PACKED_REJECTIONS = "faults"
+"""The name that stored batches have for the column `rejections`."""
 
 
-class Fault(NamedTuple):
+class Rejection(NamedTuple):
     """Why a record is rejected. Neither part quotes the record, which can hold customer data."""
 
     reason: str
@@ -56,10 +58,10 @@ class Batch:
     """int64. The line in its file, or the offset in its partition."""
     sources: Objects | None = None
     """The file or partition that the position refers to."""
-    faults: Objects | None = None
-    """A `Fault` for each record that could not be read, which then has no items."""
+    rejections: Objects | None = None
+    """A `Rejection` for each record that could not be read, which then has no items."""
     originals: Objects | None = None
-    """Each record's bytes or text, given only by a door that keeps rejected records."""
+    """Each record's bytes or text, given only by a reader that keeps rejected records."""
     fields: dict[str, Objects] = field(default_factory=dict)
     """`store`, `customer` and attributes by name, None where a record has no value."""
     descriptions: list[str | None] | None = None
@@ -158,6 +160,8 @@ class Batch:
             for name, (dtype, _) in _COLUMNS.items()
             if (column := getattr(self, name)) is not None
         }
+        if "rejections" in columns:
+            columns[_PACKED_REJECTIONS] = columns.pop("rejections")
         return msgspec.msgpack.encode(
             [
                 items.lengths.astype(np.int32).tobytes(),
@@ -174,8 +178,9 @@ class Batch:
         lengths, names, codes, packed, fields, descriptions = msgspec.msgpack.decode(data)
         if isinstance(descriptions, dict):  # The first release had them by name.
             descriptions = list(map(descriptions.get, names)) if descriptions else None
-        if "faults" in packed:
-            packed["faults"] = [fault and Fault(*fault) for fault in packed["faults"]]
+        if _PACKED_REJECTIONS in packed:
+            pairs = packed.pop(_PACKED_REJECTIONS)
+            packed["rejections"] = [pair and Rejection(*pair) for pair in pairs]
         columns: dict[str, Any] = {
             name: objects(column)
             if isinstance(column, list)

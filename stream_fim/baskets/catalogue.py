@@ -17,8 +17,6 @@ from stream_fim.native.jit import kernel, translated
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
 
-__all__ = ["BLANK", "MAX_ITEM_LENGTH", "TOO_LONG", "Catalogue"]
-
 # What a spelling gets instead of a number.
 BLANK, TOO_LONG, NO_ROOM = -1, -2, -3
 _PAGE = 256

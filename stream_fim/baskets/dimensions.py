@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stream_fim.baskets.kinship import ATTRIBUTE, PRODUCT, UNRELATED, Kinship
+from stream_fim.baskets.hierarchy import ATTRIBUTE, NO_HIERARCHY, PRODUCT, Hierarchy
 from stream_fim.baskets.ranges import Ranges, learned_edges, number_in
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Flags, Ints, Ragged, grown, offsets_of
@@ -59,12 +59,12 @@ class Dimensions:
         self._forgotten: list[Ints] = []
 
     @property
-    def kinship(self) -> Kinship:
+    def hierarchy(self) -> Hierarchy:
         settings = self._settings
         if self._taxonomy is None and settings.dimensions != "inter":
-            return UNRELATED
+            return NO_HIERARCHY
         arrays = self.levels, self._above, self._codes, self._nested
-        return Kinship(*arrays, settings.levels == "within", settings.dimensions == "inter")
+        return Hierarchy(*arrays, settings.levels == "within", settings.dimensions == "inter")
 
     @property
     def levels(self) -> Ints:
@@ -92,7 +92,7 @@ class Dimensions:
             above = self._above[kept]
             kept[above[above != _NONE]] = True
         self._made = {label: item for label, item in self._made.items() if kept[item]}
-        if self.kinship is not UNRELATED or self._settings.grid:
+        if self.hierarchy is not NO_HIERARCHY or self._settings.grid:
             self._forgotten.append(np.flatnonzero(~kept))
         self._known &= kept
         self._above[~kept], self._levels[~kept] = _NONE, PRODUCT

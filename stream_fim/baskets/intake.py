@@ -7,15 +7,13 @@ import numpy as np
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
-from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
-from stream_fim.baskets.wording import Wording
+from stream_fim.baskets.texts import ItemTexts
 from stream_fim.native.arrays import Ints, Ragged, Records, Words, grown
 from stream_fim.native.hashing import copy_entries, empty_table, place_of, put, scrambled
 from stream_fim.native.jit import kernel, signed, step
-
-__all__ = ["MAX_BASKET_ITEMS", "NO_BLOCK", "Accepted", "Intake"]
 
 NO_BLOCK = np.iinfo(np.int64).min
 
@@ -39,7 +37,9 @@ _DETAILS = {
     _Outcome.ITEM_TOO_LONG: f"an item has over {MAX_ITEM_LENGTH:,} characters",
     _Outcome.CATALOGUE_FULL: f"the window already holds {MAX_ITEMS:,} different items",
 }
-_FAULTS = {int(outcome): Fault(outcome.name.lower(), text) for outcome, text in _DETAILS.items()}
+_REJECTIONS = {
+    int(outcome): Rejection(outcome.name.lower(), text) for outcome, text in _DETAILS.items()
+}
 
 
 class Accepted(NamedTuple):
@@ -50,12 +50,12 @@ class Accepted(NamedTuple):
     """Each basket's row in the batch."""
     taken: int
     """How many records were dealt with."""
-    faults: dict[int, Fault]
+    rejections: dict[int, Rejection]
     """The rejected ones, by row."""
-    spellings: Wording
+    spellings: ItemTexts
     """A row for each record of the batch, as `descriptions` has."""
-    descriptions: Wording | None
-    attributes: Wording | None
+    descriptions: ItemTexts | None
+    attributes: ItemTexts | None
     """A row for each basket."""
 
 
@@ -91,8 +91,8 @@ class Intake:
         items = self._catalogue.encode(batch)
         self._make_room(0 if batch.receipts is None else size, oldest - 1)
         outcomes = np.zeros(size, np.int8)
-        if batch.faults is not None:
-            outcomes[batch.faults.astype(bool)] = _Outcome.UNREADABLE
+        if batch.rejections is not None:
+            outcomes[batch.rejections.astype(bool)] = _Outcome.UNREADABLE
         receipts = np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts
         offsets, values, fingerprints, rows, taken = _accept(
             items,
@@ -109,17 +109,17 @@ class Intake:
         self._records += taken
         self._receipts += int(np.count_nonzero(fingerprints))
         self._account.counted += len(rows)
-        faults = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
+        rejections = self._account_for(batch, outcomes[:taken]) if len(rows) < taken else {}
         baskets, attributes = Ragged(offsets, values), None
         if self._catalogue.settings.binnings and len(rows):
             attributes = attribute_items(batch, rows, baskets.lengths, self._catalogue)
             baskets = baskets.joined(attributes.lines.where(attributes.lines.values >= 0))
-        spellings = Wording(items, batch.names, batch.codes)
+        spellings = ItemTexts(items, batch.names, batch.codes)
         descriptions = spellings._replace(texts=batch.descriptions) if batch.descriptions else None
         if descriptions and self._describes:
             self._describe(descriptions, rows)
         return Accepted(
-            baskets, fingerprints, rows, taken, faults, spellings, descriptions, attributes
+            baskets, fingerprints, rows, taken, rejections, spellings, descriptions, attributes
         )
 
     def recall(self, block: int, fingerprints: Words) -> None:
@@ -128,7 +128,7 @@ class Intake:
         self._receipts += len(fingerprints)
         _recall(self._memory.receipts, block, fingerprints)
 
-    def _describe(self, descriptions: Wording, rows: Ints) -> None:
+    def _describe(self, descriptions: ItemTexts, rows: Ints) -> None:
         offsets, items = descriptions.given_for(~self._catalogue.described).lines
         places = Ragged(offsets, np.arange(len(items))).take(rows).values
         places = places[items[places] >= 0][::-1]  # so that the first of each is the last to be set
@@ -143,15 +143,15 @@ class Intake:
             copy_entries(live, table)
         self._memory = _Memory(table, grown(last_record, self._catalogue.size))
 
-    def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Fault]:
+    def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Rejection]:
         for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE):
             if count := int(np.count_nonzero(outcomes == outcome)):
                 self._account.tallied[outcome.name.lower()] += count
-        given: Any = batch.faults
+        given: Any = batch.rejections
         rows = np.flatnonzero(outcomes >= _Outcome.UNREADABLE).tolist()
-        faults = {row: _FAULTS.get(outcomes[row]) or given[row] for row in rows}
-        self._account.rejected.update(fault.reason for fault in faults.values())
-        return faults
+        rejections = {row: _REJECTIONS.get(outcomes[row]) or given[row] for row in rows}
+        self._account.rejected.update(rejection.reason for rejection in rejections.values())
+        return rejections
 
 
 @step

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from stream_fim.baskets.batch import Fault
+from stream_fim.baskets.batch import Rejection
 from stream_fim.errors import UsageError
 
 MAX_MESSAGE_BYTES = 4 << 20
@@ -29,8 +29,8 @@ MAX_NUMBER = 1e30
 
 Amount = Annotated[float, msgspec.Meta(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 
-BAD_QUANTITY = Fault("bad_quantity", f"a quantity is not a number, or is beyond {MAX_NUMBER:g}")
-FIELD_TOO_LONG = Fault(
+BAD_QUANTITY = Rejection("bad_quantity", f"a quantity is not a number, or is beyond {MAX_NUMBER:g}")
+FIELD_TOO_LONG = Rejection(
     "field_too_long",
     f"its id, store, customer or an attribute has over {MAX_FIELD_LENGTH:,} characters",
 )

@@ -24,9 +24,9 @@ def split_by_scope(batch: Batch, field: str) -> dict[str, Batch]:
     if field not in batch.fields:
         return {}
     values = batch.fields[field]
-    if batch.faults is not None:
+    if batch.rejections is not None:
         values = values.copy()
-        values[batch.faults.astype(bool)] = None
+        values[batch.rejections.astype(bool)] = None
     rows: dict[str, list[int]] = defaultdict(list)
     for row, value in enumerate(values.tolist()):
         if value is not None:

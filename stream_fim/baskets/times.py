@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Fault
+from stream_fim.baskets.batch import NO_TIME, Rejection
 from stream_fim.native.arrays import Ints
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
-BAD_TIME = Fault("bad_time", "its time is not ISO 8601, nor epoch seconds or milliseconds")
-NO_ZONE = Fault("no_timezone", "its time has no offset; say where the tills are with --timezone")
+BAD_TIME = Rejection("bad_time", "its time is not ISO 8601, nor epoch seconds or milliseconds")
+NO_ZONE = Rejection(
+    "no_timezone", "its time has no offset; say where the tills are with --timezone"
+)
 
 # As seconds this is the year 5138, and as milliseconds 1973.
 _SECONDS_BELOW = 10**11
@@ -26,7 +28,7 @@ EARLIEST_MS, LATEST_MS = (
 )
 
 
-def time_ms(value: Any, zone: tzinfo | None) -> int | Fault:
+def time_ms(value: Any, zone: tzinfo | None) -> int | Rejection:
     """
     >>> time_ms("1970-01-02T01:00+01:00", None), time_ms(86_400, None), time_ms(" ", None) < 0
     (86400000, 86400000, True)
@@ -60,15 +62,17 @@ def time_ms(value: Any, zone: tzinfo | None) -> int | Fault:
     return time if EARLIEST_MS <= time < LATEST_MS else BAD_TIME
 
 
-def times_ms(values: Sequence[Any], zone: tzinfo | None) -> tuple[Ints, dict[int, Fault]]:
-    """`time_ms` of each value, and the rows where that is a fault."""
+def times_ms(values: Sequence[Any], zone: tzinfo | None) -> tuple[Ints, dict[int, Rejection]]:
+    """`time_ms` of each value, and the rows where that is a rejection."""
     with suppress(ValueError, TypeError, OverflowError):
         times = _all_alike(values)
         if times.min() >= EARLIEST_MS and times.max() < LATEST_MS:
             return times, {}
     read = [time_ms(value, zone) for value in values]
-    faults = {row: time for row, time in enumerate(read) if isinstance(time, Fault)}
-    return np.array([NO_TIME if isinstance(t, Fault) else t for t in read], np.int64), faults
+    rejections = {row: time for row, time in enumerate(read) if isinstance(time, Rejection)}
+    return np.array(
+        [NO_TIME if isinstance(t, Rejection) else t for t in read], np.int64
+    ), rejections
 
 
 def _all_alike(values: Sequence[Any]) -> Ints:

@@ -1,4 +1,4 @@
-"""The changes to stored state since the last checkpoint, kept in memory for a door to write."""
+"""The changes to stored state since the last checkpoint, held in memory until written."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -33,8 +33,6 @@ class Journal:
     def put(self, key: str, value: Any) -> None:
         self._changes[self._prefix][self._prefix + key.encode()] = msgspec.msgpack.encode(value)
 
-    create = put
-
     def delete(self, key: str) -> None:
         """An entry that was put since the last checkpoint leaves no trace."""
         whole = self._prefix + key.encode()
@@ -49,7 +47,7 @@ class Journal:
             self._changes[self._prefix] = dict.fromkeys(self.seal.keys_under(self._prefix))
 
     def drain(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
-        """The changes, with a door's `own` and the seal that covers both."""
+        """The changes, with the caller's `own` entries and the seal that covers both."""
         changes: Changes = {}
         for some in (*self._changes.values(), own):
             changes.update(some)

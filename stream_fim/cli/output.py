@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import UNSET, structs
 
-from stream_fim.cli.table import Table, counted
+from stream_fim.cli.table import EventTable, counted
 from stream_fim.escaping.terminal import printable_data, printable_lines
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
@@ -29,13 +29,13 @@ def write_all(data: bytes) -> None:
 
 
 class Printer:
-    """As JSON Lines, or as a `Table` of that many `rows`."""
+    """As JSON Lines, or as a `EventTable` of that many `rows`."""
 
     def __init__(
         self, format: Literal["table", "jsonl"] | None = None, rows: int | None = 5
     ) -> None:
         self.format = format or ("table" if sys.stdout.isatty() else "jsonl")
-        self._table = Table(rows)
+        self._table = EventTable(rows)
 
     def print(self, events: Iterable[Event]) -> None:
         """Write and flush. The original of a rejected record is never written."""

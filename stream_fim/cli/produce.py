@@ -54,7 +54,7 @@ def produce(
                 sender.send(encode_messages(batch), undated=blank.tolist())
             else:  # Baskets without times have only their order, which holds in one partition.
                 sender.send(encode_messages(batch), partition=0)
-            unreadable += 0 if batch.faults is None else batch.faults.astype(bool).sum()
+            unreadable += 0 if batch.rejections is None else batch.rejections.astype(bool).sum()
     for note in feed.notes:
         tell(f"Input: {note}")
     tell(f"Sent {sender.sent:,} messages to {kafka.topic}.")

@@ -33,7 +33,7 @@ def counted(count: int, plural: str) -> str:
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
 
 
-class Table:
+class EventTable:
     """It shows at most `rows` events of each topic for a slide, and counts the rest."""
 
     def __init__(self, rows: int | None) -> None:

@@ -9,7 +9,7 @@ from stream_fim.baskets.batch import NO_TIME
 from stream_fim.events.types import encoder
 from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.worker import batches as parcels
-from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
 from stream_fim.settings.reading import ReadSettings
@@ -31,7 +31,7 @@ def _records(count: int) -> Fetched:
 
 
 def warm_up(settings: StreamSettings) -> None:
-    source = Source(settings, ReadSettings(), Position())
+    source = InputPartition(settings, ReadSettings(), Position())
     outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME)
     batch, marks = source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
     miner = Miner.restore(settings, [])

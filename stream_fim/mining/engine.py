@@ -8,7 +8,7 @@ from math import isqrt
 import numpy as np
 
 from stream_fim.baskets.dimensions import Dimensions
-from stream_fim.baskets.kinship import UNRELATED, allowed
+from stream_fim.baskets.hierarchy import NO_HIERARCHY, allowed
 from stream_fim.mining.blocks import Blocks, PathChange
 from stream_fim.mining.counting import SignedPaths, by_item, push_all, pushing
 from stream_fim.mining.extension import Limits
@@ -196,7 +196,7 @@ class Engine:
     def _grow(self, floor: int, limit: int, sample: bool) -> int:
         """Grow the lattice, and return the floor reached. A `sample` leaves out the backlog."""
         blocks, finished = self._blocks, False
-        kinship = self._dimensions.kinship if self._dimensions else UNRELATED
+        hierarchy = self._dimensions.hierarchy if self._dimensions else NO_HIERARCHY
         while True:
             size = int(self._lattice.used[0]["nodes"])
             floor = lowest_fitting(self._lattice.counts[1:size], floor, limit)
@@ -216,7 +216,7 @@ class Engine:
             if blocks.backlog and not sample:
                 blocks.load_matching(searches_for(self._lattice, pending, floor))
             max_nodes = size + max(limit // 2, _SPARE_NODES)
-            limits = Limits(floor, self._max_length, max_nodes, kinship, blocks.ranking.items)
+            limits = Limits(floor, self._max_length, max_nodes, hierarchy, blocks.ranking.items)
             finished = grow(blocks.tree.arrays, self._lattice, limits, pending)
             if not finished:
                 self._make_room()
@@ -243,5 +243,5 @@ class Engine:
             return self._blocks.count(itemsets)
         parts, offsets = self._dimensions.unmerged(itemsets)
         sums = np.add.reduceat(self._blocks.count(parts), offsets[:-1], axis=1)
-        counts, recent = sums * allowed(self._dimensions.kinship, itemsets)
+        counts, recent = sums * allowed(self._dimensions.hierarchy, itemsets)
         return counts, recent

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.baskets.kinship import Kinship, barred
+from stream_fim.baskets.hierarchy import Hierarchy, barred
 from stream_fim.mining.lattice import (
     BARRED,
     Lattice,
@@ -27,9 +27,9 @@ class Limits(NamedTuple):
     floor: int
     max_length: int
     max_nodes: int
-    kinship: Kinship
+    hierarchy: Hierarchy
     items: Ints
-    """By rank: the number by which `kinship` knows the item."""
+    """By rank: the number by which `hierarchy` knows the item."""
 
 
 class _Base(NamedTuple):
@@ -121,14 +121,14 @@ def extend_itemsets(
 
 @step
 def _barred(limits: Limits, one: int, other: int) -> bool:
-    kinship = limits.kinship
-    return len(kinship.levels) > 0 and barred(kinship, limits.items[one], limits.items[other])
+    hierarchy = limits.hierarchy
+    return len(hierarchy.levels) > 0 and barred(hierarchy, limits.items[one], limits.items[other])
 
 
 @step
 def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Limits) -> bool:
     """Make a node of each task on the stack, count its cells, and go on into the full ones."""
-    used, related = lattice.used[0], len(limits.kinship.levels) > 0
+    used, related = lattice.used[0], len(limits.hierarchy.levels) > 0
     while top > 0:
         top -= 1
         parent, item, cell = stack[top].parent, stack[top].item, stack[top].cell

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.kinship import UNRELATED
+from stream_fim.baskets.hierarchy import NO_HIERARCHY
 from stream_fim.errors import UsageError
 from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.answer import Answer
@@ -76,7 +76,7 @@ class Advisor:
                     ways.append(f"max_length {cap} ({sizes})")
                     break
         ways = ways or ["a higher min_support"]
-        can_be_direct = self._catalogue.dimensions.kinship is UNRELATED
+        can_be_direct = self._catalogue.dimensions.hierarchy is NO_HIERARCHY
         if too_many == "rules":
             ways += ["a higher min_confidence", "max_consequent 1"]
         elif can_be_direct and (settings.kind == "all" or self._needs_eclat):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.kinship import UNRELATED
+from stream_fim.baskets.hierarchy import NO_HIERARCHY
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.oneshot.algorithms.apriori import apriori
@@ -83,7 +83,7 @@ class Answer:
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
         """Those to show, as rows of a table that may hold no others."""
         is_direct = self.settings.kind != "all" and self.algorithm == "eclat"
-        is_direct &= self.catalogue.dimensions.kinship is UNRELATED
+        is_direct &= self.catalogue.dimensions.hierarchy is NO_HIERARCHY
         # Under a cap every itemset of that length is closed, so there is little to skip.
         if self.settings.max_length or not is_direct:
             try:

@@ -67,8 +67,8 @@ class Loader:
             waiting.append(accepted.baskets)
             self._add(waiting, _BIN_SAMPLE)
             fingerprints.append(_NONE if batch.receipts is None else accepted.fingerprints.copy())
-            if accepted.faults:
-                on_rejected(rejected_events(batch, accepted.faults, ALL, first_position=read))
+            if accepted.rejections:
+                on_rejected(rejected_events(batch, accepted.rejections, ALL, first_position=read))
         self._add(waiting, 0)
         if sum(map(np.any, fingerprints)) > 1 and len(repeated := _repeated(fingerprints)):
             self._drop_redeliveries(fingerprints, repeated)

@@ -7,10 +7,10 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.native.forks import check_polars
 from stream_fim.results.frames import with_names
 from stream_fim.sequences.growth import NO_STEP
-from stream_fim.sequences.tracker import Mined
+from stream_fim.sequences.tracker import MinedSequences
 
 
-def sequence_frame(mined: Mined, catalogue: Catalogue) -> pl.DataFrame:
+def sequence_frame(mined: MinedSequences, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first, and then by name."""
     check_polars()
     steps, counts, prefix_counts = mined.found

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.catalogue import MAX_ITEM_LENGTH, Catalogue
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.limits import MAX_ITEM_LENGTH
 from stream_fim.mining.table import ItemsetTable, TableArrays
 from stream_fim.native.arrays import Flags, Ints, Words
 from stream_fim.native.hashing import place_of, scrambled
@@ -28,7 +29,7 @@ from stream_fim.settings.rules import Condition, NamedRule
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
-class Mined(NamedTuple):
+class RuleContext(NamedTuple):
     """What rules came from. The table is complete at the threshold."""
 
     table: ItemsetTable
@@ -36,7 +37,7 @@ class Mined(NamedTuple):
     catalogue: Catalogue
 
 
-Filter = Callable[[AnyRules, Mined], Flags]
+Filter = Callable[[AnyRules, RuleContext], Flags]
 """Flags the rules to keep."""
 
 
@@ -52,25 +53,25 @@ def filters_of(settings: PatternSettings) -> list[Filter]:
     return filters
 
 
-def meets(condition: Condition, rules: AnyRules, mined: Mined) -> Flags:
+def meets(condition: Condition, rules: AnyRules, mined: RuleContext) -> Flags:
     figures = figure(condition.measure, rules.counts(mined.table))
     return np.asarray(_COMPARISONS[condition.comparison](figures, condition.bound))
 
 
-def unmuted(muted: dict[bool, Words], rules: AnyRules, mined: Mined) -> Flags:
+def unmuted(muted: dict[bool, Words], rules: AnyRules, mined: RuleContext) -> Flags:
     sides = rules.antecedents, rules.consequents
     keys = rule_keys(mined.table.itemsets, mined.catalogue.keys, *sides)
     return ~np.isin(keys, muted[rules.negated])
 
 
-def improving(margin: Fraction, rules: AnyRules, mined: Mined) -> Flags:
+def improving(margin: Fraction, rules: AnyRules, mined: RuleContext) -> Flags:
     """Whether a rule is more confident, and by the margin, than all with part of its antecedent."""
     if isinstance(rules, NegativeRules):
         return np.ones(len(rules.antecedents), np.bool_)
     return _improving(mined.table.arrays, rules, as_integers(margin))
 
 
-def significant(error_rate: float, rules: AnyRules, mined: Mined) -> Flags:
+def significant(error_rate: float, rules: AnyRules, mined: RuleContext) -> Flags:
     """Bonferroni's correction by layers: rules of two items get half the rate, of three a quarter.
 
     A layer shares its part among all the rules that the frequent items could form. Counting only

@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from stream_fim.baskets.kinship import ATTRIBUTE, Kinship
+from stream_fim.baskets.hierarchy import ATTRIBUTE, Hierarchy
 from stream_fim.mining.table import ItemsetTable, TableArrays
 from stream_fim.native.arrays import Flags, Ints
 from stream_fim.native.hashing import place_of, scrambled
@@ -28,14 +28,14 @@ def reach_their_level(
     return np.asarray(table.counts[rows] >= np.array(needed)[narrowest])
 
 
-def surprising(table: ItemsetTable, rules: Rules, kinship: Kinship, margin: float) -> Flags:
+def surprising(table: ItemsetTable, rules: Rules, hierarchy: Hierarchy, margin: float) -> Flags:
     """Which rules are not predicted by another of them, that has parents in place of some items.
 
     If a brand has a quarter of laptop sales, ``laptop -> printer`` predicts for the brand's rule
     a quarter of its support and the same confidence.
     """
     known = np.sort(rules.antecedents.astype(np.int64) << 32 | rules.consequents)
-    return _surprising(table.arrays, rules, known, kinship.above, margin)
+    return _surprising(table.arrays, rules, known, hierarchy.above, margin)
 
 
 @step

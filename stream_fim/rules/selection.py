@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.baskets.kinship import ATTRIBUTE
+from stream_fim.baskets.hierarchy import ATTRIBUTE
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Ints
 from stream_fim.rules import negative
 from stream_fim.rules.constraints import Constraints
-from stream_fim.rules.filters import Mined, filters_of
+from stream_fim.rules.filters import RuleContext, filters_of
 from stream_fim.rules.levels import reach_their_level, surprising
 from stream_fim.rules.negative import NO_NEGATIVE_RULES, Counter, NegativeRules
 from stream_fim.rules.order import SomeRules, places_by_name, top
@@ -72,14 +72,14 @@ class Selector:
 
         `count` is asked only for negative rules, and `rows_of` only for merged ranges.
         """
-        mined, negatives = Mined(table, threshold, self._catalogue), NO_NEGATIVE_RULES
+        mined, negatives = RuleContext(table, threshold, self._catalogue), NO_NEGATIVE_RULES
         settings, dimensions = self._settings, self._catalogue.dimensions
         if self._negating:
             negatives = self._filtered(self._negative_rules(table, threshold, count), mined)
         if settings.level_support:
             found = found.take(np.flatnonzero(self._reach_their_level(table, found.itemsets)))
         if settings.taxonomy and settings.ancestor_margin:
-            news = surprising(table, found, dimensions.kinship, settings.ancestor_margin)
+            news = surprising(table, found, dimensions.hierarchy, settings.ancestor_margin)
             found = found.take(np.flatnonzero(news))
         found = self._filtered(found, mined)
         if settings.grid:
@@ -127,7 +127,7 @@ class Selector:
         pairs = places.min(axis=0) << 32 | places.max(axis=0)
         return order[np.unique(pairs[order], return_index=True)[1]]
 
-    def _filtered(self, rules: SomeRules, mined: Mined) -> SomeRules:
+    def _filtered(self, rules: SomeRules, mined: RuleContext) -> SomeRules:
         for keeps in self._filters:
             if len(rules.antecedents):
                 rules = rules.take(np.flatnonzero(keeps(rules, mined)))

@@ -27,15 +27,15 @@ _FRAME = np.dtype(
 """A sequence that waits to be grown: its last item, and where its projection is in the arena."""
 
 
-class Counted(NamedTuple):
+class SequenceCounts(NamedTuple):
     steps: Ints
     """A row of item numbers for each sequence, padded with `NO_STEP`."""
     counts: Ints
     prefix_counts: Ints
     """The customers who took all its steps but the last."""
 
-    def take(self, rows: Ints) -> "Counted":
-        return Counted(*(column[rows] for column in self))
+    def take(self, rows: Ints) -> "SequenceCounts":
+        return SequenceCounts(*(column[rows] for column in self))
 
 
 class _Room(NamedTuple):
@@ -46,7 +46,9 @@ class _Room(NamedTuple):
     """How many sequences have been found with each count."""
 
 
-def frequent(histories: Histories, threshold: int, longest: int, limit: int) -> tuple[Counted, int]:
+def frequent(
+    histories: Histories, threshold: int, longest: int, limit: int
+) -> tuple[SequenceCounts, int]:
     """The sequences of 2 to `longest` steps, at the lowest threshold at which `limit` holds them.
 
     The threshold rises during the search, so it never keeps much more than twice that many.
@@ -65,7 +67,7 @@ def frequent(histories: Histories, threshold: int, longest: int, limit: int) -> 
     )
     rows, threshold = _search(purchases, size, threshold, longest, limit, room)
     rows = rows[rows[:, 0] >= threshold]
-    return Counted(rows[:, 2:], rows[:, 0], rows[:, 1]), threshold
+    return SequenceCounts(rows[:, 2:], rows[:, 0], rows[:, 1]), threshold
 
 
 @step

@@ -14,7 +14,7 @@ from stream_fim.events.stamp import Stamp
 from stream_fim.native.arrays import Ints, Objects, Ragged
 from stream_fim.native.hashing import ODD_FACTOR
 from stream_fim.rules.measures import Counts
-from stream_fim.sequences.growth import NO_STEP, Counted
+from stream_fim.sequences.growth import NO_STEP, SequenceCounts
 
 Packed = tuple[bytes, bytes, list[types.Items]]
 
@@ -33,7 +33,11 @@ class SequencePublisher:
         """The names of each published key's steps."""
 
     def publish(
-        self, found: Counted, customers: int, recount: Callable[[Ints], Counted], stamp: Stamp
+        self,
+        found: SequenceCounts,
+        customers: int,
+        recount: Callable[[Ints], SequenceCounts],
+        stamp: Stamp,
     ) -> list[types.Event]:
         """The order of the events depends on their names alone."""
         keys = self._keys(found.steps)

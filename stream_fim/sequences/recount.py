@@ -4,11 +4,11 @@ import numpy as np
 
 from stream_fim.native.arrays import Ints, Ragged, Records, offsets_of
 from stream_fim.native.jit import kernel, step
-from stream_fim.sequences.growth import NO_STEP, Counted, join
+from stream_fim.sequences.growth import NO_STEP, SequenceCounts, join
 from stream_fim.sequences.histories import STRETCH, Histories
 
 
-def recounted(histories: Histories, steps: Ints, items: int) -> Counted:
+def recounted(histories: Histories, steps: Ints, items: int) -> SequenceCounts:
     """`items` is above every item number, in the steps and in the histories."""
     wanted = np.zeros(items, np.bool_)
     wanted[steps[steps != NO_STEP]] = True
@@ -16,7 +16,7 @@ def recounted(histories: Histories, steps: Ints, items: int) -> Counted:
     sales = np.bincount(purchases.items, minlength=items)
     places = Ragged(offsets_of(sales), np.argsort(purchases.items, kind="stable"))
     projections = np.empty((2, sales.max() + 1), STRETCH)
-    return Counted(steps, *_count(steps, places, purchases.followers, projections))
+    return SequenceCounts(steps, *_count(steps, places, purchases.followers, projections))
 
 
 @step

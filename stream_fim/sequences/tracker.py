@@ -16,7 +16,7 @@ from stream_fim.mining.table import lowest_fitting
 from stream_fim.native.arrays import Ints
 from stream_fim.rules.budget import with_room_to_spare
 from stream_fim.sequences.customers import NOBODY, customer_keys
-from stream_fim.sequences.growth import Counted, frequent
+from stream_fim.sequences.growth import SequenceCounts, frequent
 from stream_fim.sequences.histories import Histories
 from stream_fim.sequences.publisher import Packed, SequencePublisher
 from stream_fim.sequences.recount import recounted
@@ -28,9 +28,9 @@ from stream_fim.windows.calendar import Calendar
 _log = logging.getLogger(__name__)
 
 
-class Mined(NamedTuple):
+class MinedSequences(NamedTuple):
     histories: Histories
-    found: Counted
+    found: SequenceCounts
     threshold: int
     over_budget: bool
 
@@ -109,7 +109,7 @@ class Sequences:
             self._journal.put("sequences/state", state)
         return events
 
-    def mine(self) -> Mined:
+    def mine(self) -> MinedSequences:
         """The window as of the last slide. It changes nothing.
 
         As with itemsets, a threshold that the budget has raised comes down only as far as leaves
@@ -130,7 +130,7 @@ class Sequences:
             )
             threshold = max(threshold, min(self.last.min_count, roomy))
             found = found.take(np.flatnonzero(found.counts >= threshold))
-        return Mined(histories, found, threshold, threshold > wanted)
+        return MinedSequences(histories, found, threshold, threshold > wanted)
 
     def snapshot(self, stamp: Stamp) -> list[Event]:
         return self._publisher.snapshot(stamp)
@@ -154,7 +154,7 @@ class Sequences:
         customers, size = histories.customers, len(found.counts)
         self._state.last = SequenceSummary(stamp.seq, customers, threshold, over_budget, size)
 
-        def recount(steps: Ints) -> Counted:
+        def recount(steps: Ints) -> SequenceCounts:
             return recounted(histories, steps, self._catalogue.size + 1)
 
         return self._publisher.publish(found, customers, recount, stamp)

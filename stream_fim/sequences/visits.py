@@ -85,7 +85,7 @@ class VisitLog:
         if self._journal.kept:
             columns = visits.customers.astype("<u8").tobytes(), visits.times.astype("<i8").tobytes()
             entry = [block, waiting, visits.baskets.pack(), *columns]
-            self._journal.create(f"visits/{self._parts_made}", entry)
+            self._journal.put(f"visits/{self._parts_made}", entry)
 
     def _drop(self, parts: _Parts, block: int) -> list[Visits]:
         dropped = parts.pop(block, {})

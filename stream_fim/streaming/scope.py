@@ -24,7 +24,7 @@ from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.streaming.patterns import Findings
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.learning import BinLearner
-from stream_fim.windows.window import Change, Window
+from stream_fim.windows.window import Window, WindowChange
 
 
 class Step(NamedTuple):
@@ -80,9 +80,9 @@ class Scope:
             accepted = self.window.take(records)
             self.sequences.take(records, accepted, self.window.open)
             events: list[Event] = []
-            if accepted.faults and self.name == ALL:
+            if accepted.rejections and self.name == ALL:
                 when = self.state.seq, self._span()[1], self.state.records
-                events = rejected_events(records, accepted.faults, ALL, *when)
+                events = rejected_events(records, accepted.rejections, ALL, *when)
             taken += accepted.taken
             self.state.records += accepted.taken
             if not self._shape.timed and self.window.room == 0:
@@ -154,7 +154,7 @@ class Scope:
         self.state = stored.take("scope", ScopeState)
         if self.state.settings != self._settings.signature:
             self.state.raised = 0
-        self._mine(Change(self.window.restore(stored), []))
+        self._mine(WindowChange(self.window.restore(stored), []))
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
         self.sequences.restore(stored)
@@ -180,7 +180,7 @@ class Scope:
         self._save()
         return events
 
-    def _mine(self, change: Change) -> None:
+    def _mine(self, change: WindowChange) -> None:
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stream_fim.baskets.account import Account
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection
 from stream_fim.baskets.intake import NO_BLOCK
 from stream_fim.baskets.scopes import ALL
 from stream_fim.checkpointing.journal import Journal, Stored
@@ -101,9 +101,11 @@ class ScopeSet:
         if name in scopes or name == ALL or len(scopes) - (ALL in scopes) < limit:
             yield from self._scope(name).take(batch)
         else:
-            fault = Fault("too_many_scopes", f"max_scopes is {limit:,}; it counts in {ALL} only")
-            faults = dict.fromkeys(range(len(batch)), fault)
-            yield Step(rejected_events(batch, faults, name), len(batch))
+            rejection = Rejection(
+                "too_many_scopes", f"max_scopes is {limit:,}; it counts in {ALL} only"
+            )
+            rejections = dict.fromkeys(range(len(batch)), rejection)
+            yield Step(rejected_events(batch, rejections, name), len(batch))
 
     def _scope(self, name: str) -> Scope:
         if name not in self.by_name:

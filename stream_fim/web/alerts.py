@@ -7,13 +7,13 @@ import msgspec
 
 from stream_fim.events.types import ItemAlert, Items, ItemSettled, LiftAlert, LiftSettled
 
-Shift = LiftAlert | ItemAlert
+ShiftEvent = LiftAlert | ItemAlert
 MAX_SETTLED = 500
 
 
 @dataclass
-class Alert:
-    shift: Shift
+class ServedAlert:
+    shift: ShiftEvent
     """The event that raised it or, if the topic no longer holds that, the one that ended it."""
     end: LiftSettled | ItemSettled | None = None
 
@@ -39,20 +39,20 @@ class Alerts:
     """One scope's open alerts and its latest settled ones, by the id of the shift."""
 
     def __init__(self) -> None:
-        self.open: dict[str, Alert] = {}
-        self.settled: dict[str, Alert] = {}
+        self.open: dict[str, ServedAlert] = {}
+        self.settled: dict[str, ServedAlert] = {}
 
-    def apply(self, event: Shift) -> None:
+    def apply(self, event: ShiftEvent) -> None:
         if isinstance(event, LiftSettled | ItemSettled):
             alert = self.open.pop(event.shift_id, None) or self.settled.get(event.shift_id)
-            self.settled[event.shift_id] = Alert(alert.shift if alert else event, event)
+            self.settled[event.shift_id] = ServedAlert(alert.shift if alert else event, event)
             if len(self.settled) > MAX_SETTLED:
                 del self.settled[next(iter(self.settled))]
         elif event.id not in self.settled:
-            self.open[event.id] = Alert(event)
+            self.open[event.id] = ServedAlert(event)
 
 
-def in_words(shift: Shift) -> tuple[str, str]:
+def in_words(shift: ShiftEvent) -> tuple[str, str]:
     """A headline, and a sentence or two with the numbers."""
     latest = f"{shift.now.count:,} of the latest {shift.now.baskets:,} baskets"
     if isinstance(shift, ItemAlert):
@@ -93,13 +93,13 @@ def _lift_headline(shift: LiftAlert) -> str:
     return f"The link between {pair} is {_compared(shift, 'as strong', 'stronger', 'weaker')}"
 
 
-def _compared(shift: Shift, as_much: str, more: str, less: str) -> str:
+def _compared(shift: ShiftEvent, as_much: str, more: str, less: str) -> str:
     if shift.ratio is not None and shift.ratio >= 2:
         return f"{shift.ratio:.1f} times {as_much}"
     amount = "much" if shift.ratio is None else f"{min(abs(shift.ratio - 1), 0.99):.0%}"
     return f"{amount} {more if shift.direction == 'up' else less}"
 
 
-def _named(shift: Shift, items: Items) -> str:
+def _named(shift: ShiftEvent, items: Items) -> str:
     names = shift.names or {}
     return " + ".join(names.get(item, item) for item in items)

@@ -12,43 +12,47 @@ from aiohttp.typedefs import Handler
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.types import Event
 from stream_fim.web import export, queries, search
-from stream_fim.web.feed import Feed
+from stream_fim.web.feed import EventFeed
 from stream_fim.web.guard import answer
 from stream_fim.web.parsing import parse
 from stream_fim.web.queries import EVERY_SCOPE, PAGE
 from stream_fim.web.scope import ScopeModel
-from stream_fim.web.table import Columns
+from stream_fim.web.table import PatternColumns
 
-Endpoint = Callable[[Feed, web.Request, Any], Awaitable[web.StreamResponse]]
+Endpoint = Callable[[EventFeed, web.Request, Any], Awaitable[web.StreamResponse]]
 
 
-async def recommend(feed: Feed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
+async def recommend(feed: EventFeed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
     """What to offer with a basket, best first. Best sellers fill in when the rules run out."""
     offers = _scope(feed, query.scope).recommend(query.item, query.limit)
     return web.Response(body=b'{"results":%b}' % offers, content_type="application/json")
 
 
-async def itemsets(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+async def itemsets(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """The frequent itemsets, each as it was last published."""
     scope = _scope(feed, query.scope)
     return await _patterns(request, query, scope, scope.itemsets.columns(), export.ITEMSET_FIELDS)
 
 
-async def rules(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+async def rules(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """The rules, each as it was last published."""
     scope = _scope(feed, query.scope)
     fields = [*export.RULE_FIELDS, "negated"] if query.negated else export.RULE_FIELDS
     return await _patterns(request, query, scope, scope.rule_table(query.negated).columns(), fields)
 
 
-async def sequences(feed: Feed, request: web.Request, query: Any) -> web.StreamResponse:
+async def sequences(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """What customers come back for: the frequent sequences, each as it was last published."""
     scope = _scope(feed, query.scope)
     return await _patterns(request, query, scope, scope.sequences.columns(), export.SEQUENCE_FIELDS)
 
 
 async def _patterns(
-    request: web.Request, query: Any, scope: ScopeModel, columns: Columns, fields: Sequence[str]
+    request: web.Request,
+    query: Any,
+    scope: ScopeModel,
+    columns: PatternColumns,
+    fields: Sequence[str],
 ) -> web.StreamResponse:
     kept, totals = search.matching(columns, scope.vocabulary, query), {}
     if not getattr(query, "redundant", True):
@@ -64,7 +68,9 @@ async def _patterns(
     return answer({**totals, "results": list(search.records(found, measures))})
 
 
-async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) -> web.StreamResponse:
+async def alerts(
+    feed: EventFeed, request: web.Request, query: queries.AlertQuery
+) -> web.StreamResponse:
     """Open alerts and then settled ones, newest first, each with its wording."""
     _check_ready(feed)
     model = feed.model
@@ -79,7 +85,7 @@ async def alerts(feed: Feed, request: web.Request, query: queries.AlertQuery) ->
     return answer({"total": len(found), "results": [alert.record() for alert in page]})
 
 
-async def history(feed: Feed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
+async def history(feed: EventFeed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
     """An itemset's support, or a rule's lift, over time. Null is not frequent, or not known."""
     scope = _scope(feed, query.scope)
     past, left, right = scope.history, scope.spelled(query.item), scope.spelled(query.consequent)
@@ -90,7 +96,7 @@ async def history(feed: Feed, _: web.Request, query: queries.HistoryQuery) -> we
     )
 
 
-async def scopes(feed: Feed, _: web.Request, query: queries.ScopesQuery) -> web.Response:
+async def scopes(feed: EventFeed, _: web.Request, query: queries.ScopesQuery) -> web.Response:
     """Every scope, with the size of its window and its number of open alerts."""
     held = sorted(feed.model.scopes.items(), key=lambda pair: (pair[0] != ALL, pair[0]))
     results = [
@@ -100,7 +106,7 @@ async def scopes(feed: Feed, _: web.Request, query: queries.ScopesQuery) -> web.
     return answer({"total": len(held), "results": results})
 
 
-async def status(feed: Feed, _: web.Request, query: queries.Scoped) -> web.Response:
+async def status(feed: EventFeed, _: web.Request, query: queries.Scoped) -> web.Response:
     """The health of the feed, and a scope's last `window.closed`. Answers while catching up."""
     scope = feed.model.scopes.get(query.scope)
     return answer(
@@ -116,7 +122,7 @@ async def status(feed: Feed, _: web.Request, query: queries.Scoped) -> web.Respo
 
 
 async def events(
-    feed: Feed, request: web.Request, query: queries.EventsQuery
+    feed: EventFeed, request: web.Request, query: queries.EventsQuery
 ) -> web.StreamResponse:
     """Server-sent events, from now or after `Last-Event-ID`. `reset` says that some were missed."""
     _check_ready(feed)
@@ -152,20 +158,20 @@ ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
 }
 
 
-def handler(feed: Feed, endpoint: Endpoint, kind: Any) -> Handler:
+def handler(feed: EventFeed, endpoint: Endpoint, kind: Any) -> Handler:
     async def handle(request: web.Request) -> web.StreamResponse:
         return await endpoint(feed, request, parse(kind, request.rel_url.raw_query_string))
 
     return handle
 
 
-def _check_ready(feed: Feed) -> None:
+def _check_ready(feed: EventFeed) -> None:
     if feed.state == "catching_up":
         text = "still reading the output topics; answers would be incomplete"
         raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
 
 
-def _scope(feed: Feed, name: str) -> ScopeModel:
+def _scope(feed: EventFeed, name: str) -> ScopeModel:
     _check_ready(feed)
     if name not in feed.model.scopes:
         store = f"store={name}"

@@ -17,8 +17,8 @@ from msgspec import msgpack
 from stream_fim.events import types
 from stream_fim.events.types import Event, ItemSettled, LiftSettled
 from stream_fim.web.alerts import Alerts
-from stream_fim.web.history import History, Stretch
-from stream_fim.web.model import Model
+from stream_fim.web.history import Stretch, SupportHistory
+from stream_fim.web.model import ServedModel
 
 PREFIX: Final = b"page/"
 _ALERT, _CHART, _REJECTED = PREFIX + b"alert/", PREFIX + b"chart/", PREFIX + b"rejected"
@@ -37,7 +37,7 @@ class Archive:
 
     def __init__(self, charts: bool) -> None:
         self._changed: set[str] = set()
-        self.model = Model(self._changed.add)
+        self.model = ServedModel(self._changed.add)
         self._charts = charts
         self._alert_keys: dict[str, dict[str, bytes]] = defaultdict(dict)
         self._chart_keys: dict[str, list[bytes]] = defaultdict(list)
@@ -51,7 +51,7 @@ class Archive:
 
     def restore(self, entries: Iterable[tuple[bytes, bytes]]) -> None:
         """Call once the model has the miner's snapshot, with the entries in the order of keys."""
-        histories: dict[str, History] = defaultdict(History)
+        histories: dict[str, SupportHistory] = defaultdict(SupportHistory)
         self._changed.clear()
         last = -1
         for key, value in entries:

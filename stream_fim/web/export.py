@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from stream_fim.native.arrays import Floats, Ints, Objects
-from stream_fim.web.alerts import Alert
+from stream_fim.web.alerts import ServedAlert
 
 _ROWS_A_CHUNK = 10_000
 _ITEM_FIELDS = ("items", "antecedent", "consequent", "sequence")
@@ -42,7 +42,7 @@ def of_patterns(
         yield _chunk(columns | {name: values[span] for name, values in measures.items()}, start)
 
 
-def of_alerts(alerts: Iterable[Alert]) -> Iterator[bytes]:
+def of_alerts(alerts: Iterable[ServedAlert]) -> Iterator[bytes]:
     records = [alert.record() for alert in alerts]
     yield _chunk({field: [record.get(field) for record in records] for field in ALERT_FIELDS}, 0)
 

@@ -10,17 +10,17 @@ from prometheus_client.registry import Collector
 
 from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, Event
-from stream_fim.web.model import Model
+from stream_fim.web.model import ServedModel
 from stream_fim.web.stream import EventLog
 
 State = Literal["catching_up", "live", "disconnected", "ended"]
 """`disconnected` is a source lost after catching up, and `ended` a finished replay."""
 
 
-class Feed(Collector):
-    def __init__(self, state: State, model: Model | None = None) -> None:
+class EventFeed(Collector):
+    def __init__(self, state: State, model: ServedModel | None = None) -> None:
         self.state = state
-        self.model = model or Model()
+        self.model = model or ServedModel()
         self.log = EventLog()
         self.responses: Counter[int] = Counter()
         self._applied_at: float | None = None
@@ -33,7 +33,7 @@ class Feed(Collector):
             self._applied_at = time.time()
 
     def reset(self) -> None:
-        self.state, self.model = "catching_up", Model()
+        self.state, self.model = "catching_up", ServedModel()
         self.log.reset()
 
     @property

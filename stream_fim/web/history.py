@@ -16,7 +16,7 @@ _KEPT_AN_ITEMSET = 32
 
 
 class Stretch(NamedTuple):
-    """Consecutive entries of a `History`, to be stored."""
+    """Consecutive entries of a `SupportHistory`, to be stored."""
 
     keys: list[int]
     seqs: list[int]
@@ -29,7 +29,7 @@ def _key(items: Items) -> int:
     return xxh3_64_intdigest("\0".join(items).encode(errors="surrogatepass"))
 
 
-class History:
+class SupportHistory:
     """One log of (itemset, slide, support), whose size stays in proportion to the model's.
 
     A support holds until the next one of its itemset, and NaN says that the itemset left.

@@ -12,7 +12,7 @@ from stream_fim.web.scope import ScopeModel
 MAX_DEPARTED_ALERTS = 5000
 
 
-class Model:
+class ServedModel:
     """A scope is held until it is empty, in whatever order its topics bring that news.
 
     `on_change` is given the name of each scope that changes.

@@ -19,11 +19,11 @@ PageLimit = Annotated[
     Limit | None, Meta(description=f"The default is {PAGE}, and for CSV no limit.")
 ]
 Offset = Annotated[int, Meta(ge=0, description="How many results to skip.")]
-Search = Annotated[
+SearchWords = Annotated[
     str, Meta(max_length=200, description="Words, each found in some item's code or name.")
 ]
 AnyScope = Annotated[str, Meta(description="all, one such as store=s12, or * for every scope.")]
-Topic = Literal["itemsets", "rules", "sequences", "alerts", "windows"]
+TopicName = Literal["itemsets", "rules", "sequences", "alerts", "windows"]
 Bound = Annotated[float, Meta(ge=-1e300, le=1e300)]
 
 
@@ -41,7 +41,7 @@ class RecommendQuery(Scoped, kw_only=True):
 
 
 class PatternQuery(Scoped, kw_only=True):
-    q: Search = ""
+    q: SearchWords = ""
     item: Annotated[list[str], _about("An item that the pattern must hold. Can repeat.")] = []
     order: Literal["desc", "asc"] = "desc"
     offset: Offset = 0
@@ -79,7 +79,7 @@ SequenceQuery = _measured(
 
 class AlertQuery(Struct, kw_only=True):
     scope: AnyScope = ALL
-    q: Search = ""
+    q: SearchWords = ""
     item: Annotated[list[str], _about("An item that the alert must concern. Can repeat.")] = []
     status: Literal["open", "settled"] | None = None
     offset: Offset = 0
@@ -99,4 +99,4 @@ class ScopesQuery(Struct, kw_only=True):
 
 class EventsQuery(Struct, kw_only=True):
     scope: AnyScope = EVERY_SCOPE
-    topic: Annotated[list[Topic], _about("Can repeat. The default is all of them.")] = []
+    topic: Annotated[list[TopicName], _about("Can repeat. The default is all of them.")] = []

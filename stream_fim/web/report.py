@@ -11,9 +11,9 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.events.types import Event, encoder
 from stream_fim.native.arrays import Ints
 from stream_fim.recommend.recommender import offering_rules
-from stream_fim.web.model import Model
+from stream_fim.web.model import ServedModel
 from stream_fim.web.page import page
-from stream_fim.web.table import Columns
+from stream_fim.web.table import PatternColumns
 
 MAX_RULES = 20_000
 _MEASURES = ("support", "confidence", "lift", "leverage", "assured_confidence")
@@ -25,7 +25,7 @@ def report(events: Iterable[Event], title: str, prefixes: Iterable[str] = ()) ->
 
     `prefixes` are those of `window.closed`, for events that include none.
     """
-    model = Model()
+    model = ServedModel()
     model.apply(events)
     scope = model.scopes[ALL]
     scope.prefixes += tuple(prefixes)
@@ -45,7 +45,7 @@ def report(events: Iterable[Event], title: str, prefixes: Iterable[str] = ()) ->
     return page(title, "saved", _inlined, encoder.encode(data))
 
 
-def _commonest(rules: Columns, offering: Ints) -> dict[str, list[Any]]:
+def _commonest(rules: PatternColumns, offering: Ints) -> dict[str, list[Any]]:
     rows = np.lexsort((-rules.column("assured_confidence"), -rules.column("support")))[:MAX_RULES]
     return {
         "antecedent": rules.antecedents.take(rows).tolist(),

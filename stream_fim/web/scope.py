@@ -23,8 +23,8 @@ from stream_fim.native.arrays import Flags, Ints
 from stream_fim.recommend.recommender import Recommender
 from stream_fim.rules.measures import Counts
 from stream_fim.web.alerts import Alerts
-from stream_fim.web.history import History
-from stream_fim.web.table import Table
+from stream_fim.web.history import SupportHistory
+from stream_fim.web.table import PatternTable
 from stream_fim.web.vocabulary import Vocabulary
 
 _FEWEST_WORDS = 500
@@ -35,12 +35,12 @@ class ScopeModel:
 
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
-        self.itemsets = Table(self.vocabulary.number)
-        self.rules = Table(self.vocabulary.number)
-        self.negative_rules = Table(self.vocabulary.number)
-        self.sequences = Table(self.vocabulary.number)
+        self.itemsets = PatternTable(self.vocabulary.number)
+        self.rules = PatternTable(self.vocabulary.number)
+        self.negative_rules = PatternTable(self.vocabulary.number)
+        self.sequences = PatternTable(self.vocabulary.number)
         self.alerts = Alerts()
-        self.history = History()
+        self.history = SupportHistory()
         self.window: WindowClosed | None = None
         self.baskets = 0
         """In the newest window that any event has told of."""
@@ -106,7 +106,7 @@ class ScopeModel:
             if len(antecedent) == len(consequent) == 1:
                 yield from (antecedent, consequent, tuple(sorted(antecedent + consequent)))
 
-    def rule_table(self, negated: object) -> Table:
+    def rule_table(self, negated: object) -> PatternTable:
         return self.negative_rules if negated else self.rules
 
     def _apply_itemset(self, event: ItemsetEvent) -> None:

@@ -8,15 +8,15 @@ import numpy as np
 
 from stream_fim.native.arrays import Flags, Floats, Ints, Objects
 from stream_fim.settings.values import fold
-from stream_fim.web.alerts import Alert, Alerts
+from stream_fim.web.alerts import Alerts, ServedAlert
 from stream_fim.web.queries import AlertQuery
-from stream_fim.web.table import Columns
+from stream_fim.web.table import PatternColumns
 from stream_fim.web.vocabulary import Vocabulary, search_text, searchable
 
 Record = dict[str, Any]
 
 
-def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
+def matching(columns: PatternColumns, vocabulary: Vocabulary, query: Any) -> Flags:
     """The patterns that pass every filter of an `ItemsetQuery` or a `RuleQuery`."""
     kept = np.ones(len(columns), np.bool_)
     for word in set(searchable(query.q).split()):
@@ -31,7 +31,9 @@ def matching(columns: Columns, vocabulary: Vocabulary, query: Any) -> Flags:
     return kept
 
 
-def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, stop: int) -> Ints:
+def ordered(
+    columns: PatternColumns, vocabulary: Vocabulary, kept: Flags, query: Any, stop: int
+) -> Ints:
     """The first `stop` rows. Ties go by support, then spelling, so that pages never overlap."""
     rows = np.flatnonzero(kept)
     keys = columns.column(query.sort)[rows] * (-1.0 if query.order == "desc" else 1.0)
@@ -44,7 +46,7 @@ def ordered(columns: Columns, vocabulary: Vocabulary, kept: Flags, query: Any, s
     return rows[order[:stop]]
 
 
-def measures(columns: Columns, rows: Ints, query: Any) -> dict[str, Ints | Floats]:
+def measures(columns: PatternColumns, rows: Ints, query: Any) -> dict[str, Ints | Floats]:
     """Those that the query names."""
     names = [query.sort, *query.measure, *(name for _, name, _ in _bounds(query))]
     return {name: columns.column(name)[rows] for name in dict.fromkeys(names)}
@@ -67,7 +69,7 @@ def _bounds(query: Any) -> Iterator[tuple[str, str, float]]:
             yield end, name, bound
 
 
-def alerts(scopes: Iterable[Alerts], query: AlertQuery) -> list[Alert]:
+def alerts(scopes: Iterable[Alerts], query: AlertQuery) -> list[ServedAlert]:
     """Open alerts before settled ones, and the newest first."""
     words, items = searchable(query.q).split(), set(map(fold, query.item))
     found = [

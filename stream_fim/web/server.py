@@ -18,10 +18,10 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
 from stream_fim.events.types import Event
 from stream_fim.web import api
-from stream_fim.web.feed import Feed, State
+from stream_fim.web.feed import EventFeed, State
 from stream_fim.web.guard import answer, guard
 from stream_fim.web.listening import listen
-from stream_fim.web.model import Model
+from stream_fim.web.model import ServedModel
 from stream_fim.web.openapi import description
 from stream_fim.web.page import STATIC, page
 from stream_fim.web.settings import WebSettings
@@ -36,7 +36,7 @@ _log.addFilter(
 )
 
 
-def application(feed: Feed, token: str | None) -> web.Application:
+def application(feed: EventFeed, token: str | None) -> web.Application:
     app = web.Application(middlewares=[guard(token, feed.responses)])
     html = page(
         "stream-fim", "live", lambda path: f"./{path.relative_to(STATIC.parent).as_posix()}"
@@ -70,10 +70,10 @@ class Server:
     """Serves for the length of a `with` block. Only its own thread changes the model, once live."""
 
     def __init__(
-        self, settings: WebSettings, state: State = "live", model: Model | None = None
+        self, settings: WebSettings, state: State = "live", model: ServedModel | None = None
     ) -> None:
         self._settings = settings
-        self._feed = Feed(state, model)
+        self._feed = EventFeed(state, model)
         self.app = application(self._feed, settings.token)
         self.url = ""
 

@@ -18,7 +18,7 @@ Sides = tuple[Items, Items]
 """A rule's antecedent and consequent. An itemset or a sequence is an antecedent alone."""
 PatternEvent = ItemsetEvent | RuleEvent | SequenceEvent
 
-ITEMSET_COLUMNS: dict[str, Callable[["Columns"], Ints | Floats]] = {
+ITEMSET_COLUMNS: dict[str, Callable[["PatternColumns"], Ints | Floats]] = {
     "count": lambda columns: columns.counts.count,
     "support": lambda columns: columns.counts.count / columns.counts.baskets,
     "length": lambda columns: columns.lengths,
@@ -30,7 +30,7 @@ RULE_COLUMNS = ITEMSET_COLUMNS | {
 
 
 @dataclass(frozen=True)
-class Columns:
+class PatternColumns:
     """A table as it stood at one moment."""
 
     events: Objects
@@ -68,7 +68,7 @@ class Columns:
         return RULE_COLUMNS[name](self) if name in RULE_COLUMNS else MEASURES[name](self.counts)
 
 
-class Table:
+class PatternTable:
     """One scope's itemsets, or its rules. Changes wait in a dictionary until a query comes."""
 
     def __init__(self, number_of: Callable[[str], int]) -> None:
@@ -84,7 +84,7 @@ class Table:
         self._items = np.zeros((0, 1), np.int32)
         self._splits = np.zeros(0, np.int64)  # 0 marks a free row
         self._counts = np.zeros((0, 4), np.int64)
-        self._columns: Columns | None = None
+        self._columns: PatternColumns | None = None
 
     def put(self, key: Sides, event: PatternEvent) -> None:
         self._waiting[key] = event
@@ -105,13 +105,13 @@ class Table:
         """Take item numbers from another vocabulary, and give back the free rows."""
         self._start(number_of, dict(self.held()))
 
-    def columns(self) -> Columns:
+    def columns(self) -> PatternColumns:
         """The same object until the table changes."""
         if self._waiting or self._columns is None:
             self._settle()
             rows = np.flatnonzero(self._splits)
             counts = Counts(*np.ascontiguousarray(self._counts[rows].T))
-            self._columns = Columns(
+            self._columns = PatternColumns(
                 self._events[rows], self._items[rows], self._splits[rows], counts
             )
         return self._columns

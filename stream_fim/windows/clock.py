@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.native.arrays import Ints
 from stream_fim.native.jit import kernel
 from stream_fim.settings.stream import Shape
@@ -14,8 +14,8 @@ from stream_fim.windows.jumps import MOST_HELD, Pace, Verdict, Vote, reach
 
 LIVE_SKEW_MS = 5 * 60_000
 FILE_SKEW_MS = 24 * 3_600_000
-_AHEAD = Fault("future", "its time is ahead of the wall clock")
-_UNCONFIRMED = Fault("future", "its time is far ahead of the baskets around it")
+_AHEAD = Rejection("future", "its time is ahead of the wall clock")
+_UNCONFIRMED = Rejection("future", "its time is far ahead of the baskets around it")
 _NOTHING = Batch.of([], times=np.zeros(0, np.int64))
 
 
@@ -174,17 +174,17 @@ def _times(batch: Batch) -> Ints:
     """The times that can move a clock, which those of rejected records cannot."""
     if batch.times is None:
         return np.full(len(batch), NO_TIME)
-    if batch.faults is None:
+    if batch.rejections is None:
         return batch.times
-    return np.where(batch.faults.astype(bool), NO_TIME, batch.times)
+    return np.where(batch.rejections.astype(bool), NO_TIME, batch.times)
 
 
-def _marked(batch: Batch, rows: Ints, fault: Fault) -> Batch:
+def _marked(batch: Batch, rows: Ints, rejection: Rejection) -> Batch:
     if not len(rows):
         return batch
-    faults = np.full(len(batch), None) if batch.faults is None else batch.faults.copy()
-    faults[rows] = objects([fault])
-    return replace(batch, faults=faults)
+    rejections = np.full(len(batch), None) if batch.rejections is None else batch.rejections.copy()
+    rejections[rows] = objects([rejection])
+    return replace(batch, rejections=rejections)
 
 
 @kernel

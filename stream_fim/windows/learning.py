@@ -2,7 +2,7 @@
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.native.arrays import Ragged
-from stream_fim.windows.window import Change
+from stream_fim.windows.window import WindowChange
 
 SAMPLE = 1000
 
@@ -24,7 +24,7 @@ class BinLearner:
         """Whether there is something to learn from."""
         return bool(self._blocks) and self._dimensions.can_learn()
 
-    def amended(self, change: Change) -> Change:
+    def amended(self, change: WindowChange) -> WindowChange:
         if not self._dimensions.unlearned:
             return change
         blocks, before = self._blocks, list(self._blocks)
@@ -39,4 +39,4 @@ class BinLearner:
         ):
             return change
         self._blocks = blocks if self._dimensions.unlearned else {}
-        return Change(dict(blocks), before)
+        return WindowChange(dict(blocks), before)

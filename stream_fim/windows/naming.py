@@ -14,7 +14,7 @@ import numpy as np
 from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted
-from stream_fim.baskets.wording import Wording
+from stream_fim.baskets.texts import ItemTexts
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, grown
 from stream_fim.native.jit import kernel
 
@@ -54,7 +54,7 @@ class Naming(NamedTuple):
     descriptions: list[Claims]
 
 
-class Tenure:
+class ItemLifetimes:
     def __init__(self, catalogue: Catalogue, blocks: int) -> None:
         self._catalogue, self._blocks = catalogue, blocks
         self._last_block: Ints = np.zeros(0, np.int64)
@@ -71,7 +71,7 @@ class Tenure:
         self._make_room()
         staying = NO_BLOCK if ahead is None else ahead - self._blocks
 
-        def claim(into: list[Claims], wording: Wording, rows: Ints, known: Flags) -> None:
+        def claim(into: list[Claims], wording: ItemTexts, rows: Ints, known: Flags) -> None:
             lines = wording.lines
             places, at = _claims(
                 lines, rows, turns, known, self._last_block, staying, self._earliest

@@ -23,12 +23,12 @@ from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
-from stream_fim.windows.naming import Claims, Naming, PackedClaims, Tenure
+from stream_fim.windows.naming import Claims, ItemLifetimes, Naming, PackedClaims
 
 _FEWEST_SLIDES_A_SWEEP = 64
 
 
-class Change(NamedTuple):
+class WindowChange(NamedTuple):
     """What a slide does to the window."""
 
     entering: dict[int, Ragged]
@@ -69,7 +69,7 @@ class Window:
         self._catalogue = catalogue
         self._journal = journal
         self._intake = Intake(catalogue, account, describes=False)
-        self._tenure = Tenure(catalogue, shape.blocks)
+        self._lifetimes = ItemLifetimes(catalogue, shape.blocks)
         self._waiting: dict[int, list[_Part]] = defaultdict(list)
         self._waiting_baskets = 0
         self._blocks: list[int] = []
@@ -111,7 +111,7 @@ class Window:
         expiry = [self._blocks[0] + self._shape.blocks] if self._blocks else []
         return min([*self._waiting, *expiry], default=None)
 
-    def close(self, block: int) -> Change:
+    def close(self, block: int) -> WindowChange:
         """Make this the window's newest block."""
         first = block - self._shape.blocks + 1
         entering, namings = {}, []
@@ -126,7 +126,7 @@ class Window:
                     self._journal.delete(f"part/{part.number}")
             fingerprints = np.concatenate([part.fingerprints for part in parts])
             self._enter(ready, self._store(ready, baskets, fingerprints))
-        self._tenure.enter(entering, namings)
+        self._lifetimes.enter(entering, namings)
         expiring = self._blocks[: bisect_left(self._blocks, first)]
         del self._blocks[: len(expiring)]
         for old in expiring:
@@ -135,14 +135,14 @@ class Window:
                 self._journal.delete(f"part/{number}")
         self.closed = block
         self.open = block + 1 if self.open is None else max(self.open, block + 1)
-        return Change(entering, expiring)
+        return WindowChange(entering, expiring)
 
     def sweep(self, seq: int) -> bool:
         """About once a turnover, forget the items that have left. Returns whether it did."""
         if self.closed is None or seq % max(self._shape.blocks, _FEWEST_SLIDES_A_SWEEP):
             return False
         waiting = (part.baskets for parts in self._waiting.values() for part in parts)
-        self._tenure.forget(self.closed - self._shape.blocks + 1, waiting)
+        self._lifetimes.forget(self.closed - self._shape.blocks + 1, waiting)
         return True
 
     def save(self) -> None:
@@ -166,7 +166,7 @@ class Window:
                 self._waiting_baskets += baskets.size
             else:
                 inside[part.block].append(baskets)
-                self._tenure.enter({part.block: baskets})
+                self._lifetimes.enter({part.block: baskets})
                 self._enter(part.block, number)
         return {block: Ragged.concat(parts) for block, parts in inside.items()}
 
@@ -182,7 +182,7 @@ class Window:
             baskets, fingerprints = baskets.take(rows), fingerprints[rows]
         fingerprints = fingerprints[fingerprints != 0]
         is_ahead = self.open is None or block > self.open
-        naming = self._tenure.naming(accepted, rows, turns, block if is_ahead else None)
+        naming = self._lifetimes.naming(accepted, rows, turns, block if is_ahead else None)
         number = self._store(block, baskets, fingerprints, naming)
         self._waiting[block].append(_Part(number, baskets, fingerprints, naming))
         self._waiting_baskets += baskets.size
@@ -196,7 +196,7 @@ class Window:
             columns = baskets.pack(), fingerprints.astype("<u8").tobytes()
             claims = (list(map(Claims.pack, each)) for each in naming or ())
             part = _StoredPart(block, naming is not None, *columns, *claims)
-            self._journal.create(f"part/{self._parts_made}", part)
+            self._journal.put(f"part/{self._parts_made}", part)
         return self._parts_made
 
     def _enter(self, block: int, part: int) -> None:

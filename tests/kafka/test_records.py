@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.errors import StreamFimError
-from stream_fim.kafka.clients.records import Fetched, Records
+from stream_fim.kafka.clients.records import Fetched, RecordColumns
 
 payloads = st.none() | st.binary(max_size=300)
 messages = st.tuples(
@@ -30,7 +30,7 @@ def built(first_offset, records, codec=0):
 )
 def test_batches_are_read_from_the_offset_that_was_asked_for(batches, start, gzip):
     fetched = Fetched(start, 999, [built(100 * n, b, int(gzip)) for n, b in enumerate(batches)])
-    records = Records.of(fetched)
+    records = RecordColumns.of(fetched)
     assert list(zip(records.offsets, records.times_ms, records.values(), strict=True)) == [
         (offset, time, value or b"")
         for n, batch in enumerate(batches)
@@ -42,7 +42,7 @@ def test_batches_are_read_from_the_offset_that_was_asked_for(batches, start, gzi
 def test_a_damaged_batch_is_refused():
     damaged = bytes(built(7, [(0, None, b"tea", [])])).replace(b"tea", b"pea")
     with pytest.raises(StreamFimError, match="offset 7 are damaged"):
-        Records.of(Fetched(0, 8, [memoryview(damaged)]))
+        RecordColumns.of(Fetched(0, 8, [memoryview(damaged)]))
 
 
 def test_importing_the_worker_changes_nothing_for_other_consumers():

@@ -6,7 +6,7 @@ from kafka.record.default_records import DefaultRecordBatchBuilder
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.worker.batches import MESSAGE_BYTES
-from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -17,7 +17,7 @@ NOW_MS = NOON_MS + 100 * DAY_MS
 
 
 def source_at(position):
-    return Source(StreamSettings(window="2h"), ReadSettings(), position)
+    return InputPartition(StreamSettings(window="2h"), ReadSettings(), position)
 
 
 def admit(source, messages):
@@ -46,12 +46,12 @@ def large(number, items):
 def test_records_too_large_to_hold_in_a_position_are_sent_on():
     source = source_at(Position())
     sent = admit(source, [large(number, 300) for number in range(5)])
-    assert (len(sent), sent.faults) == (5, None)
+    assert (len(sent), sent.rejections) == (5, None)
     assert len(msgspec.msgpack.encode(source.position(5))) < MESSAGE_BYTES
 
 
 def test_a_record_that_no_parcel_has_room_for_is_rejected_alone():
     sent = admit(source_at(Position()), [large(n, 1100 if n == 3 else 1) for n in range(15)])
-    assert [fault and fault.reason for fault in sent.faults] == [None] * 3 + ["too_large"] + [
-        None
-    ] * 11
+    assert [rejection and rejection.reason for rejection in sent.rejections] == [None] * 3 + [
+        "too_large"
+    ] + [None] * 11

@@ -7,7 +7,7 @@ from msgspec import json
 
 from stream_fim import Basket, Miner, UsageError
 from stream_fim.recommend.recommender import Recommendation
-from stream_fim.web.model import Model
+from stream_fim.web.model import ServedModel
 from tests import oracle
 
 
@@ -18,7 +18,7 @@ def mined(baskets, **settings):
 
 
 def both_doors(miner, events, basket, limit):
-    model = Model()
+    model = ServedModel()
     model.apply(events)
     served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
     return miner.recommend(basket, limit), served

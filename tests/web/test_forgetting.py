@@ -11,7 +11,7 @@ from stream_fim.events import types
 from stream_fim.events.keys import Key
 from stream_fim.web import history, model, scope
 from stream_fim.web.archive import Archive
-from stream_fim.web.model import Model
+from stream_fim.web.model import ServedModel
 from tests.web import events
 from tests.web.client import get, results
 
@@ -33,7 +33,7 @@ def settled(shift):
 @pytest.mark.parametrize("is_asked", [False, True])
 def test_products_that_left_are_forgotten(monkeypatch, is_asked):
     monkeypatch.setattr(history, "_FEWEST_KEPT", 1000)
-    held = Model()
+    held = ServedModel()
     shop = held.scopes["all"]
     held.apply([fad("steady", seq=0)])
     for seq in range(1, 2000):
@@ -71,7 +71,7 @@ def test_an_emptied_store_is_freed_in_any_order_of_its_topics():
         [events.window(scope=STORE), events.window(0, scope=STORE, seq=2)],
     ]
     for order in permutations(topics):
-        held = Model()
+        held = ServedModel()
         for event in chain(*order):
             held.apply([event])
         assert list(held.scopes) == ["all"]
@@ -79,7 +79,7 @@ def test_an_emptied_store_is_freed_in_any_order_of_its_topics():
 
 
 def test_a_store_that_came_back_outlives_late_news_of_its_emptying():
-    held = Model()
+    held = ServedModel()
     held.apply([fad(1, scope=STORE, seq=9)])
     held.apply([events.window(0, scope=STORE, seq=2)])
     assert len(held.scopes[STORE].rules.columns()) == 1
@@ -129,7 +129,7 @@ def test_what_is_held_and_stored_stays_bounded_and_restores_as_stores_come_and_g
 
 
 def test_a_real_miner_with_a_new_store_and_new_products_each_day_leaves_little_held():
-    miner, held = Miner(window="2h", slide="1h", min_count=2, scope="store"), Model()
+    miner, held = Miner(window="2h", slide="1h", min_count=2, scope="store"), ServedModel()
     for day in range(150):
         items = [f"fad {day} {number}" for number in range(5)]
         for hour in 9, 10, 11:

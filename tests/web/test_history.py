@@ -1,10 +1,10 @@
 from math import nan
 
-from stream_fim.web.history import History
+from stream_fim.web.history import SupportHistory
 
 
 def test_a_long_run_keeps_the_recent_past_and_what_still_holds_in_bounded_memory():
-    history = History()
+    history = SupportHistory()
     history.note(("steady",), 0, 0.5)
     for seq in range(5000):
         history.times[seq] = None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from stream_fim.baskets.batch import Batch, Fault, objects
+from stream_fim.baskets.batch import Batch, Rejection, objects
 from stream_fim.input.files.cells import batch_of_cells
 from stream_fim.input.files.plans import Plan
 from stream_fim.input.files.tables import BROKEN, EXTRA, RAW
@@ -18,7 +18,7 @@ from stream_fim.input.files.text import MAX_ROW_LINES
 from stream_fim.input.files.tokens import batch_of_rows
 from stream_fim.native.arrays import Ints
 
-_UNCLOSED = Fault("malformed", "a quote is not closed")
+_UNCLOSED = Rejection("malformed", "a quote is not closed")
 
 
 class Row(NamedTuple):
@@ -124,7 +124,7 @@ def read_baskets(data: bytes, count: int, separator: str, originals: bool) -> tu
     batch = batch_of_cells(
         np.fromiter(map(len, baskets), np.int64, len(rows)),
         pl.Series(list(chain.from_iterable(baskets)), dtype=pl.String),
-        faults=objects([_UNCLOSED if row.cells is None else None for row in rows]),
+        rejections=objects([_UNCLOSED if row.cells is None else None for row in rows]),
         originals=objects([row.text for row in rows]) if originals else None,
     )
     return batch, np.array([row.line for row in rows], np.int64)

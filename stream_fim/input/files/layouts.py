@@ -18,13 +18,13 @@ _FEWEST_TO_JUDGE = 10
 _NUMBERED = re.compile(r"\D{0,6}(\d{1,18})")
 
 
-class Found(NamedTuple):
+class Layout(NamedTuple):
     plan: Plan
     skipped: int
     """The rows above the data: a title, if any, and the header."""
 
 
-def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
+def find_header(rows: Sample, reading: ReadSettings) -> Layout | None:
     """The plan of a table whose header, or whose user, says what it is."""
     given = taken_by(reading.columns)
     if given and all(map(str.isdecimal, given)):
@@ -37,13 +37,13 @@ def find_header(rows: Sample, reading: ReadSettings) -> Found | None:
         # A basket can hold a usual name by chance, so further down it takes two.
         is_likely = number in (filled[0], full) or given or len(recognise(header)) > 1
         if is_likely and (plan := plan_for(header, _filled(rows[number + 1 :]), reading)):
-            found.append(Found(plan, number + 1))
+            found.append(Layout(plan, number + 1))
     if not found and len(filled) == 1 and not reading.layout:
         # A lone row that starts with the receipt's column is the header of a day with no sales.
         header = header_of(rows[filled[0]])
         plan = plan_for(header, [], reading.replace(layout="onehot"))
         if plan and header[0] in plan.taken:
-            return Found(plan, filled[0] + 1)
+            return Layout(plan, filled[0] + 1)
     return max(found, key=lambda each: len(each.plan.roles) + (each.skipped > full), default=None)
 
 
@@ -86,20 +86,20 @@ def _is_heading(first: Sequence[str], body: Sample) -> bool:
     return repeats and spans and _stand_apart([first], body)
 
 
-def _by_numbers(rows: Sample, reading: ReadSettings) -> Found | None:
+def _by_numbers(rows: Sample, reading: ReadSettings) -> Layout | None:
     """Columns given by number need no header, though there may be one."""
     start = _first_full_row(rows) if "item" in reading.columns else 0
     if not (body := _filled(rows[start:])):
         return None
     if _has_header(body) or reading.layout == "onehot":
         plan = plan_for(header_of(body[0]), body[1:], reading)
-        return Found(plan, start + 1) if plan else None
+        return Layout(plan, start + 1) if plan else None
     width = sorted(map(len, body))[len(body) // 2]
     if "item" not in reading.columns:  # The items start after the last column given.
         width = max(map(int, taken_by(reading.columns))) + 1
         reading = reading.replace(layout=reading.layout or "baskets")
     plan = plan_for(header_of([""] * width), body, reading)
-    return Found(plan, 0) if plan else None
+    return Layout(plan, 0) if plan else None
 
 
 def _is_table(rows: Sample) -> bool:

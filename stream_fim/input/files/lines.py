@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stream_fim.baskets.batch import Batch, Fault, objects
+from stream_fim.baskets.batch import Batch, Rejection, objects
 from stream_fim.baskets.limits import BAD_QUANTITY, shortened
 from stream_fim.input.files.cells import as_text, numbers
 from stream_fim.input.files.runs import LINE, Runs
 from stream_fim.input.files.spool import Keyed, Spool
-from stream_fim.input.files.tables import Records, Table, marked, originals_of
+from stream_fim.input.files.tables import RecordReader, Table, marked, originals_of
 from stream_fim.input.messages.netting import netted
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD
@@ -22,13 +22,13 @@ REUSE_GAP_MS = 3 * HOUR_MS
 
 _BLANK = 0
 """The code of a blank item."""
-_NO_RECEIPT = Fault("no_receipt", "it has no receipt number")
+_NO_RECEIPT = Rejection("no_receipt", "it has no receipt number")
 
 
 class Joiner:
     """Gathers lines by store and receipt number, on disk if they are many."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: RecordReader) -> None:
         self._records = records
         self._spool: Spool[Runs] = Spool()
         self._categories = pl.Categories.random()
@@ -78,9 +78,9 @@ class Joiner:
         unreadable = np.isnan(lines["quantity"])
         lines["quantity"][unreadable] = 0
         is_bad = np.logical_or.reduceat(unreadable & (lines["item"] != _BLANK), starts)
-        faults = marked(heads["fault"], heads["id"].is_null(), _NO_RECEIPT)
+        rejections = marked(heads["rejection"], heads["id"].is_null(), _NO_RECEIPT)
         columns = {
-            "fault": marked(faults, pl.Series(is_bad), BAD_QUANTITY),
+            "rejection": marked(rejections, pl.Series(is_bad), BAD_QUANTITY),
             "order": pl.Series(np.arange(len(starts)) + self._spool.count),
         }
         if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(request.fields):
@@ -122,7 +122,7 @@ class Joiner:
         lines: Any = runs.lines.values
         offsets = runs.lines.offsets[groups.offsets]
         # Half a receipt would be a wrong basket, so one bad line leaves it no items.
-        is_sound = np.repeat(receipts["fault"].is_null().to_numpy(), np.diff(offsets))
+        is_sound = np.repeat(receipts["rejection"].is_null().to_numpy(), np.diff(offsets))
         codes = lines["item"].copy()
         if len(described := np.flatnonzero(codes < 0)):
             codes[described] = ~codes[described] + (len(names) // 2 if descriptions else 0)

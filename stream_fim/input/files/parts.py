@@ -204,7 +204,7 @@ class Parts:
         )
 
     def _too_large(self, source: int, line: int) -> Batch:
-        batch = Batch.of([[]], faults=objects([TOO_LARGE]))
+        batch = Batch.of([[]], rejections=objects([TOO_LARGE]))
         return self._with_positions(batch, source, np.array([line]), [None])
 
     def _advance(self, source: int, share: float) -> None:

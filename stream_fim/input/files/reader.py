@@ -16,7 +16,7 @@ from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.rows import baskets_of
 from stream_fim.input.files.sources import Source, is_input, sources_of
 from stream_fim.input.files.spool import Keyed, Spool, in_order
-from stream_fim.input.files.tables import Records, Table, data_rows
+from stream_fim.input.files.tables import RecordReader, Table, data_rows
 from stream_fim.native.arrays import Ints
 from stream_fim.native.forks import check_polars
 from stream_fim.settings import values
@@ -74,7 +74,7 @@ class Feed:
     def _records(self) -> Iterator[tuple[Batch, Ints | None]]:
         """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
         dates = Dates(self._request.zone, self._request.reading.date_order, self._date_columns)
-        records = Records(self._request, dates, self._parts.source_names)
+        records = RecordReader(self._request, dates, self._parts.source_names)
         joiner = None
         for part in self._parts:
             if isinstance(part, Batch):

@@ -4,28 +4,28 @@ from dataclasses import replace
 
 import polars as pl
 
-from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.input.files.cells import as_text, batch_of_cells
 from stream_fim.input.files.onehot import marked_items
-from stream_fim.input.files.tables import EXTRA, Records, Table, marked, originals_of
+from stream_fim.input.files.tables import EXTRA, RecordReader, Table, marked, originals_of
 from stream_fim.native.arrays import Flags
 
-_BAD_MARK = Fault("bad_items", "a cell is not a number, nor a mark such as yes, no, true or x")
+_BAD_MARK = Rejection("bad_items", "a cell is not a number, nor a mark such as yes, no, true or x")
 _QUOTED_OR_BARE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,;\[\]{}][^,;\[\]{}]*"""
 
 
-def baskets_of(table: Table, reader: Records) -> Batch:
+def baskets_of(table: Table, reader: RecordReader) -> Batch:
     records = reader.by_role(table)
     if reader.request.originals:
         records = records.with_columns(original=originals_of(table.cells))
     is_sale = table.plan.refunds.weights(table.cells, 1, bool(table.plan.decimal_comma)) > 0
-    is_sound = records["fault"].is_null().to_numpy() & is_sale
+    is_sound = records["rejection"].is_null().to_numpy() & is_sale
     if table.plan.layout == "onehot":
         taken = table.plan.taken
         names = [name for name in table.cells.columns if name not in taken and name[0] != "\0"]
         batch, unreadable = marked_items(table.cells[names], is_sound)
         records = records.with_columns(
-            fault=marked(records["fault"], pl.Series(unreadable), _BAD_MARK)
+            rejection=marked(records["rejection"], pl.Series(unreadable), _BAD_MARK)
         )
     else:
         batch = _listed_items(table, is_sound)

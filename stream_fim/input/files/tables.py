@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from stream_fim.baskets.batch import NO_TIME, Fault, objects
+from stream_fim.baskets.batch import NO_TIME, Rejection, objects
 from stream_fim.errors import UsageError
 from stream_fim.input.files.cells import as_text, labels, trimmed
 from stream_fim.input.files.dates import Dates
@@ -26,7 +26,7 @@ EXTRA = "\0extra"
 """The items beyond the header's last column."""
 
 _FIELD = "field:"
-_BAD_TIME = Fault("bad_time", "its date or time cannot be read")
+_BAD_TIME = Rejection("bad_time", "its date or time cannot be read")
 
 
 class Table(NamedTuple):
@@ -51,7 +51,7 @@ def data_rows(table: Table) -> Table:
     return Table(plan, cells.filter(~is_aside) if is_aside.any() else cells)
 
 
-class Records:
+class RecordReader:
     """Reads the receipt's own fields from each row: its id, store, time and attributes."""
 
     def __init__(self, request: ReadRequest, dates: Dates, source_names: Objects) -> None:
@@ -67,20 +67,20 @@ class Records:
         return list(dict.fromkeys([*names, *({BROKEN} & set(cells.columns))]))
 
     def by_role(self, table: Table) -> pl.DataFrame:
-        """Always `source`, `position` and `fault`, as ``reason:detail``. Where the table has them,
+        """Always `source`, `position` and `rejection` (``reason:detail``). If the table has them,
         also `id`, `store`, `time` and the fields that are wanted.
         """
         plan, cells = table
         sound = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
-        faults = "malformed:" + cells.get_column(BROKEN, default=sound)
-        columns = {"source": cells[SOURCE], "position": cells[POSITION], "fault": faults}
+        rejections = "malformed:" + cells.get_column(BROKEN, default=sound)
+        columns = {"source": cells[SOURCE], "position": cells[POSITION], "rejection": rejections}
         if plan.columns("basket"):
             columns["id"] = _joined(cells, plan.columns("till") + plan.columns("basket"))
         if plan.columns("store"):
             columns["store"] = _joined(cells, plan.columns("store"))
         if plan.columns("time"):
             times = pl.Series(self._dates.read([cells[name] for name in plan.columns("time")]))
-            columns["fault"] = marked(faults, times == UNREADABLE, _BAD_TIME)
+            columns["rejection"] = marked(rejections, times == UNREADABLE, _BAD_TIME)
             columns["time"] = times.set(times <= UNREADABLE, None)
         for name, column in _field_columns(plan, self.request.fields).items():
             columns[_FIELD + name] = as_text(cells[column])
@@ -104,11 +104,13 @@ class Records:
         stores, ids = (records[n].to_list() if n in records else [] for n in ("store", "id"))
         is_passed_on = EVERY_FIELD in self.request.fields
         too_long = identify(columns, stores or [None] * len(ids), ids, is_passed_on)
-        if (texts := records["fault"].drop_nulls().unique().to_list()) or too_long:
-            faults = {text: Fault(*text.split(":", 1)) for text in texts}
-            columns["faults"] = objects(list(map(faults.get, records["fault"].to_list())))
-            for row, fault in too_long.items():
-                columns["faults"][row] = columns["faults"][row] or fault
+        if (texts := records["rejection"].drop_nulls().unique().to_list()) or too_long:
+            rejections = {text: Rejection(*text.split(":", 1)) for text in texts}
+            columns["rejections"] = objects(
+                list(map(rejections.get, records["rejection"].to_list()))
+            )
+            for row, rejection in too_long.items():
+                columns["rejections"][row] = columns["rejections"][row] or rejection
         if "original" in records:
             columns["originals"] = objects(records["original"].to_list())
         return columns
@@ -121,9 +123,13 @@ def originals_of(cells: pl.DataFrame) -> pl.Series:
     return cells[RAW].fill_null(texts) if RAW in cells else texts
 
 
-def marked(faults: pl.Series, where: pl.Series, fault: Fault) -> pl.Series:
-    """With that fault on those rows, unless they have one already."""
-    return faults.set(where & faults.is_null(), ":".join(fault)) if where.any() else faults
+def marked(rejections: pl.Series, where: pl.Series, rejection: Rejection) -> pl.Series:
+    """With that rejection on those rows, unless they have one already."""
+    return (
+        rejections.set(where & rejections.is_null(), ":".join(rejection))
+        if where.any()
+        else rejections
+    )
 
 
 def _labelled(column: pl.Series) -> Objects:

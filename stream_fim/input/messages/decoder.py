@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection
 from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
 from stream_fim.input.messages.paths import PathReader, Unreadable
 from stream_fim.input.messages.receipts import Basket, Line, Receipt, assemble
@@ -19,10 +19,10 @@ from stream_fim.settings.reading import ReadSettings
 
 __all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
 
-TOO_LARGE = Fault("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
-_TOO_DEEP = Fault("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
-_NO_VALUE = Fault("malformed", "it has no content")
-_NOT_UTF8 = Fault("malformed", "it is not UTF-8")
+TOO_LARGE = Rejection("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
+_TOO_DEEP = Rejection("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
+_NO_VALUE = Rejection("malformed", "it has no content")
+_NOT_UTF8 = Rejection("malformed", "it is not UTF-8")
 _decode_usual = msgspec.json.Decoder(Receipt | list[str | int | Line]).decode
 
 
@@ -32,7 +32,7 @@ class MessageDecoder:
     With no `zone`, a time without an offset is rejected. `fields` names the `Batch.fields` to fill.
 
     >>> batch = MessageDecoder(ReadSettings(), None).decode([b'["tea", 42]', b'{"items": "tea"}'])
-    >>> batch.names, batch.faults[1].detail
+    >>> batch.names, batch.rejections[1].detail
     (['tea', '42'], 'its items are not a list')
     """
 
@@ -50,8 +50,8 @@ class MessageDecoder:
         self, values: Sequence[bytes | None], fallback_times: Ints | Sequence[int] | None = None
     ) -> Batch:
         """A row for each message. One that has no time takes its fallback, in milliseconds."""
-        receipts, faults = self._receipts(values)
-        batch = assemble(receipts, faults, self._zone, self._fields, self._case_sensitive)
+        receipts, rejections = self._receipts(values)
+        batch = assemble(receipts, rejections, self._zone, self._fields, self._case_sensitive)
         if fallback_times is None:
             return batch
         times = np.asarray(fallback_times, np.int64)
@@ -59,9 +59,9 @@ class MessageDecoder:
             times = np.where(batch.times == NO_TIME, times, batch.times)
         return replace(batch, times=times)
 
-    def _receipts(self, values: Sequence[Any]) -> tuple[list[Receipt], dict[int, Fault]]:
+    def _receipts(self, values: Sequence[Any]) -> tuple[list[Receipt], dict[int, Rejection]]:
         receipts: list[Any] = []
-        faults = {}
+        rejections = {}
         remaining = iter(values)
         if not all(values) or max(map(len, values), default=0) > MAX_MESSAGE_BYTES:
             remaining = (v if v and len(v) <= MAX_MESSAGE_BYTES else b"" for v in values)
@@ -75,11 +75,11 @@ class MessageDecoder:
             try:
                 receipts.append(self._paths.receipt(parse(values[len(receipts)])))
             except Unreadable as error:
-                faults[len(receipts)] = error.fault
+                rejections[len(receipts)] = error.rejection
                 receipts.append(Receipt([]))
         if list in set(map(type, receipts)):
             receipts = [Receipt(r) if type(r) is list else r for r in receipts]
-        return receipts, faults
+        return receipts, rejections
 
 
 def parse(value: bytes | None) -> Any:
@@ -95,7 +95,7 @@ def parse(value: bytes | None) -> Any:
     except UnicodeDecodeError:
         raise Unreadable(_NOT_UTF8) from None
     except msgspec.MsgspecError as error:  # Its text gives a position, and nothing of the message.
-        raise Unreadable(Fault("malformed", str(error))) from None
+        raise Unreadable(Rejection("malformed", str(error))) from None
     if value.count(b"[") + value.count(b"{") > MAX_DEPTH and _is_too_deep(message):
         raise Unreadable(_TOO_DEEP)
     return message

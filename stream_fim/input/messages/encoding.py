@@ -37,8 +37,8 @@ def encode_messages(batch: Batch) -> list[bytes]:
     items = (entries[start:stop] for start, stop in pairwise(batch.offsets.tolist()))
     baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing)
     messages = list(map(msgspec.json.Encoder().encode, baskets))
-    for row, fault in enumerate(() if batch.faults is None else batch.faults):
-        if fault is not None:
+    for row, rejection in enumerate(() if batch.rejections is None else batch.rejections):
+        if rejection is not None:
             original = b"" if batch.originals is None else batch.originals[row] or b""
             messages[row] = original.encode() if isinstance(original, str) else original
     return messages

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.baskets.batch import Batch, Fault
+from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.errors import UsageError
 from stream_fim.input.messages.paths import PathReader, Unreadable
 from stream_fim.input.messages.receipts import Basket, Receipt, all_text, assemble
@@ -17,8 +17,8 @@ from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 
 _EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files or frames)"
-_NOT_UNICODE = Fault("malformed", "its text has a lone surrogate, which is not Unicode")
-_ODD_VALUE = Fault("malformed", "it has a value that cannot be written as text")
+_NOT_UNICODE = Rejection("malformed", "its text has a lone surrogate, which is not Unicode")
+_ODD_VALUE = Rejection("malformed", "it has a value that cannot be written as text")
 _TIMES = {type(None), int, float, str, datetime}
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
@@ -47,8 +47,8 @@ def items_of(basket: Any) -> list[str]:
     if type(basket) is list and all_text(basket):
         return basket
     batch = read_objects([[basket] if np.isscalar(basket) else basket])
-    if batch.faults is not None and batch.faults[0]:
-        raise UsageError(f"cannot read the basket: {batch.faults[0].detail}")
+    if batch.rejections is not None and batch.rejections[0]:
+        raise UsageError(f"cannot read the basket: {batch.rejections[0].detail}")
     return [batch.names[code] for code in batch.items.values.tolist()]
 
 
@@ -74,32 +74,32 @@ def read_objects(
         with suppress(TypeError, UnicodeEncodeError):
             "".join(batch.names).encode()  # the quickest check that all are sound text
             return batch
-        if set(map(type, batch.names)) <= {int, str} and not _encoding_fault(batch.names):
+        if set(map(type, batch.names)) <= {int, str} and not _encoding_rejection(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
     paths = PathReader(reading or ReadSettings(), fields)
     if kinds in ({dict}, {Basket}) and paths.are_usual:
         # msgspec indexes a NumPy value as it would a dictionary.
         with suppress(msgspec.ValidationError, ValueError, IndexError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _encoding_fault(
+            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _encoding_rejection(
                 typed
             ):
                 return assemble(typed, {}, zone, fields, case_sensitive)
-    receipts, faults = [], {}
+    receipts, rejections = [], {}
     for row, basket in enumerate(baskets):
         try:
-            fault = _encoding_fault(receipt := paths.receipt(basket))
+            rejection = _encoding_rejection(receipt := paths.receipt(basket))
         except Unreadable as error:
-            fault = error.fault
+            rejection = error.rejection
         except (ValueError, ArithmeticError):
-            fault = _ODD_VALUE
-        receipts.append(Receipt([]) if fault else receipt)
-        if fault:
-            faults[row] = fault
-    return assemble(receipts, faults, zone, fields, case_sensitive)
+            rejection = _ODD_VALUE
+        receipts.append(Receipt([]) if rejection else receipt)
+        if rejection:
+            rejections[row] = rejection
+    return assemble(receipts, rejections, zone, fields, case_sensitive)
 
 
-def _encoding_fault(value: Any) -> Fault | None:
+def _encoding_rejection(value: Any) -> Rejection | None:
     """What would keep it from being stored or sent.
 
     Bytes that Python could not decode leave surrogates, and it writes no number of 4,301 digits.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from stream_fim.baskets.batch import Fault
+from stream_fim.baskets.batch import Rejection
 from stream_fim.baskets.limits import BAD_QUANTITY, MAX_NUMBER
 from stream_fim.baskets.times import BAD_TIME
 from stream_fim.input.messages.receipts import Basket, Line, Receipt, text_of
@@ -18,15 +18,15 @@ from stream_fim.settings.roles import EVERY_FIELD, named, recognise
 Path = tuple[str, ...]
 
 _OF_A_LINE = ("item", "quantity", "price", "description")
-_NO_ITEMS = Fault("no_items", "it has no list of items; name the field with --item-column")
-_NOT_A_LIST = Fault("bad_items", "its items are not a list")
-_BAD_ITEM = Fault("bad_items", "an item is not text, a number or a line with a product")
-_BAD_FIELD = Fault("malformed", "its id, store or customer is not text or a number")
+_NO_ITEMS = Rejection("no_items", "it has no list of items; name the field with --item-column")
+_NOT_A_LIST = Rejection("bad_items", "its items are not a list")
+_BAD_ITEM = Rejection("bad_items", "an item is not text, a number or a line with a product")
+_BAD_FIELD = Rejection("malformed", "its id, store or customer is not text or a number")
 
 
 class Unreadable(Exception):
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
+    def __init__(self, rejection: Rejection) -> None:
+        self.rejection = rejection
 
 
 class Places(NamedTuple):

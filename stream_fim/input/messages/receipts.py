@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.baskets.limits import (
     FIELD_TOO_LONG,
     MAX_NUMBER,
@@ -93,17 +93,17 @@ def all_text(values: list[Any]) -> bool:
 
 def assemble(
     receipts: list[Receipt],
-    faults: dict[int, Fault],
+    rejections: dict[int, Rejection],
     zone: tzinfo | None,
     fields: Sequence[str],
     case_sensitive: bool,
 ) -> Batch:
-    """A row for each receipt. Those in `faults` are stand-ins, with no items."""
+    """A row for each receipt. Those in `rejections` are stand-ins, with no items."""
     columns: dict[str, Any] = {}
     stamps = list(map(attrgetter("time"), receipts))
     if stamps.count(None) < len(stamps):
         columns["times"], unreadable = times_ms(stamps, zone)
-        faults = faults | unreadable
+        rejections = rejections | unreadable
     is_passed_on = EVERY_FIELD in fields
     if is_passed_on:
         attributes = (name for receipt in receipts for name in receipt.attributes or ())
@@ -111,17 +111,17 @@ def assemble(
         check_attributes(fields)
     columns["fields"] = {name: _field(receipts, name) for name in fields}
     stores, ids = (texts_of(list(map(attrgetter(name), receipts))) for name in ("store", "id"))
-    faults = identify(columns, stores, ids, is_passed_on) | faults
-    if faults:
-        columns["faults"] = objects([faults.get(row) for row in range(len(receipts))])
-        receipts = [Receipt([]) if row in faults else r for row, r in enumerate(receipts)]
+    rejections = identify(columns, stores, ids, is_passed_on) | rejections
+    if rejections:
+        columns["rejections"] = objects([rejections.get(row) for row in range(len(receipts))])
+        receipts = [Receipt([]) if row in rejections else r for row, r in enumerate(receipts)]
     batch = Batch.of(list(map(attrgetter("items"), receipts)), **columns)
     return batch if all_text(batch.names) else _with_lines(batch, case_sensitive)
 
 
 def identify(
     columns: dict[str, Any], stores: list[Any], ids: list[Any], is_passed_on: bool
-) -> dict[int, Fault]:
+) -> dict[int, Rejection]:
     """Add the receipts' keys to a batch's columns, and return the rows that are past a limit.
 
     Fields that are only passed on are left for the miner that uses them to judge.

@@ -101,8 +101,8 @@ def _times(text: Ints, spans: Ints, zone: tzinfo | None) -> Ints:
     _move_seconds(minutes, spans, rest_ms)
     minutes.flags.writeable = False  # as the text is, or kernels would be compiled for both
     codes, values = _column(minutes, spans)
-    times, faults = times_ms(values, zone)
-    if faults:
+    times, rejections = times_ms(values, zone)
+    if rejections:
         raise ValueError
     return times.take(codes) + rest_ms
 

@@ -40,7 +40,7 @@ class Fetched(NamedTuple):
         return cls(parts[0].start if parts else end, end, [b for p in parts for b in p.batches])
 
 
-class Records(NamedTuple):
+class RecordColumns(NamedTuple):
     text: Ints
     """The values, each followed by a zero byte. A tombstone's is empty."""
     bounds: Ints

@@ -25,7 +25,7 @@ _TRANSACTION_TIMEOUTS_S = (900, 300, 60)
 _BATCH_BYTES = 900_000
 
 
-class Publisher:
+class TransactionalProducer:
     """The one writer for a role. After any failure it is spent, and the outcome is unknown."""
 
     def __init__(self, kafka: KafkaSettings, role: str) -> None:

@@ -74,9 +74,9 @@ def deal(
     owners: Ints = np.zeros(len(batch), np.int64)
     if field in batch.fields:
         owners[:] = [shard_of(field, value, shards) for value in batch.fields[field]]
-    if batch.faults is not None:
-        owners[batch.faults.astype(bool)] = 0
-    baskets = replace(batch, faults=None, originals=None, codes=batch.items.values)
+    if batch.rejections is not None:
+        owners[batch.rejections.astype(bool)] = 0
+    baskets = replace(batch, rejections=None, originals=None, codes=batch.items.values)
     for shard in range(1, shards):
         rows = np.flatnonzero(owners == shard)
         counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()

@@ -13,7 +13,7 @@ from aiokafka import TopicPartition
 
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.kafka.clients.readers import Reader
-from stream_fim.kafka.clients.transactions import Message, Publisher
+from stream_fim.kafka.clients.transactions import Message, TransactionalProducer
 from stream_fim.kafka.worker.task import Context
 from stream_fim.state.rocksdb import Store
 from stream_fim.streaming.folders import MARK, shard_prefix
@@ -68,7 +68,9 @@ class Changelog:
             self.copy(await self._read(offset, end), end)
         return offset > 0
 
-    async def refill(self, entries: Mapping[bytes, bytes], publisher: Publisher) -> None:
+    async def refill(
+        self, entries: Mapping[bytes, bytes], publisher: TransactionalProducer
+    ) -> None:
         """If Kafka has deleted records, write the copy's proven entries again, some at a time."""
         if self._start <= self._whole_from:
             return

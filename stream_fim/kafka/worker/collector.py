@@ -10,7 +10,7 @@ from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.worker import batches as parcels
-from stream_fim.kafka.worker.source import Source
+from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.task import Context, Task
 from stream_fim.kafka.worker.timekeeper import Outlook
 
@@ -24,7 +24,7 @@ class Collector(Task):
     """A transaction holds the parcels made from some records, and the position after those."""
 
     stage = "collect"
-    _source: Source
+    _source: InputPartition
 
     def __init__(self, context: Context, partition: Partition) -> None:
         super().__init__(context, partition)
@@ -51,7 +51,7 @@ class Collector(Task):
         end = (await context.topics.ends(self.partition))[self.partition]
         if position.offset is not None and not start <= position.offset <= end:
             self._report_loss(position.offset, start, end)
-        self._source = Source(
+        self._source = InputPartition(
             context.mining, context.reading, position, context.topics.message_bytes
         )
         context.rejected_first.pop(self.number, None)

@@ -31,7 +31,7 @@ from stream_fim.kafka.worker.adapter import App
 from stream_fim.kafka.worker.changelog import discard_copy
 from stream_fim.kafka.worker.collector import Collector
 from stream_fim.kafka.worker.housekeeping import KAFKA_ERRORS, Housekeeper
-from stream_fim.kafka.worker.progress import Progress, log_readiness
+from stream_fim.kafka.worker.progress import TaskMonitor, log_readiness
 from stream_fim.kafka.worker.shard import Shard
 from stream_fim.kafka.worker.task import Context, Task
 
@@ -57,7 +57,7 @@ class Worker:
         self._assigned: set[Partition] = set()
         self._generation: int | None = None
         self._housekeeper = Housekeeper(context, self._tasks)
-        self._progress = Progress(self._tasks)
+        self._progress = TaskMonitor(self._tasks)
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> None:

@@ -25,7 +25,7 @@ class _Failure(NamedTuple):
     """The offset that a later task must commit, to show that it does not fail the same way."""
 
 
-class Progress:
+class TaskMonitor:
     def __init__(self, tasks: Mapping[Partition, Task]) -> None:
         """`tasks` is the worker's own mapping, which changes with each assignment."""
         self._tasks = tasks

@@ -15,7 +15,7 @@ from stream_fim.errors import DamagedState, StreamFimError
 from stream_fim.events.keys import key_of
 from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
 from stream_fim.kafka.clients.admin import Partition
-from stream_fim.kafka.clients.records import Fetched, Records
+from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.worker import batches as parcels
 from stream_fim.kafka.worker.changelog import Changelog, Changes
@@ -32,7 +32,7 @@ _SPELL_EVENTS = 100_000
 _QUIET_COMMIT_S = 2
 
 
-class Progress(NamedTuple):
+class LogPosition(NamedTuple):
     """A place in the shard's log. It can be inside a parcel, which can close many slides."""
 
     offset: int = 0
@@ -49,7 +49,7 @@ class Shard(Task):
     def __init__(self, context: Context, partition: Partition) -> None:
         super().__init__(context, partition)
         self._changelog = Changelog(context, self.number)
-        self._progress = self._stored = Progress()
+        self._progress = self._stored = LogPosition()
         self._stored_at = time.monotonic()
         self._events: dict[str, list[Message]] = defaultdict(list)
         self._meter = context.metrics.meters[self.number] = Meter(context.metrics, self.number)
@@ -99,7 +99,7 @@ class Shard(Task):
         self.stream = await self.compute(Stream.restore, settings, entries.items())
         try:
             if entries:
-                self._progress = msgspec.json.decode(entries[_PROGRESS], type=Progress)
+                self._progress = msgspec.json.decode(entries[_PROGRESS], type=LogPosition)
         except (KeyError, ValueError):  # Only a state without a seal gets this far.
             raise DamagedState("it lacks the read position") from None
         self._stored, self.committed = self._progress, self._progress.offset
@@ -156,21 +156,21 @@ class Shard(Task):
 
     def _steps(self, fetched: Fetched) -> Iterator[list[Event]]:
         """Whenever this yields, `_progress` is what the miner has taken."""
-        records = Records.of(fetched)
+        records = RecordColumns.of(fetched)
         for offset, parcel in zip(records.offsets.tolist(), records.values(), strict=True):
             resumed = self._progress
             for number, (scope, part) in enumerate(self._parts(parcel)):
                 if (offset, number) < resumed[:2]:
                     continue
                 skipped = resumed.taken if (offset, number) == resumed[:2] else 0
-                self._progress = Progress(offset, number, skipped)
+                self._progress = LogPosition(offset, number, skipped)
                 if isinstance(part, int):
                     yield from self.stream.advance(part)
                 elif skipped < len(part):
                     for step in self.stream.hold(part.slice(skipped, len(part)), scope):
-                        self._progress = Progress(offset, number, skipped + step.taken)
+                        self._progress = LogPosition(offset, number, skipped + step.taken)
                         yield step.events
-        self._progress = Progress(fetched.end)
+        self._progress = LogPosition(fetched.end)
 
     def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
         field = self.context.mining.scope

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Batch, Fault, objects
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH
 from stream_fim.input.messages import scanner
 from stream_fim.input.messages.decoder import MessageDecoder
-from stream_fim.kafka.clients.records import Fetched, Records
+from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.worker.batches import MESSAGE_BYTES, Marks
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.native.arrays import Ints, offsets_of
@@ -23,16 +23,16 @@ from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
 
 MAX_RECORD_BYTES = 1 << 20
 _ORIGINAL_BYTES = 100_000
-_TOO_LARGE = Fault("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
-_NO_ROOM = Fault("too_large", "it does not fit max.message.bytes of the internal topics")
+_TOO_LARGE = Rejection("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
+_NO_ROOM = Rejection("too_large", "it does not fit max.message.bytes of the internal topics")
 _MOST_GROWTH = 8
 """A record takes no more than this many times its size when it is packed."""
 
 
-class Source:
+class InputPartition:
     """Does no I/O, and reads no clock."""
 
-    _records: Records
+    _records: RecordColumns
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Source:
 
     def decode(self, fetched: Fetched) -> Batch:
         """A row for each record, to be given to `admit` before any more are decoded."""
-        self._records = records = Records.of(fetched)
+        self._records = records = RecordColumns.of(fetched)
         oversized, batch = np.flatnonzero(records.sizes > MAX_RECORD_BYTES), None
         no_times = np.full(len(records.offsets), NO_TIME)
         if self._can_scan and not oversized.size:
@@ -85,16 +85,16 @@ class Source:
                 value if len(value) <= MAX_RECORD_BYTES else None for value in records.values()
             ]
             batch = self._decoder.decode(values, no_times)
-            if batch.faults is not None:
-                batch.faults[oversized] = objects([_TOO_LARGE])
+            if batch.rejections is not None:
+                batch.rejections[oversized] = objects([_TOO_LARGE])
         return self._fitted(replace(pseudonymous(batch, self._mining), positions=records.offsets))
 
     def _fitted(self, batch: Batch) -> Batch:
-        """With a fault in place of each record that is too large to be sent on."""
+        """With a rejection in place of each record that is too large to be sent on."""
         for row in np.flatnonzero(self._records.sizes * _MOST_GROWTH > self._room_bytes).tolist():
             if len(batch.slice(row, row + 1).pack()) > self._room_bytes:
                 offset = self._records.offsets[row : row + 1]
-                refused = Batch.of([[]], faults=objects([_NO_ROOM]), positions=offset)
+                refused = Batch.of([[]], rejections=objects([_NO_ROOM]), positions=offset)
                 others = batch.slice(0, row), batch.slice(row + 1, len(batch))
                 batch = Batch.concat([others[0], refused, others[1]])
         return batch
@@ -103,8 +103,8 @@ class Source:
         """How many records at the start of the batch will be rejected, and why the first will."""
         is_future = self._shape.timed & (_times(batch) > now_ms + LIVE_SKEW_MS)
         count = int(np.append(_is_faulty(batch) | is_future, False).argmin())
-        fault = batch.faults[0] if count and batch.faults is not None else None
-        return count, fault.detail if fault else "its time is ahead of the wall clock"
+        rejection = batch.rejections[0] if count and batch.rejections is not None else None
+        return count, rejection.detail if rejection else "its time is ahead of the wall clock"
 
     def admit(self, batch: Batch, outlook: Outlook, now_ms: int) -> tuple[Batch, Marks]:
         """The records to send on, and a mark wherever they take stream time into a new block."""
@@ -199,7 +199,7 @@ def _times(batch: Batch) -> Ints:
 
 
 def _is_faulty(batch: Batch) -> Any:
-    return np.zeros(len(batch), bool) if batch.faults is None else batch.faults.astype(bool)
+    return np.zeros(len(batch), bool) if batch.rejections is None else batch.rejections.astype(bool)
 
 
 def _is_past_a_limit(batch: Batch) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar
 
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import FETCH_BYTES, Fetched
-from stream_fim.kafka.clients.transactions import Publisher
+from stream_fim.kafka.clients.transactions import TransactionalProducer
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.worker.metrics import Metrics
 from stream_fim.kafka.worker.positions import Positions
@@ -60,7 +60,7 @@ class Task(ABC):
         self.has_unfinished_input = False
         """Whether `run` ended with records that were fetched and not committed."""
         self.stopping = False
-        self.publisher = Publisher(context.kafka, f"{self.stage}-{self.number}")
+        self.publisher = TransactionalProducer(context.kafka, f"{self.stage}-{self.number}")
         self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
         self._inbox: list[Fetched] = []
         self._inbox_bytes = 0

@@ -17,11 +17,11 @@ from stream_fim.oneshot.algorithms.search import Goal
 def guess(job: Job, candidates: Candidates, baskets: Ragged, threshold: int) -> int:
     """Add the itemsets that are frequent in these baskets. Returns the threshold used, which is
     higher than the one given if that would have found more than is worth counting."""
-    limit = max(0, min(job.budget, 2 * job.budget - candidates.table.size))
+    limit = max(0, min(job.max_patterns, 2 * job.max_patterns - candidates.table.size))
     while True:
         try:
             found = frequent_in(
-                baskets, job.ranks, Goal(threshold, job.max_length, limit, job.kinship)
+                baskets, job.ranks, Goal(threshold, job.max_length, limit, job.hierarchy)
             )
         except OverBudget:
             threshold += 1 + threshold // 8

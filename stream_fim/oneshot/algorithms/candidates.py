@@ -6,7 +6,7 @@ are first counted together in hash buckets. Longer candidates come from a join a
 
 import numpy as np
 
-from stream_fim.baskets.kinship import allowed
+from stream_fim.baskets.hierarchy import allowed
 from stream_fim.errors import UsageError
 from stream_fim.mining.ranking import sorted_rows
 from stream_fim.mining.table import ItemsetTable, set_keys
@@ -36,13 +36,13 @@ class Candidates:
     def frequent(self) -> Flags:
         """By row. Raises `OverBudget` if they are too many."""
         frequent = self.table.counts >= self._job.threshold
-        if np.count_nonzero(frequent[1:]) > self._job.budget:
+        if np.count_nonzero(frequent[1:]) > self._job.max_patterns:
             raise OverBudget
         return frequent
 
     @property
     def room(self) -> int:
-        return MAX_CANDIDATES + self._job.budget - self.table.size
+        return MAX_CANDIDATES + self._job.max_patterns - self.table.size
 
     def add(self, itemsets: Ragged | None) -> int:
         """Enter those that are new, with a count of 0. Returns how many. None is too many."""
@@ -51,7 +51,7 @@ class Candidates:
                 f"this algorithm would count over {MAX_CANDIDATES:,} candidates; "
                 "raise min_support, set max_length, or use algorithm eclat"
             )
-        is_new = (self.table.find(itemsets) < 0) & allowed(self._job.kinship, itemsets)
+        is_new = (self.table.find(itemsets) < 0) & allowed(self._job.hierarchy, itemsets)
         new = itemsets.take(np.flatnonzero(is_new))
         self.table.extend(new)
         self.table.counts = np.pad(self.table.counts, (0, new.size))

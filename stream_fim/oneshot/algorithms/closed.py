@@ -44,7 +44,9 @@ def closed(job: Job, maximal: bool = False) -> Found:
     """With no cap on their length, and no items that may not share an itemset."""
     vertical = Vertical.of(job.whole(), job.ranks)
     longest = int(vertical.baskets.lengths.max(initial=0))
-    return search(_search, vertical, Goal(job.threshold, longest, job.budget, maximal=maximal))
+    return search(
+        _search, vertical, Goal(job.threshold, longest, job.max_patterns, maximal=maximal)
+    )
 
 
 @kernel

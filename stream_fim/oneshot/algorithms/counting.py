@@ -55,7 +55,7 @@ def count(table: ItemsetTable, baskets: Ragged, ranks: int, wanted: Flags | None
 def count_pairs(database: Database, pairs: Ragged) -> Ints:
     """How many baskets hold each pair of item numbers, however rare."""
     rarest = int(database.item_counts[pairs.values].min(initial=database.baskets))
-    job = Job(database, threshold=rarest, max_length=2, budget=0)
+    job = Job(database, threshold=rarest, max_length=2, max_patterns=0)
     table = ItemsetTable.of(job.ranked(pairs), np.zeros(pairs.size, np.int32), 0)
     counts = np.zeros(table.size, np.int32)
     for block in job.scan():

@@ -7,7 +7,7 @@ It shares no counting code with the engine, which is why `inspect --verify` uses
 
 import numpy as np
 
-from stream_fim.baskets.kinship import barred
+from stream_fim.baskets.hierarchy import barred
 from stream_fim.native.arrays import Ints, Ragged, Records, Words
 from stream_fim.native.bitsets import common, intersect
 from stream_fim.native.jit import kernel, signed, step
@@ -28,7 +28,7 @@ _ITEMSET = np.dtype([(n, np.int32) for n in ("column", "count", "length", "botto
 
 
 def eclat(job: Job) -> Found:
-    goal = Goal(job.threshold, job.max_length, job.budget, job.kinship)
+    goal = Goal(job.threshold, job.max_length, job.max_patterns, job.hierarchy)
     return frequent_in(job.whole(), job.ranks, goal)
 
 
@@ -78,11 +78,11 @@ def _descend(
     """
     for word in range(under.words):
         prefixes[1, word] = ~np.uint64(0)
-    top, has_kin, partners = 0, len(goal.kinship.levels) > 0, under.partners
+    top, has_hierarchy, partners = 0, len(goal.hierarchy.levels) > 0, under.partners
     for place in range(len(partners) - 1, -1, -1):
         pair = stack[top]
         pair.column, pair.count, pair.length, pair.bottom = place, under.counts[place], 2, 0
-        top += not (has_kin and barred(goal.kinship, itemset[0], partners[place]))
+        top += not (has_hierarchy and barred(goal.hierarchy, itemset[0], partners[place]))
     finds.tally[0].candidates += under.met
     while top > 0:
         top -= 1
@@ -100,7 +100,9 @@ def _descend(
         intersect(prefixes[length - 1], bits[column], baskets)
         finds.tally[0].candidates += siblings - bottom
         for sibling in range(bottom, siblings):
-            if has_kin and barred(goal.kinship, partners[column], partners[stack[sibling].column]):
+            if has_hierarchy and barred(
+                goal.hierarchy, partners[column], partners[stack[sibling].column]
+            ):
                 continue
             union = stack[top]
             union.column, union.length, union.bottom = stack[sibling].column, length + 1, siblings

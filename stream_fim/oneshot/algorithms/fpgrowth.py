@@ -12,7 +12,7 @@ def fp_growth(job: Job) -> Found:
     engine = Engine(job.max_length, job.dimensions)
     for number, (offsets, ranks) in enumerate(job.scan()):
         engine.slide({number: Ragged(offsets, job.items[ranks])})  # The dimensions know no ranks.
-    if interruptibly(engine.settle, job.threshold, job.budget) > job.threshold:
+    if interruptibly(engine.settle, job.threshold, job.max_patterns) > job.threshold:
         raise OverBudget
     table = engine.table
     rows = np.append(0, table.frequent(job.threshold))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.baskets.dimensions import Dimensions
-from stream_fim.baskets.kinship import UNRELATED
+from stream_fim.baskets.hierarchy import NO_HIERARCHY
 from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Ints, Ragged
@@ -47,14 +47,14 @@ class Job:
         database: Database,
         threshold: int,
         max_length: int,
-        budget: int,
+        max_patterns: int,
         progress: Progress | None = None,
         dimensions: Dimensions | None = None,
     ) -> None:
         self.database = database
         self.threshold = min(threshold, database.baskets + 1)
         self.max_length = min(max_length or NO_CAP, NO_CAP)
-        self.budget = min(budget, NO_CAP)
+        self.max_patterns = min(max_patterns, NO_CAP)
         self.dimensions = dimensions
         self.passes = 0.0
         """How often the baskets have been gone through since they were read."""
@@ -67,14 +67,14 @@ class Job:
         """By rank."""
         self._ranks = np.full(len(database.item_counts), -1, np.int32)
         self._ranks[self.items] = np.arange(self.ranks)
-        self.kinship = dimensions.kinship if dimensions else UNRELATED
+        self.hierarchy = dimensions.hierarchy if dimensions else NO_HIERARCHY
         """Which ranks may not share an itemset, such as a product and its category."""
-        if self.kinship is not UNRELATED:
-            above = np.append(self._ranks, np.int32(-1))[self.kinship.above[self.items]]
-            self.kinship = self.kinship._replace(
-                levels=self.kinship.levels[self.items],
+        if self.hierarchy is not NO_HIERARCHY:
+            above = np.append(self._ranks, np.int32(-1))[self.hierarchy.above[self.items]]
+            self.hierarchy = self.hierarchy._replace(
+                levels=self.hierarchy.levels[self.items],
                 above=above,
-                codes=self.kinship.codes[self.items],
+                codes=self.hierarchy.codes[self.items],
             )
 
     def ranked(self, baskets: Ragged) -> Ragged:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.baskets.kinship import UNRELATED, Kinship
+from stream_fim.baskets.hierarchy import NO_HIERARCHY, Hierarchy
 from stream_fim.native.arrays import Flags, Ints
 from stream_fim.native.threads import on_all_cores
 from stream_fim.oneshot.algorithms.job import Found, OverBudget
@@ -24,7 +24,7 @@ class Goal(NamedTuple):
     max_length: int
     limit: int
     """The most itemsets to find."""
-    kinship: Kinship = UNRELATED
+    hierarchy: Hierarchy = NO_HIERARCHY
     maximal: bool = False
 
 

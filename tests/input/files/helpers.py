@@ -5,10 +5,10 @@ from stream_fim.settings.reading import ReadSettings
 
 def baskets_of(batch):
     """Each record's sorted items, or the reason that it is rejected for."""
-    faults = [None] * len(batch) if batch.faults is None else batch.faults
+    rejections = [None] * len(batch) if batch.rejections is None else batch.rejections
     return [
-        fault.reason if fault else sorted({batch.names[code] for code in codes} - {""})
-        for codes, fault in zip(batch.items.tolist(), faults, strict=True)
+        rejection.reason if rejection else sorted({batch.names[code] for code in codes} - {""})
+        for codes, rejection in zip(batch.items.tolist(), rejections, strict=True)
     ]
 
 

@@ -42,7 +42,7 @@ def scanned(messages, zone=None, end=b"\0"):
 
 
 def rows(batch):
-    assert batch.faults is None
+    assert batch.rejections is None
     return (
         [[batch.names[code] for code in codes] for codes in batch.items.tolist()],
         batch.times.tolist(),
@@ -87,7 +87,7 @@ def test_an_id_has_one_key_however_it_is_written(number):
 @pytest.mark.parametrize("seconds", ["60", "7", "07.", "007", "0a", "07,5", "07.1234567"])
 def test_odd_seconds_are_scanned_just_if_the_decoder_reads_them(seconds):
     messages = [json.dumps({"items": [], "time": f"2026-03-01T09:30:{seconds}Z"}).encode()]
-    is_read = MessageDecoder(ReadSettings(), None).decode(messages).faults is None
+    is_read = MessageDecoder(ReadSettings(), None).decode(messages).rejections is None
     assert (scanned(messages) is not None) == is_read
 
 

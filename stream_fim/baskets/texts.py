@@ -7,7 +7,7 @@ import numpy as np
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged
 
 
-class Wording(NamedTuple):
+class ItemTexts(NamedTuple):
     lines: Ragged
     """Each record's item numbers. A negative one is no item."""
     texts: list[Any]

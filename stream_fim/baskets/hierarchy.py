@@ -10,7 +10,7 @@ from stream_fim.native.jit import kernel, signed, step
 PRODUCT, ATTRIBUTE = 0, -1
 
 
-class Kinship(NamedTuple):
+class Hierarchy(NamedTuple):
     """Empty arrays bar nothing."""
 
     levels: Ints
@@ -26,35 +26,35 @@ class Kinship(NamedTuple):
 
 
 _NO_ITEMS = np.zeros(0, np.int32)
-UNRELATED = Kinship(
+NO_HIERARCHY = Hierarchy(
     _NO_ITEMS, np.zeros((0, 1), np.int32), _NO_ITEMS, np.zeros(0, np.int64), False, False
 )
 
 
 @step
-def barred(kinship: Kinship, one: int, other: int) -> bool:
-    level, other_level = kinship.levels[one], kinship.levels[other]
+def barred(hierarchy: Hierarchy, one: int, other: int) -> bool:
+    level, other_level = hierarchy.levels[one], hierarchy.levels[other]
     if level == ATTRIBUTE or other_level == ATTRIBUTE:
         return False
-    if kinship.one_product or level == other_level:
-        return kinship.one_product
+    if hierarchy.one_product or level == other_level:
+        return hierarchy.one_product
     narrow, wide = (one, other) if level < other_level else (other, one)
-    related = kinship.one_level
+    related = hierarchy.one_level
     if min(level, other_level) == PRODUCT:
-        for place in range(kinship.above.shape[1]):
-            related |= kinship.above[narrow, place] == wide
+        for place in range(hierarchy.above.shape[1]):
+            related |= hierarchy.above[narrow, place] == wide
         return related
-    pair = signed(kinship.codes[narrow]) << 32 | kinship.codes[wide]
-    place = int(np.searchsorted(kinship.nested, pair))
-    return related or (place < len(kinship.nested) and kinship.nested[place] == pair)
+    pair = signed(hierarchy.codes[narrow]) << 32 | hierarchy.codes[wide]
+    place = int(np.searchsorted(hierarchy.nested, pair))
+    return related or (place < len(hierarchy.nested) and hierarchy.nested[place] == pair)
 
 
 @kernel
-def allowed(kinship: Kinship, itemsets: Ragged) -> Flags:
+def allowed(hierarchy: Hierarchy, itemsets: Ragged) -> Flags:
     """Which itemsets hold no two items that are `barred`."""
     kept = np.ones(len(itemsets.offsets) - 1, np.bool_)
-    for row in range(len(kept) if len(kinship.levels) else 0):
+    for row in range(len(kept) if len(hierarchy.levels) else 0):
         for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
             for earlier in range(itemsets.offsets[row], place):
-                kept[row] &= not barred(kinship, itemsets.values[place], itemsets.values[earlier])
+                kept[row] &= not barred(hierarchy, itemsets.values[place], itemsets.values[earlier])
     return kept
