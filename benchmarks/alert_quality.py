@@ -185,7 +185,8 @@ def real(_first: int) -> Iterator[str]:
         if path := public_file(name):
             miner = Miner(**RETAIL if name == "retail.dat" else {"emit": ["alerts"]})
             kinds = Counter(event.type for event in raised(miner.add(read(path)) + miner.flush()))
-            yield f"{name}, as it is: {dict(kinds)} in {miner.scopes['all'].state.seq:,} slides"
+            slides = miner._stream.scopes["all"].state.seq
+            yield f"{name}, as it is: {dict(kinds)} in {slides:,} slides"
 
 
 def rhythms(first: int) -> Iterator[str]:

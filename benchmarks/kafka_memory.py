@@ -1,5 +1,6 @@
 """What a large window costs to hold and to rebuild, for sizing a worker."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -12,8 +13,8 @@ from benchmarks import workloads
 from benchmarks.harness import Comparison
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import encoder
-from stream_fim.miner import Miner
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.streaming.stream import Stream
 
 WINDOW = 500_000
 SETTINGS = StreamSettings(window=WINDOW, slide=5000, min_support="0.1%")
@@ -27,11 +28,11 @@ def resident_bytes() -> np.ndarray:
 
 def restore(entries: list[tuple[bytes, bytes]]) -> tuple[int, int, float]:
     """The memory that it holds and that it needed, and its time a basket."""
-    small = Miner.restore(SETTINGS, [])
+    small = Stream.restore(SETTINGS, [])
     small.add(workloads.generated(10_000))
-    Miner.restore(SETTINGS, [entry for entry in small.checkpoint().items() if entry[1]])
+    Stream.restore(SETTINGS, [entry for entry in small.checkpoint().items() if entry[1]])
     before, started = resident_bytes()[0], process_time()
-    restored = Miner.restore(SETTINGS, entries)
+    restored = Stream.restore(SETTINGS, entries)
     seconds = (process_time() - started) / restored.scopes["all"].summary().baskets
     return *(resident_bytes() - before), seconds
 
@@ -41,12 +42,12 @@ def run() -> Iterator[Comparison]:
     baskets = workloads.generated(WINDOW)
     json_bytes = len(encoder.encode(baskets)) / WINDOW
     batch = Batch.of(baskets, receipts=np.arange(1, WINDOW + 1, dtype=np.uint64))
-    miner = Miner.restore(SETTINGS, [])
-    miner.add(batch.slice(0, 10_000))  # loads the kernels
+    stream = Stream.restore(SETTINGS, [])
+    deque(stream.steps(batch.slice(0, 10_000)), maxlen=0)  # loads the kernels
     started = process_time()
-    miner.add(batch.slice(10_000, WINDOW))
+    deque(stream.steps(batch.slice(10_000, WINDOW)), maxlen=0)
     mining_s = (process_time() - started) / (WINDOW - 10_000)
-    entries = [(key, value) for key, value in miner.checkpoint().items() if value]
+    entries = [(key, value) for key, value in stream.checkpoint().items() if value]
 
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         held, peak, restoring_s = pool.submit(restore, entries).result()

@@ -32,8 +32,7 @@ def hit_rates(folder: Path) -> tuple[dict[str, float], int]:
 
     chance, hits, tried = random.Random(0), Counter(), 0
     for hour in np.unique(hours[trained:]).tolist():
-        for _ in live.advance(hour * HOUR_MS):
-            pass
+        live.advance(hour * HOUR_MS)
         sales = batch.slice(*np.searchsorted(hours, [hour, hour + 1]).tolist())
         baskets = [sorted({fold(sales.names[c]) for c in codes}) for codes in sales.items.tolist()]
         sellers = [fold(offer.item) for offer in live.recommend([], 2000)]

@@ -15,10 +15,11 @@ from time import perf_counter
 
 from benchmarks.slides import compare, slowest_in_100, warm_up
 from benchmarks.workloads import Workload, generated
-from stream_fim import Miner
+from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.state.rocksdb import Store
+from stream_fim.streaming.stream import Stream
 
 LARGE = ("--window=10000000", "--slide=10000", "--min-support=0.1%")
 
@@ -88,13 +89,13 @@ def memory() -> None:
 def turnover() -> None:
     """Mine and store as `replay --state` does. The catalogue is replaced every two windows."""
     window, slide, sizes = 200_000, 2_000, []
-    miner = Miner.restore(StreamSettings(window=window, slide=slide, min_support="0.1%"), ())
+    stream = Stream.restore(StreamSettings(window=window, slide=slide, min_support="0.1%"), ())
     with TemporaryDirectory() as folder, Store(Path(folder)) as store:
         for start in range(0, 20 * window, slide):
-            encoder.encode_lines(
-                miner.add(generated(slide, turnover=0.04, seed=start, start=start))
-            )
-            store.write(miner.checkpoint())
+            block = generated(slide, turnover=0.04, seed=start, start=start)
+            for step in stream.steps(Batch.of(block)):
+                encoder.encode_lines(step.events)
+            store.write(stream.checkpoint())
             sizes.append((peak_mb(), disk_mb(folder)))
     for name, column in zip(("Memory", "Disk"), zip(*sizes, strict=True), strict=True):
         early, late = max(column[: 2 * window // slide]), max(column)

@@ -1,5 +1,6 @@
 """Slides in harder settings: a threshold that moves, giant invoices, and many small scopes."""
 
+from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
 from statistics import fmean
@@ -9,9 +10,11 @@ import numpy as np
 
 from benchmarks.harness import Comparison, public_file, seconds
 from benchmarks.workloads import Baskets, generated, peer_calls
-from stream_fim import Miner, read
+from stream_fim import read
 from stream_fim.baskets.batch import Batch
+from stream_fim.settings.stream import StreamSettings
 from stream_fim.settings.values import DAY_MS
+from stream_fim.streaming.stream import Stream
 
 _EMIT = ["itemsets", "windows"]
 
@@ -28,11 +31,11 @@ def fastest(windows: list[tuple[Baskets, int]], max_length: int) -> tuple[str, f
 
 def timed(case: str, batch: Batch, **settings: object) -> Comparison:
     """The slides after the first window. The peer is given the threshold that was in force."""
-    miner, times = Miner(emit=_EMIT, **settings), batch.times
-    filled = int(times.searchsorted(times[0] + miner.shape.window.size))
-    miner.add(batch.slice(0, filled))
+    stream, times = Stream(StreamSettings(emit=_EMIT, **settings)), batch.times
+    filled = int(times.searchsorted(times[0] + stream.shape.window.size))
+    deque(stream.steps(batch.slice(0, filled)), maxlen=0)
     began = perf_counter()
-    steps = miner.steps(batch.slice(filled, len(batch)))
+    steps = stream.steps(batch.slice(filled, len(batch)))
     closed = [event for step in steps for event in step.events if event.type == "window.closed"]
     ours = (perf_counter() - began) / len(closed)
     windows = []
@@ -43,7 +46,7 @@ def timed(case: str, batch: Batch, **settings: object) -> Comparison:
         inside = batch.slice(*times.searchsorted(edges).tolist())
         baskets = [[inside.names[code] for code in row] for row in inside.items.tolist() if row]
         windows.append(([list(set(basket)) for basket in baskets], event.min_count))
-    return Comparison(case, ours, *fastest(windows, miner.settings.max_length))
+    return Comparison(case, ours, *fastest(windows, stream.settings.max_length))
 
 
 def trading_days(size: int, days: int) -> Batch:
@@ -59,11 +62,13 @@ def small_scopes(stores: int, window: int, slide: int) -> Comparison:
     size, min_count = window + 5 * slide, window // 50
     baskets = generated(stores * size, products=500, seed=6)
     own = {f"store={store}": baskets[store::stores] for store in range(stores)}
-    miner = Miner(window=window, slide=slide, min_count=min_count, scope="store", emit=_EMIT)
+    stream = Stream(
+        StreamSettings(window=window, slide=slide, min_count=min_count, scope="store", emit=_EMIT)
+    )
 
     def feed(start: int, stop: int) -> None:
         for scope, some in own.items():
-            list(miner.hold(Batch.of(some[start:stop]), scope))
+            list(stream.hold(Batch.of(some[start:stop]), scope))
 
     feed(0, window)
     began = perf_counter()

@@ -1,4 +1,4 @@
-"""The miner: baskets in, events out. Every door to the product is a thin layer over this class."""
+"""`Miner`: the stream for Python programs and notebooks. Baskets go in, and events come out."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,13 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.types import Event
-from stream_fim.input.messages.objects import batch_of, items_of
+from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.products import with_tables
 from stream_fim.recommend.recommender import Recommendation
+from stream_fim.results.patterns import Patterns
+from stream_fim.results.queries import Queries, no_such_scope
 from stream_fim.settings.stream import StreamSettings
-from stream_fim.settings.values import check_keywords
+from stream_fim.settings.values import check_keywords, whole
 from stream_fim.streaming.guard import Guard
 from stream_fim.streaming.scope import Scope
 from stream_fim.streaming.stream import Stream
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Miner(Stream):
+class Miner(Queries):
     """Keeps the frequent itemsets and rules of a sliding window, and says what changed.
 
     After every slide its result equals mining that window from scratch. It does no I/O and reads
@@ -38,11 +40,26 @@ class Miner(Stream):
     def __init__(self, settings: StreamSettings | None = None, /, **keywords: Any) -> None:
         check_keywords(keywords, StreamSettings)
         settings = settings.replace(**keywords) if settings else StreamSettings(**keywords)
-        super().__init__(with_tables(settings))
+        self._stream = Stream(with_tables(settings))
         self._guard = Guard()
         self._unfinished: deque[Iterator[list[Event]]] = deque()
         self._unreturned: list[Event] = []
-        self._indexed: set[object] = set()
+
+    @property
+    def settings(self) -> StreamSettings:
+        """The settings in force, with their defaults filled in."""
+        return self._stream.settings
+
+    @property
+    def account(self) -> Account:
+        """What became of every record given to this object: counted, rejected or tallied."""
+        return self._stream.account
+
+    @property
+    def scopes(self) -> list[str]:
+        """The names of the scopes that have a window, such as "all" and "store=s12"."""
+        with self._guard.lock:
+            return sorted(self._stream.scopes)
 
     def add(self, baskets: Iterable[Any] | Batch, now_ms: int | None = None) -> list[Event]:
         """Take baskets in arrival order, and return the events of the slides that they close.
@@ -62,58 +79,40 @@ class Miner(Stream):
             batch = read_frame(baskets, self.settings)
         else:
             batch = batch_of(baskets, self.settings)
-        return self._events_of(step.events for step in self.steps(batch, now_ms))
+        return self._events_of(step.events for step in self._stream.steps(batch, now_ms))
 
     def flush(self) -> list[Event]:
         """The input has ended: close the last block, however short."""
-        return self._events_of(map(Stream.flush, [self]))
+        return self._events_of(map(Stream.flush, [self._stream]))
 
-    def itemsets(self, scope: str = ALL) -> "pl.DataFrame":
-        """The frequent itemsets as of the last slide, with exact counts, most frequent first."""
-        from stream_fim.results.frames import itemset_frame
+    def advance(self, time_ms: int) -> list[Event]:
+        """Move a time window on without a basket, and return the events of the slides it closes.
 
-        with self._tabulating(scope) as held:
-            return itemset_frame(held.engine.table, held.found.itemsets, held.catalogue)
-
-    def rules(self, scope: str = ALL) -> "pl.DataFrame":
-        """The rules as of the last slide, with exact counts, best first by `sort_by`."""
-        from stream_fim.results.frames import rule_frame
-
-        with self._tabulating(scope) as held:
-            return rule_frame(held.engine.table, held.found.rules(), held.catalogue, self.settings)
-
-    def substitutes(self, scope: str = ALL) -> "pl.DataFrame":
-        """Pairs of frequent items that are bought together far less than chance, surest first."""
-        from stream_fim.results.frames import substitute_frame
-
-        with self._tabulating(scope) as held:
-            return substitute_frame(held.engine.table, held.found.substitutes(), held.catalogue)
+        `time_ms` is in milliseconds since 1970, UTC. Time never goes back, and a count window
+        ignores it.
+        """
+        return self._events_of(self._stream.advance(whole("time_ms", time_ms)))
 
     def sequences(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent sequences as of the last slide, with exact counts, most frequent first."""
-        from stream_fim.results.sequences import sequence_frame
+        from stream_fim.results.frames import sequence_frame
 
         if not self.settings.has_sequences:
             raise UsageError("customers are followed only if emit includes sequences")
-        with self._tabulating(scope) as held:
-            return sequence_frame(held.sequences.mine(), held.catalogue)
+        with self._guard.turn(is_query=True):
+            queried = self._scope(scope)
+            return sequence_frame(queried.sequences.mine(), queried.catalogue)
 
-    def recommend(self, basket: Any, limit: int = 10, scope: str = ALL) -> list[Recommendation]:
-        """What to offer with these items, best first, each with the rule that supports it."""
-        items = items_of(basket)
+    def _recommend(self, items: list[str], limit: int, scope: str) -> list[Recommendation]:
         with self._guard.lock:  # A look-up changes nothing, and a turn would cost more than it.
             self._guard.check()
-            if (found := self._queried(scope).found) in self._indexed:
-                return found.recommend(items, limit)
-            with self._guard.turn(is_query=True):
-                offers = found.recommend(items, limit)
-                self._indexed.add(found)
-                return offers
+            if (patterns := self._scope(scope).patterns).recommender is not None:
+                return patterns.recommend(items, limit)
+            return super()._recommend(items, limit, scope)
 
     def _events_of(self, slides: Iterator[list[Event]]) -> list[Event]:
         with self._guard.turn() as interrupts:
             self._unfinished.append(slides)
-            self._indexed.clear()
             while self._unfinished:
                 for events in self._unfinished[0]:
                     self._unreturned += events
@@ -124,11 +123,11 @@ class Miner(Stream):
         return events
 
     @contextmanager
-    def _tabulating(self, scope: str) -> Iterator[Scope]:
+    def _patterns(self, scope: str) -> Iterator[Patterns]:
         with self._guard.turn(is_query=True):
-            yield self._queried(scope)
+            yield self._scope(scope).patterns
 
-    def _queried(self, name: str) -> Scope:
-        if name not in self.scopes and name != ALL:
-            raise UsageError(f"there is no scope {name!r}; scopes look like 'all' or 'store=s12'")
-        return self.scopes.get(name) or self._passing_scope(Account())
+    def _scope(self, name: str) -> Scope:
+        if (scope := self._stream.scopes.get(name)) is None and name != ALL:
+            raise no_such_scope(name)
+        return scope or self._stream.empty_scope(Account())

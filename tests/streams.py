@@ -1,4 +1,4 @@
-"""Generated feeds, and running a miner over them as a consumer or a crashing door would."""
+"""Generated feeds, and running a miner over them as a consumer or a crashing worker would."""
 
 import json
 import os
@@ -11,8 +11,12 @@ import numpy as np
 from stream_fim import Miner
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.events.types import encoder
+from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.messages.receipts import receipt_keys
+from stream_fim.input.products import with_tables
+from stream_fim.results.frames import itemset_frame, rule_frame, sequence_frame
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.streaming.stream import Stream
 
 MINUTE_MS = 60_000
 NOON_MS = 1_772_366_400_000  # 2026-03-01T12:00:00Z
@@ -77,6 +81,27 @@ def run(records, **settings):
     return miner.add(records) + miner.flush()
 
 
+class FedStream(Stream):
+    """A stream that takes baskets as a `Miner` does, for tests that look inside or restart it."""
+
+    @classmethod
+    def of(cls, **settings):
+        return cls(with_tables(StreamSettings(**settings)))
+
+    def add(self, baskets, now_ms=None):
+        records = baskets if isinstance(baskets, Batch) else batch_of(baskets, self.settings)
+        return [event for step in self.steps(records, now_ms) for event in step.events]
+
+    def itemsets(self):
+        return itemset_frame(self.scopes["all"].patterns)
+
+    def sequences(self):
+        return sequence_frame(self.scopes["all"].sequences.mine(), self.scopes["all"].catalogue)
+
+    def rules(self):
+        return rule_frame(self.scopes["all"].patterns)
+
+
 class Disk(dict):
     """Stands where a store would: it holds what checkpoints wrote."""
 
@@ -88,7 +113,7 @@ class Disk(dict):
                 self[key] = value
 
     def miner(self, **settings):
-        return Miner.restore(StreamSettings(**settings), sorted(self.items()))
+        return FedStream.restore(StreamSettings(**settings), sorted(self.items()))
 
 
 def run_with_crashes(records, seed, **settings):

@@ -54,8 +54,8 @@ def mine(
     from stream_fim.cli.progress import progress_bar
     from stream_fim.oneshot.advice import Advisor
     from stream_fim.oneshot.algorithms.job import Progress
-    from stream_fim.oneshot.answer import Answer
     from stream_fim.oneshot.loading import Loader, feed_of
+    from stream_fim.oneshot.patterns import DatabasePatterns
     from stream_fim.oneshot.result import Result
 
     started, settings = perf_counter(), with_tables(settings or MineSettings())
@@ -82,7 +82,9 @@ def mine(
             ladder = Advisor(loader.database, loader.catalogue, settings).frame()
         destination.write_ladder(ladder, settings.max_patterns)
         return
-    result = Result(Answer(loader.database, loader.catalogue, settings, progress), loader.account)
+    result = Result(
+        DatabasePatterns(loader.database, loader.catalogue, settings, progress), loader.account
+    )
     with mining:
         sizes = mined.sizes(result, asked, needs_rules=report is not None)
     if report is not None:

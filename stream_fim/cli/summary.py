@@ -43,7 +43,7 @@ def _result(stream: Stream) -> Iterator[str]:
     found = ", ".join(counted(getattr(last, name), name) for name in names)
     budget = " (over max_patterns)" if last.over_budget else ""
     yield f"Last window: {found}, at count {last.min_count:,}{budget}."
-    if not len(stream.scopes[ALL].found.model.itemsets):
+    if not len(stream.scopes[ALL].patterns.model.itemsets):
         yield f"No item is in {last.min_count:,} baskets. Try {_LOWER}, or a longer --window."
     elif has_rules and not last.rules:
         yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."

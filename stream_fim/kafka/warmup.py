@@ -16,6 +16,7 @@ from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import OUTPUTS, StreamSettings
 from stream_fim.simulation.chain import Chain
 from stream_fim.simulation.changes import story
+from stream_fim.streaming.stream import Stream
 
 _START_MS = 1_700_000_000_000
 
@@ -34,18 +35,18 @@ def warm_up(settings: StreamSettings) -> None:
     source = InputPartition(settings, ReadSettings(), Position())
     outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME)
     batch, marks = source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
-    miner = Miner.restore(settings, [])
+    stream = Stream.restore(settings, [])
     for parcel in parcels.pack("warm-up", batch, marks):
         for part in parcels.unpack(parcel):
-            list(miner.advance(part) if isinstance(part, int) else miner.hold(part))
-    Miner.restore(settings, [(key, value) for key, value in miner.checkpoint().items() if value])
+            list(stream.advance(part) if isinstance(part, int) else stream.hold(part))
+    Stream.restore(settings, [(key, value) for key, value in stream.checkpoint().items() if value])
 
 
 def warm_up_alerts() -> None:
     """Planted changes raise alerts, and then silence empties the window."""
     miner = Miner(window="7d", slide="6h", recent="1d")
     miner.add(Chain(baskets_a_day=4000, rhythm=0, changes=story(day=8)).days(0, 14))
-    list(miner.advance(2 * _START_MS))
+    miner.advance(2 * _START_MS)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.hierarchy import NO_HIERARCHY
 from stream_fim.errors import UsageError
 from stream_fim.oneshot.algorithms.job import OverBudget
-from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.settings.oneshot import MineSettings
 
 _SUPPORTS = [Fraction(tenths, 10) for tenths in range(9, 0, -1)]
@@ -101,11 +101,11 @@ class Advisor:
     def _sizes(self, count: int, with_rules: bool, **changes: Any) -> tuple[int | None, int | None]:
         count = -(-count * self._tried.baskets // self._database.baskets)
         changes |= {"algorithm": "eclat", "min_support": 0, "min_count": count}
-        answer = Answer(self._tried, self._catalogue, self._settings.replace(**changes))
+        patterns = DatabasePatterns(self._tried, self._catalogue, self._settings.replace(**changes))
         itemsets = rules = None
         try:
-            itemsets = len(answer.itemsets[1])
-            rules = answer.rules.size if with_rules else None
+            itemsets = len(patterns.itemsets()[1])
+            rules = patterns.rules().size if with_rules else None
         except OverBudget:
             pass
         return itemsets, rules

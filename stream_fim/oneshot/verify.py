@@ -14,8 +14,8 @@ from stream_fim.events.log import PatternLog
 from stream_fim.mining.table import ItemsetTable, split_keys
 from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.oneshot.algorithms.job import OverBudget
-from stream_fim.oneshot.answer import Answer
 from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.order import AnyRules
 from stream_fim.rules.selection import NONE_SHOWN
@@ -39,18 +39,20 @@ class _Patterns(NamedTuple):
 
 def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
     """What is wrong, if anything, with a scope that was just restored from those entries."""
-    answer, settings = _recount(stream, scope, stored), stream.settings
-    catalogue, baskets, engine = answer.catalogue, answer.database.baskets, scope.engine.table
+    recount, settings = _recount(stream, scope, stored), stream.settings
+    catalogue, baskets, engine = recount.catalogue, recount.database.baskets, scope.engine.table
     if engine.baskets != baskets:
         yield f"the engine counts {engine.baskets:,} baskets, and {baskets:,} are stored"
     try:
-        table, shown = answer.table, answer.itemsets
-        rules = answer.rules if "rules" in settings.emit else NONE_SHOWN
+        table, shown = recount.table, recount.itemsets()
+        rules = recount.rules() if "rules" in settings.emit else NONE_SHOWN
     except OverBudget:
-        yield f"the recount at count {answer.threshold:,} is over max_patterns"
+        yield f"the recount at count {recount.threshold:,} is over max_patterns"
         return
-    counted = _itemsets(engine, scope.found.model.itemsets)
-    yield from _compare("the engine's itemsets", counted, _itemsets(*answer.frequent), 0, catalogue)
+    counted = _itemsets(engine, scope.patterns.model.itemsets)
+    yield from _compare(
+        "the engine's itemsets", counted, _itemsets(*recount.frequent), 0, catalogue
+    )
     if scope.state.settings != settings.signature:
         return  # Its owner stopped between taking new settings and publishing under them.
     expected = {
@@ -68,7 +70,7 @@ def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
         )
 
 
-def _recount(stream: Stream, scope: Scope, stored: Stored) -> Answer:
+def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
     """From the baskets as they are stored, not as the engine's tree has them."""
     settings, shape = stream.settings, stream.shape
     assert shape is not None
@@ -80,7 +82,7 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> Answer:
     shared |= {"max_length": settings.max_length, "max_patterns": settings.max_patterns}
     threshold = max(settings.threshold(database.baskets), scope.state.raised)
     shared |= {"min_support": 0, "min_count": threshold}
-    return Answer(database, catalogue, MineSettings(**shared, algorithm="eclat"))
+    return DatabasePatterns(database, catalogue, MineSettings(**shared, algorithm="eclat"))
 
 
 def _itemsets(table: ItemsetTable, rows: Ints) -> _Patterns:

@@ -1,40 +1,40 @@
-"""Itemsets and rules as Polars data frames."""
+"""Itemsets, rules and sequences as Polars data frames."""
 
 import numpy as np
 import polars as pl
 
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Ints
 from stream_fim.native.forks import check_polars
 from stream_fim.native.threads import CORES, on_all_cores
+from stream_fim.results.patterns import Patterns
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES, Counts, measured
-from stream_fim.rules.negative import NegativeRules
 from stream_fim.rules.order import SomeRules, best_first, most_frequent_first
-from stream_fim.rules.selection import Shown
-from stream_fim.settings.patterns import PatternSettings
+from stream_fim.sequences.growth import NO_STEP
+from stream_fim.sequences.tracker import Mined
 
 _ROWS_FOR_THREADS = 20_000
 
 
-def itemset_frame(table: ItemsetTable, rows: Ints, catalogue: Catalogue) -> pl.DataFrame:
+def itemset_frame(patterns: Patterns) -> pl.DataFrame:
     """Most frequent first."""
     check_polars()
+    (table, rows), catalogue = patterns.itemsets(), patterns.catalogue
     alphabet = Alphabet(table.itemsets, catalogue)
     rows = most_frequent_first(table, rows, alphabet)
     items, counts = _lists(alphabet, rows), table.counts.take(rows).astype(np.int64)
     frame = pl.DataFrame(
         {"items": items, "count": counts, "support": counts / max(table.baskets, 1)}
     )
-    return with_names(frame, catalogue, {"names": "items"})
+    return _with_names(frame, catalogue, {"names": "items"})
 
 
-def rule_frame(
-    table: ItemsetTable, shown: Shown, catalogue: Catalogue, settings: PatternSettings
-) -> pl.DataFrame:
+def rule_frame(patterns: Patterns) -> pl.DataFrame:
     """Best first, and any negative rules after the others. An unbounded measure is infinite."""
     check_polars()
+    shown, table = patterns.rules(), patterns.table
+    catalogue, settings = patterns.catalogue, patterns.settings
     alphabet = Alphabet(table.itemsets, catalogue)
 
     def frame_of(rules: SomeRules) -> pl.DataFrame:
@@ -48,7 +48,7 @@ def rule_frame(
         )
         if settings.negative or settings.substitutes:
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))
-        return with_names(frame, catalogue, {f"{side}_names": side for side in sides})
+        return _with_names(frame, catalogue, {f"{side}_names": side for side in sides})
 
     frame = frame_of(shown.positive)
     if len(shown.negative.antecedents):
@@ -56,11 +56,10 @@ def rule_frame(
     return frame
 
 
-def substitute_frame(
-    table: ItemsetTable, pairs: NegativeRules, catalogue: Catalogue
-) -> pl.DataFrame:
+def substitute_frame(patterns: Patterns) -> pl.DataFrame:
     """The least likely to be chance first."""
     check_polars()
+    pairs, table, catalogue = patterns.substitutes(), patterns.table, patterns.catalogue
     pairs = best_first(table, pairs, "fisher_p", catalogue)
     left, right = table.counts[pairs.antecedents], table.counts[pairs.consequents]
     items = table.itemsets.take(pairs.antecedents).joined(table.itemsets.take(pairs.consequents))
@@ -71,7 +70,27 @@ def substitute_frame(
         "lift": MEASURES["lift"](Counts(pairs.together, left, right, table.baskets)),
         "p_value": MEASURES["fisher_p"](pairs.counts(table)),
     }
-    return with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
+    return _with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
+
+
+def sequence_frame(mined: Mined, catalogue: Catalogue) -> pl.DataFrame:
+    """Most frequent first, and then by name."""
+    check_polars()
+    steps, counts, prefix_counts = mined.found
+    names = pl.Series([*catalogue.names.tolist(), None], dtype=pl.String)
+    ranks = names.rank("ordinal").fill_null(0).to_numpy()
+    order = np.lexsort((*ranks[steps].T[::-1], -counts))
+    counts, prefix_counts = counts[order].astype(np.int64), prefix_counts[order].astype(np.int64)
+    padded = names.gather(np.where(steps == NO_STEP, len(names) - 1, steps)[order].ravel())
+    columns = {
+        "sequence": padded.reshape(steps.shape).arr.to_list().list.drop_nulls(),
+        "count": counts,
+        "prefix_count": prefix_counts,
+        "customers": np.full(len(counts), mined.histories.customers, np.int64),
+        "support": counts / max(mined.histories.customers, 1),
+        "confidence": counts / prefix_counts,
+    }
+    return _with_names(pl.DataFrame(columns), catalogue, {"names": "sequence"})
 
 
 def _lists(alphabet: Alphabet, rows: Ints) -> pl.Series:
@@ -102,7 +121,7 @@ def _cut(cells: pl.Series, lengths: Ints) -> pl.Series:
     return pl.LazyFrame().select(filled).collect(engine="in-memory").to_series()
 
 
-def with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
+def _with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
     if not catalogue.descriptions:
         return frame
     named = pl.element().replace(catalogue.descriptions)

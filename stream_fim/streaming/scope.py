@@ -21,7 +21,7 @@ from stream_fim.native.arrays import Ints
 from stream_fim.rules.selection import Shown
 from stream_fim.sequences.tracker import Sequences
 from stream_fim.settings.stream import Shape, StreamSettings
-from stream_fim.streaming.patterns import Findings
+from stream_fim.streaming.patterns import WindowPatterns
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.learning import BinLearner
 from stream_fim.windows.window import Window, WindowChange
@@ -60,7 +60,7 @@ class Scope:
         self.catalogue = Catalogue(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
         self.engine = Engine(settings.max_length, self.catalogue.dimensions)
-        self.found = Findings(name, settings, self.engine, self.catalogue)
+        self.patterns = WindowPatterns(name, settings, self.engine, self.catalogue)
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
@@ -138,11 +138,11 @@ class Scope:
             start=start,
             end=end,
             baskets=self.engine.table.baskets,
-            min_count=self.found.model.threshold,
+            min_count=self.patterns.threshold,
             over_budget=self.state.raised > 0,
             max_length=self._settings.max_length,
-            itemsets=len(self.found.itemsets),
-            rules=self.found.emitted_rules.size,
+            itemsets=len(self.patterns.shown_itemsets),
+            rules=self.patterns.emitted_rules.size,
             events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
             | stamp.sent,
             sequences=self.sequences.summary,
@@ -171,7 +171,7 @@ class Scope:
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
         events = self._publisher.publish(*self._emitted(), stamp)
-        events += self.alerts.slide(block, self.found.model, stamp)
+        events += self.alerts.slide(block, self.patterns.model, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
         if "windows" in outputs:
             events.append(self.summary(stamp))
@@ -185,11 +185,11 @@ class Scope:
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
         self.alerts.follow(entering, change.expiring, self.window.closed)
-        self.state.raised = self.found.update(self.state.raised)
+        self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:
         shown = None if "itemsets" in self._settings.emit else 0
-        return self.found.itemsets[:shown], self.found.emitted_rules
+        return self.patterns.shown_itemsets[:shown], self.patterns.emitted_rules
 
     def _stamp(self) -> Stamp:
         return Stamp(self.name, self.state.seq, self._span()[1])

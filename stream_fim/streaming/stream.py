@@ -39,7 +39,10 @@ class _Time(msgspec.Struct):
 
 
 class Stream:
-    """The part of `Miner` for doors that store state, or that merge several sources."""
+    """The state machine behind `Miner`, `replay` and the worker: batches in, events out.
+
+    It does no I/O and reads no clock. Its owner publishes the events and stores the checkpoints.
+    """
 
     def __init__(self, settings: StreamSettings) -> None:
         self.settings = settings
@@ -112,6 +115,12 @@ class Stream:
     def snapshot(self) -> list[Event]:
         """The present as events, for a consumer that missed the past. It changes nothing."""
         return gathered(s.snapshot() for s in self._in_order() if s.window.closed is not None)
+
+    def empty_scope(self, account: Account) -> Scope:
+        """A stand-in for the scope `all` before its first basket. The stream does not keep it."""
+        shape = self.settings.shape(has_times=False)
+        calendar = Calendar(shape.slide.size, self.settings.timezone)
+        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
 
     @property
     def time_ms(self) -> int | None:
@@ -204,12 +213,7 @@ class Stream:
 
     def _without_baskets(self, batch: Batch) -> list[Event]:
         """Account for records that came before the kind of window was known."""
-        return gathered(step.events for step in self._passing_scope(self.account).take(batch))
-
-    def _passing_scope(self, account: Account) -> Scope:
-        shape = self.settings.shape(has_times=False)
-        calendar = Calendar(shape.slide.size, self.settings.timezone)
-        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
+        return gathered(step.events for step in self.empty_scope(self.account).take(batch))
 
     def _in_order(self) -> list[Scope]:
         return self._set.in_order() if self.shape else []

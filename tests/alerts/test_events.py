@@ -5,7 +5,7 @@ from stream_fim import Miner
 from stream_fim.errors import UsageError
 from stream_fim.events.types import decoder, encoder
 from tests.alerts.shops import SETTINGS, START, Shop, shifts, told
-from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run, time_ms
+from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run, time_ms
 
 
 def eventful():
@@ -80,7 +80,7 @@ def test_a_restart_after_every_slide_changes_no_event():
 
 
 def test_a_snapshot_holds_the_open_alerts():
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     events = miner.add(eventful().batch().slice(0, 23_000))
     assert len(events) == 3
     assert [event for event in miner.snapshot() if event.topic == "alerts"] == events
@@ -100,7 +100,7 @@ def test_alerts_settle_and_leave_nothing_stored_when_the_window_empties():
 
 
 def test_alerts_that_are_not_emitted_are_not_computed():
-    miner = Miner(**SETTINGS | {"emit": ["windows"]})
+    miner = FedStream.of(**SETTINGS | {"emit": ["windows"]})
     assert {event.type for event in miner.add(eventful().batch())} == {"window.closed"}
     assert not miner.scopes["all"].engine.table.recent.any()
 

@@ -14,7 +14,7 @@ from stream_fim import Basket, Miner, UsageError, mine
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.settings.stream import StreamSettings
 from tests import needs, oracle
-from tests.streams import Disk, as_json, examples, run, run_with_crashes, shop
+from tests.streams import Disk, FedStream, as_json, examples, run, run_with_crashes, shop
 
 HEADER = ["product", "aisle", "floor"]
 TABLE = [HEADER] + [
@@ -219,7 +219,7 @@ def test_a_product_that_is_not_in_the_window_gets_the_recommendations_of_its_cat
 def test_a_product_does_not_inherit_the_categories_of_the_one_whose_number_it_takes():
     table = [["sku", "cat"], ["ham", "meat"], ["beef", "meat"]]
     table += [["brie", "cheese"], ["feta", "cheese"]]
-    miner = Miner(window=40, slide=1, min_count=2, ancestor_margin=0, taxonomy=table)
+    miner = FedStream.of(window=40, slide=1, min_count=2, ancestor_margin=0, taxonomy=table)
     miner.add([["ham", "feta"]] * 3)
     number = miner.scopes["all"].catalogue.find("ham")
     miner.add([["beef", "feta"]] * 70 + [["brie", "beef"]] * 5)

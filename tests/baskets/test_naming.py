@@ -15,7 +15,7 @@ from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.kafka.worker import batches as parcels
 from stream_fim.settings.reading import ReadSettings
-from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run
+from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run
 
 COUNTED = {"window": 4, "slide": 1, "min_count": 1, "tolerance": 0, "emit": "itemsets"}
 TIMED = COUNTED | {"window": "2m", "slide": "1m"}
@@ -64,7 +64,7 @@ def sale(minute, code, description=None, **more):
 
 def held(sales, until, **settings):
     """The events of a shard that is given all the sales before time moves on."""
-    miner = Miner(**TIMED | settings)
+    miner = FedStream.of(**TIMED | settings)
     list(miner.advance(NOON_MS))
     list(miner.hold(batch_of(sales, miner.settings)))
     return [event for slide in miner.advance(NOON_MS + until * MINUTE_MS) for event in slide]

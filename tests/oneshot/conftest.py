@@ -1,6 +1,6 @@
 import pytest
 
-from stream_fim.oneshot.answer import ALGORITHMS
+from stream_fim.oneshot.patterns import ALGORITHMS
 
 
 @pytest.fixture(params=["auto", *ALGORITHMS])

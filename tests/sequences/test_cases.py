@@ -3,7 +3,7 @@ import pytest
 from stream_fim import Miner
 from stream_fim.errors import UsageError
 from stream_fim.settings.stream import StreamSettings
-from tests.streams import Disk
+from tests.streams import Disk, FedStream
 
 ON = {"emit": ["sequences", "windows"], "min_count": 2, "max_length": 1}
 
@@ -82,7 +82,7 @@ def test_giant_invoices_raise_the_threshold_until_they_expire():
 
 
 def test_the_end_of_input_refreshes_even_when_no_block_is_open():
-    miner = Miner(window=40, slide=2, sequence_refresh=40, **ON)
+    miner = FedStream.of(window=40, slide=2, sequence_refresh=40, **ON)
     assert sent(miner.add(both((1, "tea"), (2, "jam")))) == []
     assert len(miner.sequences()) == 1
     assert sent(miner.flush()) == sent(miner.snapshot()) == [("sequence.entered", "tea", "jam")]

@@ -6,20 +6,20 @@ import sys
 import msgspec
 import pytest
 
-from stream_fim import Miner, UsageError
+from stream_fim import UsageError
 from stream_fim.checkpointing.journal import Journal
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.state.rocksdb import Store
 from tests import oracle
-from tests.streams import Disk, as_json, run, shop
+from tests.streams import Disk, FedStream, as_json, run, shop
 
 SETTINGS = {"window": 100, "slide": 10, "min_count": 3, "tolerance": 0}
 
 
 def run_on(folder, baskets, **settings):
     with Store(folder) as store:
-        miner = Miner.restore(StreamSettings(**SETTINGS | settings), store.entries())
+        miner = FedStream.restore(StreamSettings(**SETTINGS | settings), store.entries())
         events = [event for slide in miner.resume() for event in slide] + miner.add(baskets)
         store.write(miner.checkpoint())
     return events

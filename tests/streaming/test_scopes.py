@@ -8,7 +8,7 @@ from stream_fim import Basket, Miner
 from stream_fim.baskets.scopes import split_by_scope
 from stream_fim.input.messages.objects import batch_of
 from tests import oracle
-from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, run, run_with_crashes, shop
+from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run, run_with_crashes, shop
 
 DAY_MS = 1440 * MINUTE_MS
 SETTINGS = {"window": "2h", "slide": "1h", "scope": "store", "max_scopes": 1, "min_count": 2}
@@ -85,7 +85,7 @@ def test_its_alerts_settle_and_its_sequences_leave_before_it_is_freed():
         for n, items in enumerate(shop(0, 1240, products=8, longest=3))
     ]
     emit = "itemsets,alerts,sequences,windows"
-    miner = Miner(window="20m", slide="1m", min_count=8, scope="store", emit=emit)
+    miner = FedStream.of(window="20m", slide="1m", min_count=8, scope="store", emit=emit)
     events = miner.add(baskets)
     assert miner.scopes["store=a"].alerts.open_alerts()
     events += [event for slide in miner.advance(NOON_MS + DAY_MS) for event in slide]

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stream_fim import Basket, Miner
+from stream_fim import Basket
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.settings.stream import StreamSettings
 from tests import oracle
 from tests.baskets.test_dimensions import HEADER, choices, expected
-from tests.streams import MINUTE_MS, NOON_MS, as_json, examples, run, run_with_crashes
+from tests.streams import MINUTE_MS, NOON_MS, FedStream, as_json, examples, run, run_with_crashes
 
 STAPLES = ["p0", "p1", "p2", "p3"]
 # Staples share three aisles with most offers. Every fourth offer has an aisle of its own.
@@ -34,7 +34,7 @@ def seasons(seed, size, length):
 
 def followed(baskets, size, **given):
     """Add `size` baskets at a time. Returns the events, and the names that each number has had."""
-    miner, events, names = Miner(**given), [], defaultdict(set)
+    miner, events, names = FedStream.of(**given), [], defaultdict(set)
     for start in range(0, len(baskets), size):
         events += miner.add(baskets[start : start + size])
         for number, name in enumerate(miner.scopes["all"].catalogue.names):
@@ -114,7 +114,7 @@ def test_a_merged_range_that_takes_a_forgotten_number_is_counted():
 
     given = {"bins": ["age=30,50", "income=2"], "grid": "age,income", "min_confidence": 0.9}
     miner, usual = (
-        Miner(window=16, slide=1, min_count=2, **given),
+        FedStream.of(window=16, slide=1, min_count=2, **given),
         aged("jam", 20) + aged("tea", 40),
     )
     miner.add(usual * 20 + aged("ham", 60, 60))
@@ -128,6 +128,6 @@ def test_a_merged_range_that_takes_a_forgotten_number_is_counted():
 
 def test_the_products_and_categories_that_have_left_are_freed():
     table = [["sku", "aisle", "floor"]] + [[f"p{n}", f"a{n}", f"f{n}"] for n in range(600)]
-    miner = Miner(window=4, slide=1, min_count=1, taxonomy=table)
+    miner = FedStream.of(window=4, slide=1, min_count=1, taxonomy=table)
     miner.add([[f"p{n}"] for n in range(600)])
     assert miner.scopes["all"].catalogue.size < 300

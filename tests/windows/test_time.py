@@ -2,10 +2,9 @@
 
 import pytest
 
-from stream_fim import Miner
 from stream_fim.baskets.batch import NO_TIME
 from tests import oracle
-from tests.streams import Disk, as_json, batch, run, run_with_crashes, time_ms
+from tests.streams import Disk, FedStream, as_json, batch, run, run_with_crashes, time_ms
 
 SETTINGS = {"window": "10m", "slide": "1m", "min_count": 1, "tolerance": 0}
 
@@ -50,7 +49,7 @@ def test_one_wrong_date_is_rejected_as_future_wherever_it_stands(place, seed):
 
 
 def test_a_basket_ahead_of_the_wall_clock_does_not_move_time():
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     events = miner.add(feed("12:00 tea", "12:06 oil", "12:05 jam"), now_ms=at("12:00"))
     assert outcome(events)[1] == [(1, "future")]
     assert miner.time_ms == at("12:05")
@@ -62,7 +61,7 @@ def test_an_ordinary_basket_does_not_confirm_a_jump():
 
 
 def test_silence_on_a_live_feed_empties_the_window():
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     events = miner.add(feed("12:00 tea jam"), now_ms=at("12:00"))
     events += [event for slide in miner.advance(at("12:15")) for event in slide]
     model, _ = outcome(events)
@@ -78,7 +77,7 @@ def test_a_gap_makes_no_slides():
 
 
 def test_baskets_ahead_of_a_slow_source_wait_for_it():
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     for records in feed("12:00 tea", "12:30 oil", "12:30 oil"), feed("12:25 jam"):
         assert [event for step in miner.hold(records) for event in step.events] == []
     model, _ = outcome([event for slide in miner.advance(at("12:31")) for event in slide])
@@ -92,7 +91,7 @@ def test_a_basket_without_a_time_is_rejected_by_a_time_window():
 
 
 def test_the_default_window_follows_the_first_basket():
-    timed, plain = Miner(), Miner()
+    timed, plain = FedStream.of(), FedStream.of()
     timed.add(feed("12:00 tea"))
     plain.add([[], ["tea"]])
     assert [f"{m.shape.window}/{m.shape.slide}" for m in (timed, plain)] == ["28d/1h", "20000/500"]

@@ -7,7 +7,17 @@ import pytest
 from stream_fim import Basket, Miner
 from stream_fim.baskets.batch import NO_TIME
 from tests import oracle
-from tests.streams import MINUTE_MS, NOON_MS, as_json, batch, run, run_with_crashes, shop, time_ms
+from tests.streams import (
+    MINUTE_MS,
+    NOON_MS,
+    FedStream,
+    as_json,
+    batch,
+    run,
+    run_with_crashes,
+    shop,
+    time_ms,
+)
 
 HOUR_MS, DAY_MS = 60 * MINUTE_MS, 1440 * MINUTE_MS
 SETTINGS = {"window": "3d", "slide": "1h", "min_count": 2, "max_length": 2, "tolerance": 0}
@@ -86,7 +96,7 @@ def test_one_till_with_a_wrong_clock_moves_nothing(error_ms):
         Basket(["oil"], time=time + error_ms) if rng.random() < 0.2 else Basket(["tea"], time=time)
         for time in times
     ]
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     found = windows(miner.add(baskets))
     for end in range(NOON_MS + HOUR_MS, NOON_MS + DAY_MS, HOUR_MS):
         assert found[end][1]["tea",] == sum(b.items == ["tea"] and b.time < end for b in baskets)
@@ -110,7 +120,7 @@ def test_the_end_of_the_input_confirms_a_night_but_not_a_gap_unlike_any_before()
 
 
 def test_a_live_feed_is_never_delayed():
-    miner = Miner(**SETTINGS)
+    miner = FedStream.of(**SETTINGS)
     for hours in 0, 1, 15, 200:
         now = NOON_MS + hours * HOUR_MS
         events = miner.add([Basket(["tea"], time=now - 1000)], now_ms=now)

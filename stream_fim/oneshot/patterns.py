@@ -1,4 +1,4 @@
-"""From the baskets to what the settings ask to see, each part mined when it is first needed."""
+"""The patterns of a database of baskets, each kind mined when it is first needed."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -21,8 +21,9 @@ from stream_fim.oneshot.algorithms.job import Found, Job, OverBudget, Progress
 from stream_fim.oneshot.algorithms.partition import partition
 from stream_fim.oneshot.algorithms.sampling import sampling
 from stream_fim.oneshot.database import Database
-from stream_fim.rules.negative import NegativeRules
-from stream_fim.rules.selection import Selector, Shown
+from stream_fim.results.patterns import Patterns
+from stream_fim.rules.selection import Selector
+from stream_fim.rules.splits import Rules
 from stream_fim.settings.oneshot import MineSettings
 
 Algorithm = Callable[[Job], Found]
@@ -36,8 +37,11 @@ ALGORITHMS: dict[str, Algorithm] = {
 }
 
 
-class TooManyRules(OverBudget):
-    """The itemsets fit, but their rules do not."""
+class RulesOverBudget(OverBudget):
+    """Rules were asked for, and there are too many "rules", or too many "itemsets" for them."""
+
+    def __init__(self, too_many: str) -> None:
+        self.too_many = too_many
 
 
 class Effort(NamedTuple):
@@ -49,8 +53,10 @@ class Effort(NamedTuple):
     seconds: float
 
 
-class Answer:
-    """Each part raises `OverBudget` if it would be larger than `max_patterns`."""
+class DatabasePatterns(Patterns):
+    """Each query raises `OverBudget` if its answer would be larger than `max_patterns`."""
+
+    settings: MineSettings
 
     def __init__(
         self,
@@ -59,15 +65,14 @@ class Answer:
         settings: MineSettings,
         progress: Progress | None = None,
     ) -> None:
-        self.database, self.catalogue, self.settings = database, catalogue, settings
+        super().__init__(settings, catalogue, partial(count_pairs, database))
+        self.database = database
         self.threshold = min(settings.threshold(database.baskets), database.baskets + 1)
         self.algorithm = settings.algorithm
         if self.algorithm == "auto":
             self.algorithm = "eclat" if database.fits else "partition"
         self.efforts: list[Effort] = []
         self._progress = progress
-        self._selector = Selector(settings, catalogue)
-        self._count_pairs = partial(count_pairs, database)
 
     @cached_property
     def frequent(self) -> tuple[ItemsetTable, Ints]:
@@ -79,9 +84,12 @@ class Answer:
     def table(self) -> ItemsetTable:
         return self.frequent[0]
 
-    @cached_property
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
-        """Those to show, as rows of a table that may hold no others."""
+        return self._itemsets
+
+    @cached_property
+    def _itemsets(self) -> tuple[ItemsetTable, Ints]:
+        """Closed and maximal itemsets may be mined directly, into a table of their own."""
         is_direct = self.settings.kind != "all" and self.algorithm == "eclat"
         is_direct &= self.catalogue.dimensions.hierarchy is NO_HIERARCHY
         # Under a cap every itemset of that length is closed, so there is little to skip.
@@ -93,18 +101,18 @@ class Answer:
                     raise
         return self._found_directly()
 
-    @cached_property
-    def rules(self) -> Shown:
-        """As rows of `table`."""
-        fitting, found = self._selector.find(self.table, self.threshold, self.settings.max_patterns)
+    def _find_rules(self) -> tuple[int, Rules]:
+        try:
+            fitting, rules = super()._find_rules()
+        except OverBudget:
+            raise RulesOverBudget("itemsets") from None
         if fitting > self.threshold:
-            raise TooManyRules
-        return self._selector.rules(
-            self.table, self.threshold, found, self._count_pairs, self._rows_of
-        )
+            raise RulesOverBudget("rules")
+        return self.threshold, rules
 
-    def substitutes(self) -> NegativeRules:
-        return self._selector.substitutes(self.table, self.threshold, self._count_pairs)
+    def _item_counts(self) -> tuple[Ints, Ints]:
+        items = np.flatnonzero(self.database.item_counts)
+        return items, self.database.item_counts[items]
 
     def _rows_of(self, itemsets: Ragged) -> Ints:
         """Add itemsets with merged ranges to the table, all of whose bins it holds."""

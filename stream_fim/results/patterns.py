@@ -1,0 +1,88 @@
+"""The itemsets and rules of one set of baskets, whether a window or all of `mine`'s input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import chain
+
+import numpy as np
+
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.recommend.recommender import Recommendation, Recommender
+from stream_fim.rules.negative import Counter, NegativeRules
+from stream_fim.rules.selection import Selector, Shown
+from stream_fim.rules.splits import Rules
+from stream_fim.settings.patterns import PatternSettings
+
+
+class Patterns(ABC):
+    """Subclasses count the baskets. This class derives the rest, when it is first asked for."""
+
+    threshold: int
+    """The count that makes an itemset frequent."""
+
+    def __init__(self, settings: PatternSettings, catalogue: Catalogue, count: Counter) -> None:
+        self.settings, self.catalogue = settings, catalogue
+        self._count_pairs = count
+        self._selector = Selector(settings, catalogue)
+        self._rules: Shown | None = None
+        self.recommender: Recommender | None = None
+        """None until the first recommendation."""
+
+    @property
+    @abstractmethod
+    def table(self) -> ItemsetTable:
+        """The counted itemsets. Rules refer to its rows."""
+
+    @abstractmethod
+    def itemsets(self) -> tuple[ItemsetTable, Ints]:
+        """The itemsets that the settings ask to see, as a table and some of its rows."""
+
+    def rules(self) -> Shown:
+        """The rules that the settings ask to see."""
+        if self._rules is None:
+            self._rules = self._select(*self._find_rules())
+        return self._rules
+
+    def substitutes(self) -> NegativeRules:
+        return self._selector.substitutes(self.table, self.threshold, self._count_pairs)
+
+    def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
+        if self.recommender is None:
+            self.recommender = self._index()
+        names = list(basket)
+        if self.settings.taxonomy:
+            names += chain(*map(self.catalogue.dimensions.categories_of, names))
+        return self.recommender.recommend(list(map(self.catalogue.find, names)), limit)
+
+    @abstractmethod
+    def _item_counts(self) -> tuple[Ints, Ints]:
+        """The items that occur, and their counts."""
+
+    @abstractmethod
+    def _rows_of(self, itemsets: Ragged) -> Ints:
+        """Count itemsets that have merged ranges, and return their rows in the table."""
+
+    def _find_rules(self) -> tuple[int, Rules]:
+        """The lowest threshold at which the rules fit `max_patterns`, and those rules."""
+        return self._selector.find(self.table, self.threshold, self.settings.max_patterns)
+
+    def _select(self, threshold: int, rules: Rules) -> Shown:
+        return self._selector.rules(self.table, threshold, rules, self._count_pairs, self._rows_of)
+
+    def _index(self) -> Recommender:
+        rules, table, catalogue = self.rules().positive, self.table, self.catalogue
+        items, counts = self._item_counts()
+        sales = np.zeros(len(catalogue.names), np.int64)
+        sales[items] = counts * (counts >= self.threshold)
+        return Recommender(
+            table.itemsets.take(rules.antecedents),
+            table.itemsets.take(rules.consequents),
+            rules.counts(table),
+            sales,
+            table.baskets,
+            catalogue.names.tolist(),
+            catalogue.descriptions,
+            catalogue.products,
+        )
