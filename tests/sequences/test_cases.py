@@ -132,7 +132,7 @@ def test_when_off_no_customer_is_read_or_stored():
     assert (miner.settings.fields, sent(events)) == ((), [])
     assert not any(b"visits/" in key or b"sequences/" in key for key in disk)
     with pytest.raises(UsageError, match="emit includes sequences"):
-        miner.sequences()
+        Miner().sequences()
 
 
 @pytest.mark.parametrize(
