@@ -113,7 +113,7 @@ class Disk(dict):
                 self[key] = value
 
     def miner(self, **settings):
-        return FedStream.restore(StreamSettings(**settings), sorted(self.items()))
+        return FedStream.restore(with_tables(StreamSettings(**settings)), sorted(self.items()))
 
 
 def run_with_crashes(records, seed, **settings):

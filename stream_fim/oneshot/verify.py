@@ -3,7 +3,7 @@ with the engine, and that result is compared with the engine's and with what was
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
     window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
     database = Database(items_in_memory=1 << 62)
     database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))
-    shared = {field.name: settings.given.get(field.name) for field in fields(PatternSettings)}
+    shared: dict[str, Any] = {f.name: settings.given.get(f.name) for f in fields(PatternSettings)}
     shared |= {"max_length": settings.max_length, "max_patterns": settings.max_patterns}
     threshold = max(settings.threshold(database.baskets), scope.state.raised)
     shared |= {"min_support": 0, "min_count": threshold}

@@ -12,7 +12,7 @@ from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.measures import MEASURES, Counts, measured
 from stream_fim.rules.order import SomeRules, best_first, most_frequent_first
 from stream_fim.sequences.growth import NO_STEP
-from stream_fim.sequences.tracker import Mined
+from stream_fim.sequences.tracker import MinedSequences
 
 _ROWS_FOR_THREADS = 20_000
 
@@ -73,7 +73,7 @@ def substitute_frame(patterns: Patterns) -> pl.DataFrame:
     return _with_names(pl.DataFrame(columns), catalogue, {"names": "items"})
 
 
-def sequence_frame(mined: Mined, catalogue: Catalogue) -> pl.DataFrame:
+def sequence_frame(mined: MinedSequences, catalogue: Catalogue) -> pl.DataFrame:
     """Most frequent first, and then by name."""
     check_polars()
     steps, counts, prefix_counts = mined.found
