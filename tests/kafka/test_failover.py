@@ -27,7 +27,7 @@ def test_tasks_move_to_a_worker_that_started_while_a_broker_was_away(cluster, ka
     login = cluster.login(kafka)
     leaver = start(*FLAGS, state="a", **login).ready()
     away = leaders(kafka)[0]
-    cluster.brokers[away].stop()
+    cluster.brokers[away].stop(kill=True)  # For some seconds it still leads its partitions.
     stayer = start(*FLAGS, state="b", **login).ready()
     cluster.heal()
     rig.until(lambda: leaders(kafka)[0] == away, "the broker to lead again")

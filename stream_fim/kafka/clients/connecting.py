@@ -1,22 +1,31 @@
 """kafka-python's clients, with failures put in words that a user can act on."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 from kafka.errors import (
     KafkaError,
     KafkaTimeoutError,
     RequestTimedOutError,
     SaslAuthenticationFailedError,
+    UnknownBrokerIdError,
 )
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.brokers import kafka_python_options
 from stream_fim.kafka.settings import KafkaSettings
 
+_Result = TypeVar("_Result")
+
 _CONNECT_TIMEOUT_MS = 8000
+_PATIENCE_S = 30
+
+
+class _Passing(StreamFimError):
+    """A failure that ends by itself when a broker has come or gone."""
 
 
 class _Causes(logging.Filter):
@@ -71,4 +80,15 @@ def explained(doing: str) -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        raise StreamFimError(f"cannot {doing}: {error}") from None
+        may_pass = error.retriable or isinstance(error, UnknownBrokerIdError)
+        raise (_Passing if may_pass else StreamFimError)(f"cannot {doing}: {error}") from None
+
+
+def patiently(step: Callable[[], _Result]) -> _Result:
+    """Repeats a step of starting up that is `explained`, while partitions change their leaders."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while time.monotonic() < deadline:
+        with suppress(_Passing):
+            return step()
+        time.sleep(0.25)
+    return step()

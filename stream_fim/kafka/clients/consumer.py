@@ -15,7 +15,7 @@ from stream_fim.errors import StreamFimError
 from stream_fim.events.keys import Key, key_decoder
 from stream_fim.events.types import Event, decoder
 from stream_fim.kafka.clients.admin import Admin, replaced_among
-from stream_fim.kafka.clients.connecting import connect, explained
+from stream_fim.kafka.clients.connecting import connect, explained, patiently
 from stream_fim.kafka.settings import OUTPUT_TOPICS, KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -62,8 +62,7 @@ class Follower:
             max_poll_records=20_000,
         )
         self._consumer._fetcher.PartitionRecords = _PartitionRecords
-        with explained("find the output topics"):
-            self._find_topics(from_start)
+        patiently(explained("find the output topics")(lambda: self._find_topics(from_start)))
 
     @property
     def found(self) -> bool:

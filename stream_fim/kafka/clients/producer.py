@@ -9,7 +9,7 @@ from kafka.errors import KafkaError
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Admin
-from stream_fim.kafka.clients.connecting import connect
+from stream_fim.kafka.clients.connecting import connect, patiently
 from stream_fim.kafka.settings import KafkaSettings
 
 _MESSAGES_IN_FLIGHT = 20_000
@@ -25,7 +25,7 @@ class Sender:
         """How many messages the broker has acknowledged."""
         self._topic = kafka.topic
         with closing(Admin(kafka)) as admin:
-            admin.ensure({kafka.topic: {"num_partitions": partitions}})
+            patiently(lambda: admin.ensure({kafka.topic: {"num_partitions": partitions}}))
         self._producer = connect(
             KafkaProducer,
             kafka,

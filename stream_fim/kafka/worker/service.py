@@ -10,6 +10,7 @@ from platformdirs import user_data_path
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Admin
+from stream_fim.kafka.clients.connecting import patiently
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.worker.group import Worker
 from stream_fim.kafka.worker.housekeeping import KAFKA_ERRORS
@@ -49,7 +50,7 @@ async def run_worker(
         )
         admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
         shards = 1 + settings.shards if mining.scope else 1
-        topics = await asyncio.to_thread(Topics, kafka, admin, settings, shards)
+        topics = await asyncio.to_thread(patiently, lambda: Topics(kafka, admin, settings, shards))
         positions = Positions(kafka, mining, topics)
         stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
