@@ -7,7 +7,7 @@ PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py test
 	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
-.PHONY: demo test bounds bench kafka peers lock
+.PHONY: demo test bounds docs bench kafka peers lock
 
 demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
@@ -27,6 +27,9 @@ bounds: .venv/test.installed
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_EXAMPLES=0.3 \
 		$(BIN)/pytest -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true \
 		tests/bounds.py $(PROPERTIES)
+
+docs: .venv/runtime.installed
+	$(BIN)/python -m tools.reference
 
 bench: .venv/test.installed peers
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -1,4 +1,4 @@
-# A whole installation on one machine, fed by a simulated chain. See docs/deploy.md.
+# A whole installation on one machine, fed by a simulated chain. See docs/guides/deploy.md.
 name: stream-fim
 
 x-stream-fim: &stream-fim

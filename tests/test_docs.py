@@ -2,7 +2,7 @@
 
 In a `python` block, the comment lines straight under a statement are its output, and all output
 must be shown. In a `console` block, the lines under a `$` command must be among its output, in
-order. A `console` block that shows no output is not run.
+order. A `console` block that shows no output is not run. A page's blocks share one folder.
 """
 
 import os
@@ -14,13 +14,15 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.__main__ import with_section
 from tests import needs
 from tests.terminal import on_a_terminal
+from tools import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text()
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 COMMAND = re.compile(r"^\$ ((?:.*[\\|]\n)*.*)\n", re.MULTILINE)
 PUBLIC_DATA = re.compile(r"groceries\w*\.csv|online-retail|complete-journey|BreadBasket_DMS\.csv")
@@ -42,6 +44,7 @@ def check_python(text):
 
 def check_console(block, folder):
     for name in set(PUBLIC_DATA.findall(block)):
+        (folder / name).unlink(missing_ok=True)
         (folder / name).symlink_to(needs.public_data(name))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     _, *parts = COMMAND.split(block)
@@ -65,17 +68,14 @@ def test_the_python_of_a_page_prints_what_it_shows(page, tmp_path, monkeypatch):
     check_python(PAGES[page])
 
 
-@pytest.mark.parametrize(
-    "block",
-    [
-        pytest.param(block, id=f"{page} {number}")
-        for page, text in PAGES.items()
-        for number, block in enumerate(blocks_of(text, "console"), 1)
-        if COMMAND.sub("", block)
-    ],
-)
-def test_a_command_prints_what_its_page_shows(block, tmp_path):
-    check_console(block, tmp_path)
+def sessions_of(text):
+    return [block for block in blocks_of(text, "console") if COMMAND.sub("", block)]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if sessions_of(PAGES[page])])
+def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path):
+    for block in sessions_of(PAGES[page]):
+        check_console(block, tmp_path)
 
 
 @pytest.mark.parametrize("shown", ["# 3\n", "", "# 2\n# 2\n"])
@@ -92,7 +92,32 @@ def test_wrong_output_under_a_command_fails(shown, tmp_path):
         check_console(f"$ seq 10 12\n{shown}", tmp_path)
 
 
+def leads_somewhere(page, link):
+    file, _, anchor = link.partition("#")
+    target = (ROOT / page).parent / file if file else ROOT / page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES)
-def test_links_within_the_project_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", PAGES[page])
-    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
+def test_links_within_the_project_lead_to_a_file_and_a_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", PAGES[page])
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+@pytest.mark.parametrize("link", ["absent.md", "#absent", "docs/glossary.md#absent"])
+def test_a_link_to_nothing_fails(link):
+    assert not leads_somewhere("README.md", link)
+
+
+def test_the_reference_is_what_the_code_gives():
+    stale = [path.name for path, text in reference.pages().items() if path.read_text() != text]
+    assert stale == [], "run `make docs`"
+
+
+def test_a_benchmark_suite_replaces_only_its_own_section():
+    page = "# Title\n\n## one\n\nold\n\n## one_more\n\nkept\n"
+    assert with_section(page, "one", "new") == page.replace("old", "new")
+    assert with_section(page, "two", "new") == page + "\n## two\n\nnew\n"

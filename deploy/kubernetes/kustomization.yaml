@@ -1,4 +1,4 @@
-# kubectl apply -k deploy/kubernetes, after the steps in docs/deploy.md.
+# kubectl apply -k deploy/kubernetes, after the steps in docs/guides/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [worker.yaml, dashboard.yaml]

@@ -1,5 +1,6 @@
-"""A live feed for trials: `python -m stream_fim.simulation | stream-fim produce -`."""
+"""Sales for trials: a live feed, or with `--days` a till's export."""
 
+import csv
 import signal
 import sys
 import time
@@ -26,11 +27,24 @@ def messages(chain: Chain) -> Iterator[dict[str, Any]]:
                 yield {"store": store, "items": [batch.names[code] for code in codes]}
 
 
+def receipt_lines(chain: Chain, days: int) -> Iterator[tuple[object, ...]]:
+    yield "Receipt", "Time", "Store", "Product"
+    for hour, batch in enumerate(islice(chain.hours(), 24 * days)):
+        assert batch.times is not None
+        baskets = zip(
+            batch.times.tolist(), batch.fields["store"], batch.items.tolist(), strict=True
+        )
+        for number, (time_ms, store, codes) in enumerate(baskets):
+            receipt = f"{hour}-{number}", iso_time(time_ms), store
+            yield from ((*receipt, batch.names[code]) for code in codes)
+
+
 def feed(
     *,
     rate: Annotated[float, Parameter(validator=validators.Number(gt=0))] = 100,
     baskets: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
+    days: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
 ) -> None:
     """Print simulated baskets as JSON Lines, stamped with the time of printing.
 
@@ -44,7 +58,14 @@ def feed(
         Stop after this many.
     seed
         The same seed gives the same items.
+    days
+        In place of the live feed, print this many days from 5 January 2026 at once, as receipt
+        lines in CSV. The promotion starts after 14 days.
     """
+    if days is not None:
+        chain = Chain(seed=seed, baskets_a_day=4000, changes=story(day=14))
+        csv.writer(sys.stdout, lineterminator="\n").writerows(receipt_lines(chain, days))
+        return
     chain = Chain(seed=seed, baskets_a_day=rate * _DAY_S, rhythm=0, changes=story(day=5))
     run, began = uuid4().hex[:8], time.monotonic()
     for number, message in enumerate(islice(messages(chain), baskets)):

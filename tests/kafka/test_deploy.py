@@ -56,7 +56,7 @@ def test_each_alert_fires_when_it_should_and_not_before():
     output("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
     output("promtool", "test", "rules", DEPLOY / "prometheus/rules.test.yml")
     alerts = re.findall(r"alert: (\w+)", (DEPLOY / "prometheus/rules.yml").read_text())
-    for page in (DEPLOY / "prometheus/rules.test.yml", ROOT / "docs/operations.md"):
+    for page in (DEPLOY / "prometheus/rules.test.yml", ROOT / "docs/guides/operations.md"):
         assert set(alerts) == set(re.findall(r"StreamFim\w+", page.read_text()))
 
 

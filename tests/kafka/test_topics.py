@@ -65,7 +65,7 @@ def make(kafka, **configs):
 
 
 def test_the_guide_lists_the_settings_that_the_worker_gives_its_topics():
-    guide = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    guide = (Path(__file__).parents[2] / "docs/guides/operations.md").read_text()
     listed = {suffix: {} for suffix in SETTINGS}
     for key, value, topics in re.findall(r"^\| `([a-z.]+)=(\S+)` \| (.*?) \|", guide, re.MULTILINE):
         for suffix in SETTINGS if topics == "all" else re.findall(r"`(\w+)`", topics):
