@@ -102,7 +102,7 @@ class Cluster:
         rig.until(lambda: rig.attempt(is_whole), "the replicas to catch up", 0.3)
 
     def login(self, kafka, brokers=slice(None), without=()):
-        """Grants the rights that docs/guides/operations.md lists. Returns how to `start` a worker."""
+        """Grants the rights that the operations guide lists. Returns how to `start` a worker."""
         literal, prefixed = ACLResourcePatternType.LITERAL, ACLResourcePatternType.PREFIXED
         rights = [
             ("TOPIC", kafka.topic, literal, "READ"),

@@ -9,6 +9,7 @@ from typing import Any
 import stream_fim
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import Event
+from stream_fim.settings.base import Settings
 from tools.reference.markdown import docstring, field_table
 
 _INTRODUCTION = """\
@@ -59,7 +60,8 @@ def _returned(function: Callable[..., Any]) -> list[type]:
     visible = vars(sys.modules[function.__module__])
     kinds = (visible.get(name) for name in dict.fromkeys(names))
     own = [k for k in kinds if isinstance(k, type) and k.__module__.startswith("stream_fim")]
-    return [kind for kind in own if kind is not Batch]  # Users only pass a batch on.
+    # Users only pass a batch on, and settings have their own page.
+    return [kind for kind in own if not issubclass(kind, Batch | Settings)]
 
 
 def _signature(name: str, function: Callable[..., Any]) -> str:
