@@ -134,7 +134,7 @@ def test_a_real_miner_with_a_new_store_and_new_products_each_day_leaves_little_h
         items = [f"fad {day} {number}" for number in range(5)]
         for hour in 9, 10, 11:
             time = 1_700_006_400 + 3600 * (24 * day + hour)
-            held.apply(miner.add(3 * [{"items": items, "time": time, "store": f"s{day}"}]))
+            held.apply(miner.add(11 * [{"items": items, "time": time, "store": f"s{day}"}]))
         assert list(held.scopes) == ["all", f"store=s{day}"]
         assert held.scopes["all"].spelled([items[0].upper()]) == (items[0],)
     assert len(held.scopes["all"].vocabulary) <= 510
