@@ -19,6 +19,7 @@ from stream_fim.baskets.batch import NO_TIME
 from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.native.hashing import empty_table, place_of
 from stream_fim.native.jit import kernel
+from stream_fim.rules.order import sorted_by
 from stream_fim.sequences.visits import Visits
 from stream_fim.settings.values import Span
 
@@ -44,7 +45,7 @@ class Histories:
         if untimed.any():  # A customer with a basket that has no time goes by order of arrival.
             times = np.where(np.isin(owners, owners[untimed]), np.arange(len(times)), times)
         self.baskets, self.has_max_gap = visits.baskets, max_gap is not None
-        self._order = _grouped(owners, self.customers, np.argsort(times, kind="stable"))
+        self._order = sorted_by(owners, np.argsort(times, kind="stable"), self.customers)
         self._owners, times = owners[self._order], times[self._order]
 
         def first_beyond(gap: int, timed: bool) -> Ints:
@@ -74,21 +75,6 @@ def _numbered(keys: Words, table: Records) -> tuple[Ints, int]:
             count += 1
         numbers[row] = entry.value
     return numbers, count
-
-
-@kernel
-def _grouped(owners: Ints, customers: int, rows: Ints) -> Ints:
-    """The rows by owner, and otherwise in the order given: a counting sort."""
-    starts = np.zeros(customers + 1, np.int64)
-    for owner in owners:
-        starts[owner + 1] += 1
-    for owner in range(customers):
-        starts[owner + 1] += starts[owner]
-    grouped = np.empty_like(rows)
-    for row in rows:
-        grouped[starts[owners[row]]] = row
-        starts[owners[row]] += 1
-    return grouped
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""One scope's sequences: it follows the window at every slide, and mines it now and then."""
+"""One scope's sequences. Visits follow the window at every slide, and are mined at a refresh."""
 
 import logging
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class _State(msgspec.Struct):
 
 
 class Sequences:
-    """When sequences are not emitted it does nothing, but to withdraw any that once were."""
+    """Tracks and publishes sequences. If they are not emitted, it only withdraws earlier ones."""
 
     def __init__(
         self,
@@ -110,9 +110,9 @@ class Sequences:
         return events
 
     def mine(self) -> MinedSequences:
-        """The window as of the last slide. It changes nothing.
+        """Mine the window as of the last slide, without publishing anything.
 
-        As with itemsets, a threshold that the budget has raised comes down only as far as leaves
+        As with itemsets, a threshold raised for `max_patterns` comes down only as far as leaves
         room to spare, so it does not flap.
         """
         settings, catalogue, visits = self._settings, self._catalogue, self._visits.in_window()
@@ -120,9 +120,9 @@ class Sequences:
         if settings.prefixes:
             baskets = baskets.where(catalogue.products[baskets.values])
         histories = Histories(visits._replace(baskets=baskets), settings.min_gap, settings.max_gap)
-        wanted = settings.sequence_threshold(histories.customers)
+        min_count = settings.sequence_threshold(histories.customers)
         found, threshold = frequent(
-            histories, wanted, settings.max_sequence_length, settings.max_patterns
+            histories, min_count, settings.max_sequence_length, settings.max_patterns
         )
         if self.last.over_budget and self._state.settings == settings.signature:
             roomy = lowest_fitting(
@@ -130,7 +130,7 @@ class Sequences:
             )
             threshold = max(threshold, min(self.last.min_count, roomy))
             found = found.take(np.flatnonzero(found.counts >= threshold))
-        return MinedSequences(histories, found, threshold, threshold > wanted)
+        return MinedSequences(histories, found, threshold, threshold > min_count)
 
     def snapshot(self, stamp: Stamp) -> list[Event]:
         return self._publisher.snapshot(stamp)

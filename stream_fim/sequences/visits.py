@@ -1,10 +1,11 @@
 """The window's baskets that have a customer, kept by block in memory and in the journal."""
 
 from collections import defaultdict
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from stream_fim.checkpointing.blocks import BlockStore
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
 
@@ -26,21 +27,16 @@ class Visits(NamedTuple):
         return type(self)(self.baskets.take(rows), self.customers[rows], self.times[rows])
 
 
-_Parts = dict[int, dict[int, Visits]]
-"""By block, and then by the number of the journal's entry."""
-
-
 class VisitLog:
-    """Follows a `Window`: a visit waits until a slide closes its block or a later one.
+    """The visits of a `Window`. A visit waits until a slide closes its block or a later one.
 
     Its baskets are all in that window too, so their item numbers are not reclaimed.
     """
 
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._waiting: _Parts = defaultdict(dict)
-        self._inside: _Parts = defaultdict(dict)
-        self._parts_made = 0
+        self._store = BlockStore(journal, "visits", _packed)
+        self._inside: dict[int, list[Visits]] = defaultdict(list)
+        """The visits in the window, by block."""
 
     @property
     def is_empty(self) -> bool:
@@ -48,47 +44,41 @@ class VisitLog:
 
     def add(self, visits: Visits, blocks: Ints) -> None:
         if blocks.min() == blocks.max():
-            self._keep(int(blocks[0]), visits, waiting=True)
+            self._store.add(int(blocks[0]), visits, waiting=True)
             return
         for rows in rows_by_value(blocks):
-            self._keep(int(blocks[rows[0]]), visits.take(rows), waiting=True)
+            self._store.add(int(blocks[rows[0]]), visits.take(rows), waiting=True)
 
     def slide(self, newest: int, expiring: list[int]) -> bool:
-        """Returns whether any visit entered or expired."""
-        ready = [block for block in self._waiting if block <= newest]
-        for block in ready:
-            self._keep(block, Visits.concat(self._drop(self._waiting, block)), waiting=False)
-        expired = [self._drop(self._inside, block) for block in expiring]
-        return bool(ready) or any(expired)
+        """Follow a slide of the window. Returns whether any visit entered or expired."""
+        entering = self._store.due(newest)
+        for block in entering:
+            visits = Visits.concat(self._store.pop_waiting(block))
+            self._store.add(block, visits, waiting=False)
+            self._inside[block].append(visits)
+        expired = self._store.expire(expiring[-1] + 1) if expiring else []
+        for block in expired:
+            del self._inside[block]
+        return bool(entering or expired)
 
     def in_window(self) -> Visits:
-        """By block, and within one in order of arrival."""
-        blocks = map(self._inside.__getitem__, sorted(self._inside))
-        return Visits.concat([visits for parts in blocks for visits in parts.values()])
+        """The visits by block, and within a block in order of arrival."""
+        return Visits.concat([part for block in self._store.blocks for part in self._inside[block]])
 
     def clear(self) -> None:
-        for parts in (self._waiting, self._inside):
-            for block in list(parts):
-                self._drop(parts, block)
+        last = max([*self._store.waiting, *self._store.blocks], default=0)
+        self.slide(last, [last])
 
     def restore(self, stored: Stored) -> None:
         for number in stored.numbered("visits"):
             block, waiting, baskets, customers, times = stored.take(f"visits/{number}")
-            (self._waiting if waiting else self._inside)[block][number] = Visits(
-                Ragged.unpack(baskets), np.frombuffer(customers, "<u8"), np.frombuffer(times, "<i8")
-            )
-            self._parts_made = number
+            columns = np.frombuffer(customers, "<u8"), np.frombuffer(times, "<i8")
+            visits = Visits(Ragged.unpack(baskets), *columns)
+            self._store.note(number, block, visits, waiting=waiting)
+            if not waiting:
+                self._inside[block].append(visits)
 
-    def _keep(self, block: int, visits: Visits, waiting: bool) -> None:
-        self._parts_made += 1
-        (self._waiting if waiting else self._inside)[block][self._parts_made] = visits
-        if self._journal.kept:
-            columns = visits.customers.astype("<u8").tobytes(), visits.times.astype("<i8").tobytes()
-            entry = [block, waiting, visits.baskets.pack(), *columns]
-            self._journal.put(f"visits/{self._parts_made}", entry)
 
-    def _drop(self, parts: _Parts, block: int) -> list[Visits]:
-        dropped = parts.pop(block, {})
-        for number in dropped if self._journal.kept else ():
-            self._journal.delete(f"visits/{number}")
-        return list(dropped.values())
+def _packed(block: int, waiting: bool, visits: Visits) -> list[Any]:
+    columns = visits.customers.astype("<u8").tobytes(), visits.times.astype("<i8").tobytes()
+    return [block, waiting, visits.baskets.pack(), *columns]

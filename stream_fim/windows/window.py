@@ -8,7 +8,6 @@ With three blocks to a window::
                   [  after closing 7  ]
 """
 
-from bisect import bisect_left, insort
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted, Intake
+from stream_fim.checkpointing.blocks import BlockStore
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
 from stream_fim.settings.stream import Shape
@@ -36,10 +36,10 @@ class WindowChange(NamedTuple):
 
 
 class _Part(NamedTuple):
-    number: int
     baskets: Ragged
     fingerprints: Words
     naming: Naming
+    """Empty once the part is in the window."""
 
 
 class _StoredPart(msgspec.Struct, array_like=True):
@@ -70,11 +70,8 @@ class Window:
         self._journal = journal
         self._intake = Intake(catalogue, account, describes=False)
         self._lifetimes = ItemLifetimes(catalogue, shape.blocks)
-        self._waiting: dict[int, list[_Part]] = defaultdict(list)
+        self._store = BlockStore(journal, "part", _packed)
         self._waiting_baskets = 0
-        self._blocks: list[int] = []
-        self._stored_parts: dict[int, list[int]] = {}
-        self._parts_made = 0
 
     @property
     def room(self) -> int:
@@ -84,11 +81,11 @@ class Window:
     @property
     def newest(self) -> int | None:
         """The newest block with baskets, in the window or waiting."""
-        return max([*self._blocks[-1:], *self._waiting], default=None)
+        return max([*self._store.blocks[-1:], *self._store.waiting], default=None)
 
     @property
     def waiting_blocks(self) -> list[int]:
-        return sorted(self._waiting)
+        return sorted(self._store.waiting)
 
     def take(self, batch: Batch) -> Accepted:
         """Put records in their blocks. A count window stops at the one that fills its block."""
@@ -108,31 +105,24 @@ class Window:
 
     def next_change(self) -> int | None:
         """The first block whose closing would make baskets enter or expire, were it still open."""
-        expiry = [self._blocks[0] + self._shape.blocks] if self._blocks else []
-        return min([*self._waiting, *expiry], default=None)
+        expiry = [oldest + self._shape.blocks for oldest in self._store.blocks[:1]]
+        return min([*self._store.waiting, *expiry], default=None)
 
     def close(self, block: int) -> WindowChange:
         """Make this the window's newest block."""
-        first = block - self._shape.blocks + 1
         entering, namings = {}, []
-        for ready in sorted(waiting for waiting in self._waiting if waiting <= block):
-            parts = self._waiting.pop(ready)
+        for ready in self._store.due(block):
+            parts = self._store.pop_waiting(ready)
             baskets = Ragged.concat([part.baskets for part in parts])
             self._waiting_baskets -= baskets.size
             entering[ready] = baskets
             namings += [part.naming for part in parts]
-            if self._journal.kept:
-                for part in parts:
-                    self._journal.delete(f"part/{part.number}")
             fingerprints = np.concatenate([part.fingerprints for part in parts])
-            self._enter(ready, self._store(ready, baskets, fingerprints))
+            self._store.add(ready, _Part(baskets, fingerprints, Naming([], [])), waiting=False)
         self._lifetimes.enter(entering, namings)
-        expiring = self._blocks[: bisect_left(self._blocks, first)]
-        del self._blocks[: len(expiring)]
+        expiring = self._store.expire(block - self._shape.blocks + 1)
         for old in expiring:
             entering.pop(old, None)  # It can be there only if the window has been made shorter.
-            for number in self._stored_parts.pop(old) * self._journal.kept:
-                self._journal.delete(f"part/{number}")
         self.closed = block
         self.open = block + 1 if self.open is None else max(self.open, block + 1)
         return WindowChange(entering, expiring)
@@ -141,33 +131,35 @@ class Window:
         """About once a turnover, forget the items that have left. Returns whether it did."""
         if self.closed is None or seq % max(self._shape.blocks, _FEWEST_SLIDES_A_SWEEP):
             return False
-        waiting = (part.baskets for parts in self._waiting.values() for part in parts)
+        waiting = (
+            part.baskets for parts in self._store.waiting.values() for part in parts.values()
+        )
         self._lifetimes.forget(self.closed - self._shape.blocks + 1, waiting)
         return True
 
     def save(self) -> None:
         self._catalogue.save(self._journal)
-        self._journal.put("window", [self.open, self.closed, self._parts_made])
+        self._journal.put("window", [self.open, self.closed, self._store.last_number])
 
     def restore(self, stored: Stored) -> dict[int, Ragged]:
         """Returns the baskets that were in the window at the last slide."""
         self._catalogue.restore(stored)
-        self.open, self.closed, self._parts_made = stored.take("window")
+        self.open, self.closed, self._store.last_number = stored.take("window")
         inside: dict[int, list[Ragged]] = defaultdict(list)
         for number in stored.numbered("part"):
             part = stored.take(f"part/{number}", _StoredPart)
             baskets = Ragged.unpack(part.baskets)
             fingerprints = np.frombuffer(part.fingerprints, "<u8").astype(np.uint64)
             self._intake.recall(part.block, fingerprints)
+            packed = part.spellings, part.descriptions
+            naming = Naming(*(list(map(Claims.unpack, claims)) for claims in packed))
+            held = _Part(baskets, fingerprints, naming)
+            self._store.note(number, part.block, held, waiting=part.waiting)
             if part.waiting:
-                packed = part.spellings, part.descriptions
-                naming = Naming(*(list(map(Claims.unpack, claims)) for claims in packed))
-                self._waiting[part.block].append(_Part(number, baskets, fingerprints, naming))
                 self._waiting_baskets += baskets.size
             else:
                 inside[part.block].append(baskets)
                 self._lifetimes.enter({part.block: baskets})
-                self._enter(part.block, number)
         return {block: Ragged.concat(parts) for block, parts in inside.items()}
 
     def _spread(self, blocks: Ints, times: Ints, accepted: Accepted) -> None:
@@ -183,23 +175,11 @@ class Window:
         fingerprints = fingerprints[fingerprints != 0]
         is_ahead = self.open is None or block > self.open
         naming = self._lifetimes.naming(accepted, rows, turns, block if is_ahead else None)
-        number = self._store(block, baskets, fingerprints, naming)
-        self._waiting[block].append(_Part(number, baskets, fingerprints, naming))
+        self._store.add(block, _Part(baskets, fingerprints, naming), waiting=True)
         self._waiting_baskets += baskets.size
 
-    def _store(
-        self, block: int, baskets: Ragged, fingerprints: Words, naming: Naming | None = None
-    ) -> int:
-        """Only baskets that wait have a `naming`."""
-        self._parts_made += 1
-        if self._journal.kept:
-            columns = baskets.pack(), fingerprints.astype("<u8").tobytes()
-            claims = (list(map(Claims.pack, each)) for each in naming or ())
-            part = _StoredPart(block, naming is not None, *columns, *claims)
-            self._journal.put(f"part/{self._parts_made}", part)
-        return self._parts_made
 
-    def _enter(self, block: int, part: int) -> None:
-        if block not in self._stored_parts:
-            insort(self._blocks, block)
-        self._stored_parts.setdefault(block, []).append(part)
+def _packed(block: int, waiting: bool, part: _Part) -> _StoredPart:
+    columns = part.baskets.pack(), part.fingerprints.astype("<u8").tobytes()
+    spellings, descriptions = (list(map(Claims.pack, claims)) for claims in part.naming)
+    return _StoredPart(block, waiting, *columns, spellings, descriptions)
