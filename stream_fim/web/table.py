@@ -12,7 +12,7 @@ from stream_fim.events.types import Items, ItemsetEvent, RuleEvent, SequenceEven
 from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged, grown, offsets_of
 from stream_fim.recommend.recommender import assured_confidence
 from stream_fim.rules.measures import MEASURES, Counts
-from stream_fim.web.redundancy import redundant
+from stream_fim.rules.redundancy import redundant_as_published
 
 Sides = tuple[Items, Items]
 """A rule's antecedent and consequent. An itemset or a sequence is an antecedent alone."""
@@ -62,7 +62,7 @@ class PatternColumns:
 
     @cached_property
     def redundant(self) -> Flags:
-        return redundant(self.antecedents, self.consequents, self.counts)
+        return redundant_as_published(self.antecedents, self.consequents, self.counts)
 
     def column(self, name: str) -> Ints | Floats:
         return RULE_COLUMNS[name](self) if name in RULE_COLUMNS else MEASURES[name](self.counts)
