@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
+import polars as pl
+
+from stream_fim.escaping.spreadsheet import as_csv
 from stream_fim.native.arrays import Floats, Ints, Objects
 from stream_fim.web.alerts import ServedAlert
 
@@ -48,8 +51,4 @@ def of_alerts(alerts: Iterable[ServedAlert]) -> Iterator[bytes]:
 
 
 def _chunk(columns: Mapping[str, Any], start: int) -> bytes:
-    import polars as pl  # Only now, as it would slow the server's start.
-
-    from stream_fim.escaping.spreadsheet import as_csv
-
     return as_csv(pl.DataFrame(columns, strict=False), header=start == 0, marked=start == 0)

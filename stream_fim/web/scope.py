@@ -1,6 +1,7 @@
 """The current result of one scope, as a consumer of the events holds it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import nan
 
 import numpy as np
@@ -35,10 +36,10 @@ class ScopeModel:
 
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
-        self.itemsets = PatternTable(self.vocabulary.number)
-        self.rules = PatternTable(self.vocabulary.number)
-        self.negative_rules = PatternTable(self.vocabulary.number)
-        self.sequences = PatternTable(self.vocabulary.number)
+        self.itemsets = PatternTable(self.vocabulary)
+        self.rules = PatternTable(self.vocabulary)
+        self.negative_rules = PatternTable(self.vocabulary)
+        self.sequences = PatternTable(self.vocabulary)
         self.alerts = Alerts()
         self.history = SupportHistory()
         self.window: WindowClosed | None = None
@@ -84,25 +85,25 @@ class ScopeModel:
         """Whether its baskets have all left, and with them its patterns and open alerts."""
         if (self.window and self.window.baskets) or self.alerts.open:
             return False
-        return not any(next(table.held(), None) for table in self._tables)
+        return not any(chain(*self._tables))
 
     def trim(self) -> None:
         """Forget what has left, once there is enough of it to be worth the work."""
         self.history.trim(self._charted)
         if len(self.vocabulary) <= self._most_words:
             return
-        keys = [key for table in self._tables for key, _ in table.held()]
+        keys = list(chain(*self._tables))
         labels = {label for antecedent, consequent in keys for label in antecedent + consequent}
         names, self.vocabulary, self._recommender = self.vocabulary.names, Vocabulary(), None
         self.vocabulary.names = {label: names[label] for label in labels & names.keys()}
         for table in self._tables:
-            table.renumber(self.vocabulary.number)
+            table.renumber(self.vocabulary)
         self._most_words = max(_FEWEST_WORDS, 4 * len(labels), len(keys) // 10)
 
     def _charted(self) -> Iterator[Items]:
         """The itemsets whose supports are known now."""
-        yield from (items for (items, _), _ in self.itemsets.held())
-        for (antecedent, consequent), _ in self.rules.held():
+        yield from (items for items, _ in self.itemsets)
+        for antecedent, consequent in self.rules:
             if len(antecedent) == len(consequent) == 1:
                 yield from (antecedent, consequent, tuple(sorted(antecedent + consequent)))
 
@@ -141,9 +142,10 @@ class ScopeModel:
         sales = np.zeros(len(self.vocabulary.labels), np.int64)
         rows = np.flatnonzero(rules.column("consequent_length") == 1)
         counts = _scaled(rules.counts.take(rows), self.baskets)
-        sales[rules.items[rows, rules.splits[rows]]] = counts.consequent_count
-        rows = np.flatnonzero(itemsets.lengths == 1)
-        sales[itemsets.items[rows, 0]] = _scaled(itemsets.counts.take(rows), self.baskets).count
+        sales[rules.consequents.take(rows).values] = counts.consequent_count
+        rows = np.flatnonzero(itemsets.column("length") == 1)
+        counts = _scaled(itemsets.counts.take(rows), self.baskets)
+        sales[itemsets.antecedents.take(rows).values] = counts.count
         return sales
 
     def products(self) -> Flags:

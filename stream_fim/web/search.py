@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from stream_fim.native.arrays import Flags, Floats, Ints, Objects
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alerts, ServedAlert
 from stream_fim.web.queries import AlertQuery
-from stream_fim.web.table import PatternColumns
+from stream_fim.web.table import SIDES, PatternColumns
 from stream_fim.web.vocabulary import Vocabulary, search_text, searchable
 
 Record = dict[str, Any]
@@ -18,17 +19,21 @@ Record = dict[str, Any]
 
 def matching(columns: PatternColumns, vocabulary: Vocabulary, query: Any) -> Flags:
     """The patterns that pass every filter of an `ItemsetQuery` or a `RuleQuery`."""
-    kept = np.ones(len(columns), np.bool_)
+    kept, items = np.ones(len(columns), np.bool_), pl.element()
     for word in set(searchable(query.q).split()):
-        kept &= np.append(vocabulary.containing(word), False)[columns.items].any(axis=1)
-    left, used = columns.in_antecedent, columns.items >= 0
-    for parameter, places in ("item", used), ("antecedent", left), ("consequent", used & ~left):
+        named = items.is_in(vocabulary.containing(word))
+        kept &= _any(columns, pl.col(SIDES).list.eval(named).list.any())
+    for parameter, sides in ("item", SIDES), *((side, [side]) for side in SIDES):
         for number in set(map(vocabulary.find, getattr(query, parameter, ()))):
-            kept &= ((columns.items == number) & places).any(axis=1)
+            kept &= _any(columns, pl.col(sides).list.contains(number))
     for end, name, bound in _bounds(query):
         values = columns.column(name)
         kept &= values >= bound if end == "min" else values <= bound
     return kept
+
+
+def _any(columns: PatternColumns, by_side: pl.Expr) -> Flags:
+    return columns.frame.select(pl.any_horizontal(by_side)).to_series().to_numpy()
 
 
 def ordered(
@@ -40,9 +45,14 @@ def ordered(
     if stop < len(rows):
         near = ~(keys > np.partition(keys, stop)[stop])
         rows, keys = rows[near], keys[near]
-    places = np.append(np.argsort(np.argsort(np.array(vocabulary.labels, object))), -1)
-    spellings = places[columns.items[rows]].T[::-1]
-    order = np.lexsort((*spellings, columns.splits[rows], -columns.column("support")[rows], keys))
+    labels = pl.Series(vocabulary.labels, dtype=pl.String)
+    frame = columns.frame[rows].select(
+        pl.Series("key", keys, nan_to_null=True),
+        pl.Series("support", -columns.column("support")[rows]),
+        pl.col("antecedent").list.len().alias("length"),
+        pl.col(SIDES).list.eval(pl.element().replace_strict(range(len(labels)), labels)),
+    )
+    order: Ints = frame.select(pl.arg_sort_by(frame.columns, nulls_last=True))[:, 0].to_numpy()
     return rows[order[:stop]]
 
 

@@ -3,9 +3,6 @@
 import re
 import unicodedata
 
-import numpy as np
-
-from stream_fim.native.arrays import Flags
 from stream_fim.settings.values import fold
 
 
@@ -46,5 +43,7 @@ class Vocabulary:
         number = self._numbers.get(label)
         return self._folded.get(fold(label), -1) if number is None else number
 
-    def containing(self, word: str) -> Flags:
-        return np.array([word in search_text(label, self.names) for label in self.labels], np.bool_)
+    def containing(self, word: str) -> list[int]:
+        """The numbers of the items with that word in their code or name."""
+        texts = (search_text(label, self.names) for label in self.labels)
+        return [number for number, text in enumerate(texts) if word in text]
