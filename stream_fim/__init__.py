@@ -1,29 +1,98 @@
 """Exact frequent itemsets, rules and lift shifts over a sliding window of baskets."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from stream_fim.errors import StreamFimError, UsageError
 
 if TYPE_CHECKING:
+    from stream_fim.events.types import (
+        AlertEvent,
+        BasketRejected,
+        Event,
+        ItemsetEntered,
+        ItemsetEvent,
+        ItemsetLeft,
+        ItemSettled,
+        ItemsetUpdated,
+        ItemShifted,
+        LiftSettled,
+        LiftShifted,
+        RuleEntered,
+        RuleEvent,
+        RuleLeft,
+        RuleUpdated,
+        SequenceEntered,
+        SequenceEvent,
+        SequenceLeft,
+        SequenceUpdated,
+        WindowClosed,
+    )
     from stream_fim.input.files.reader import read
     from stream_fim.input.messages.decoder import Basket
     from stream_fim.miner import Miner
     from stream_fim.oneshot.api import mine, thresholds
+    from stream_fim.oneshot.result import Result
+    from stream_fim.recommend.recommender import Recommendation
+    from stream_fim.results.event_frames import to_frame
 
-__all__ = ["Basket", "Miner", "StreamFimError", "UsageError", "mine", "read", "thresholds"]
+    __version__: str
+else:
+    # Names load on first use, so that `stream-fim --help` does not wait for Numba. Type checkers
+    # do not see this, or they would accept any name.
+    def __getattr__(name):
+        if name == "__version__":
+            return import_module("importlib.metadata").version("stream-fim")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'events.types')}"), name)
 
-# Loaded on first use, so that `stream-fim --help` does not wait for Numba.
-_HOMES = {
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+_MODULES = {
     "Basket": "input.messages.decoder",
     "Miner": "miner",
+    "Recommendation": "recommend.recommender",
+    "Result": "oneshot.result",
     "mine": "oneshot.api",
     "read": "input.files.reader",
     "thresholds": "oneshot.api",
+    "to_frame": "results.event_frames",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = [
+    "AlertEvent",
+    "Basket",
+    "BasketRejected",
+    "Event",
+    "ItemSettled",
+    "ItemShifted",
+    "ItemsetEntered",
+    "ItemsetEvent",
+    "ItemsetLeft",
+    "ItemsetUpdated",
+    "LiftSettled",
+    "LiftShifted",
+    "Miner",
+    "Recommendation",
+    "Result",
+    "RuleEntered",
+    "RuleEvent",
+    "RuleLeft",
+    "RuleUpdated",
+    "SequenceEntered",
+    "SequenceEvent",
+    "SequenceLeft",
+    "SequenceUpdated",
+    "StreamFimError",
+    "UsageError",
+    "WindowClosed",
+    "__version__",
+    "mine",
+    "read",
+    "thresholds",
+    "to_frame",
+]

@@ -1,49 +1,68 @@
 """`Miner`: the stream for Python programs and notebooks. Baskets go in, and events come out."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
-from stream_fim.events.types import Event
+from stream_fim.events.types import Event, ItemShifted, LiftShifted
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.products import with_tables
 from stream_fim.recommend.recommender import Recommendation
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
+from stream_fim.settings.keywords import takes
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.settings.values import check_keywords, whole
-from stream_fim.streaming.guard import Guard
+from stream_fim.streaming.guard import Guard, Interrupts
+from stream_fim.streaming.saved import SavableStream, save
 from stream_fim.streaming.scope import Scope
-from stream_fim.streaming.stream import Stream
+from stream_fim.streaming.stream import Stream, gathered
 
 if TYPE_CHECKING:
     import polars as pl
+
+_ALERT_COLUMNS = "type", "item", "antecedent", "consequent", "direction", "ratio", "began"
 
 
 class Miner(Queries):
     """Keeps the frequent itemsets and rules of a sliding window, and says what changed.
 
-    After every slide its result equals mining that window from scratch. It does no I/O and reads
-    no clock, so the same baskets in the same order give the same events. The keywords are those
-    of `StreamSettings`. Calls from several threads take turns.
+    After every slide its result equals mining that window from scratch. It reads no clock, so the
+    same baskets in the same order give the same events. Calls from several threads take turns.
 
     >>> miner = Miner(window=4, slide=2, min_count=2, emit=["itemsets"])
     >>> sorted(event.items for event in miner.add([["tea", "jam"], ["Tea", "jam", "oil"]]))
     [('jam',), ('jam', 'tea'), ('tea',)]
     """
 
-    def __init__(self, settings: StreamSettings | None = None, /, **keywords: Any) -> None:
+    @takes(StreamSettings)
+    def __init__(self, **keywords: Any) -> None:
+        """Start with an empty window. A wrong setting raises `UsageError`."""
         check_keywords(keywords, StreamSettings)
-        settings = settings.replace(**keywords) if settings else StreamSettings(**keywords)
-        self._stream = Stream(with_tables(settings))
-        self._guard = Guard()
-        self._unfinished: deque[Iterator[list[Event]]] = deque()
-        self._unreturned: list[Event] = []
+        self._start(SavableStream.new(with_tables(StreamSettings(**keywords))))
+
+    def __repr__(self) -> str:
+        with self._guard.lock:
+            if (shape := self._stream.shape) is None:
+                return "<Miner: no baskets yet>"
+            scope, scopes = self._scope(ALL), len(self._stream.scopes)
+            last = scope.summary()
+            sizes = {"baskets": last.baskets, "itemsets": last.itemsets}
+            if "rules" in self.settings.emit:
+                sizes["rules"] = last.rules
+            if "alerts" in self.settings.emit:
+                sizes["open alerts"] = len(scope.alerts.open_alerts())
+        if self.settings.scope:
+            sizes["scopes"] = scopes
+        listed = ", ".join(f"{n:,} {name[: -1 if n == 1 else None]}" for name, n in sizes.items())
+        return f"<Miner: window {shape.window}, slide {shape.slide}; {listed}>"
 
     @property
     def settings(self) -> StreamSettings:
@@ -68,7 +87,7 @@ class Miner(Queries):
         Polars frame is read as a file would be. `now_ms` is the wall clock: given it, baskets
         from the future are rejected.
 
-        Ctrl-C takes effect at the end of a slide. The next `add` or `flush` then takes the
+        Ctrl-C takes effect at the end of a slide. The next call that returns events takes the
         remaining baskets first, and returns all the events that were not returned.
         """
         if isinstance(baskets, Batch):
@@ -82,7 +101,7 @@ class Miner(Queries):
         return self._events_of(step.events for step in self._stream.steps(batch, now_ms))
 
     def flush(self) -> list[Event]:
-        """The input has ended: close the last block, however short."""
+        """End the input: close the last block, however short, and return the events."""
         return self._events_of(map(Stream.flush, [self._stream]))
 
     def advance(self, time_ms: int) -> list[Event]:
@@ -92,6 +111,14 @@ class Miner(Queries):
         ignores it.
         """
         return self._events_of(self._stream.advance(whole("time_ms", time_ms)))
+
+    def alerts(self, scope: str = ALL) -> "pl.DataFrame":
+        """The alerts that have not settled, oldest first, with the columns of `to_frame`."""
+        from stream_fim.results.event_frames import event_frame
+
+        with self._guard.turn(is_query=True):
+            alerts: list[Event] = [*self._scope(scope).alerts.open_alerts()]
+            return event_frame(alerts, [ItemShifted, LiftShifted])
 
     def sequences(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent sequences as of the last slide, with exact counts, most frequent first."""
@@ -103,6 +130,36 @@ class Miner(Queries):
             queried = self._scope(scope)
             return sequence_frame(queried.sequences.mine(), queried.catalogue)
 
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Store the window and the settings, for `Miner.load` or `stream-fim replay --state`.
+
+        An earlier save in that folder is replaced whole, or stays as it was if saving fails. A
+        folder that holds other files, or the state of a worker or of another replay, is refused.
+        """
+        with self._guard.turn() as interrupts:
+            self._finish(interrupts)
+            entries = self._stream.entries()
+        save(entries, Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """The miner that `save` or `stream-fim replay --state` left in a folder, with its settings.
+
+        It gives the events that the stored one would have given. Its `account` starts at zero,
+        and the folder is not changed.
+        """
+        miner = cls.__new__(cls)
+        miner._start(SavableStream.load(Path(folder)))
+        return miner
+
+    def _start(self, stream: SavableStream) -> None:
+        self._stream, self._guard = stream, Guard()
+        self._unfinished: deque[Iterator[list[Event]]] = deque()
+        self._unreturned = gathered(stream.resume())
+
+    def _tables(self) -> dict[str, Callable[[], "pl.DataFrame"]]:
+        return super()._tables() | {"Open alerts": lambda: self.alerts().select(_ALERT_COLUMNS)}
+
     def _recommend(self, items: list[str], limit: int, scope: str) -> list[Recommendation]:
         with self._guard.lock:  # A look-up changes nothing, and a turn would cost more than it.
             self._guard.check()
@@ -113,14 +170,18 @@ class Miner(Queries):
     def _events_of(self, slides: Iterator[list[Event]]) -> list[Event]:
         with self._guard.turn() as interrupts:
             self._unfinished.append(slides)
-            while self._unfinished:
-                for events in self._unfinished[0]:
-                    self._unreturned += events
-                    self._guard.pause(interrupts)
-                self._unfinished.popleft()
-            self._guard.pause(interrupts)
+            self._finish(interrupts)
             events, self._unreturned = self._unreturned, []
         return events
+
+    def _finish(self, interrupts: Interrupts) -> None:
+        """Run the slides that are due, starting with any that Ctrl-C put off."""
+        while self._unfinished:
+            for events in self._unfinished[0]:
+                self._unreturned += events
+                self._guard.pause(interrupts)
+            self._unfinished.popleft()
+        self._guard.pause(interrupts)
 
     @contextmanager
     def _patterns(self, scope: str) -> Iterator[Patterns]:

@@ -8,7 +8,7 @@ from typing import IO, Self
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.cli.output import counted
+from stream_fim.cli.table import counted
 from stream_fim.errors import UsageError
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
@@ -50,7 +50,7 @@ class Rejects:
             raise UsageError(f"cannot write --rejects {path}: {error.strerror}") from None
 
     def add(self, events: list[Event]) -> None:
-        """Events of other kinds are passed over."""
+        """Note the `basket.rejected` events among these."""
         if BasketRejected not in set(map(type, events)):
             return
         rejected = [event for event in events if isinstance(event, BasketRejected)]
@@ -69,7 +69,7 @@ class Rejects:
 
 
 def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[str]:
-    """What was taken for what, and what became of every record."""
+    """The role that each column was given, and what became of every record."""
     yield from (f"Input: {note}" for note in feed.notes[:_MOST_NOTES])
     if len(feed.notes) > _MOST_NOTES:
         yield f"Input: and {len(feed.notes) - _MOST_NOTES:,} more forms"

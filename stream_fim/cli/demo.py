@@ -49,7 +49,7 @@ def demo(
     start_ms = Chain.start_ms + (7 * weeks - _PAST_DAYS) * DAY_MS
     changes = story(day=_PAST_DAYS)
     chain = Chain(seed=seed, changes=changes, start_ms=start_ms)
-    miner, printer = Miner(_SETTINGS), Printer(format, rows=2)
+    miner, printer = Miner(**_SETTINGS.given), Printer(format, rows=2)
     stop_on_sigterm()
     with Server(web or WebSettings(), "catching_up") as server:
         tell(f"Mining {_PAST_DAYS} days of sales in {len(chain.stores)} stores for {server.url}")

@@ -58,15 +58,15 @@ class Destination:
         if self._rows and max(sizes.values()) > self._rows:
             tell(f"These are the first {self._rows:,} of each kind; --rows 0 shows all.")
 
-    def write_ladder(self, ladder: pl.DataFrame, budget: int) -> None:
+    def write_thresholds(self, thresholds: pl.DataFrame, max_patterns: int) -> None:
         with self._opened():
             if self._format != "table":
-                self._write_frame(ladder)
+                self._write_frame(thresholds)
                 return
             print(f"{'min_support':>11} {'min_count':>11} {'itemsets':>16} {'rules':>16}")
-            for support, count, *found, exact in ladder.rows():
+            for support, count, *found, exact in thresholds.rows():
                 about = "" if exact else "about "
-                cells = (f"over {budget:,}" if n is None else f"{about}{n:,}" for n in found)
+                cells = (f"over {max_patterns:,}" if n is None else f"{about}{n:,}" for n in found)
                 print(f"{percent(support):>11} {count:>11,}", *(f"{cell:>16}" for cell in cells))
 
     def _write_frame(self, frame: pl.DataFrame) -> None:

@@ -28,7 +28,8 @@ def inspect(
     patterns
         Show each scope's itemsets, rules and open alerts too.
     """
-    from stream_fim.cli.output import Printer, counted, tell
+    from stream_fim.cli.output import Printer, tell
+    from stream_fim.cli.table import counted
     from stream_fim.oneshot.verify import differences
     from stream_fim.state.format import load_state, stored_settings
     from stream_fim.state.rocksdb import Store

@@ -47,11 +47,12 @@ def mine(
     rejects
         A file to add rejected records to, each with its reason and its original text.
     """
-    from stream_fim.cli import mined
+    from stream_fim.cli import mine_summary
     from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
     from stream_fim.cli.destination import Destination, check_targets
-    from stream_fim.cli.output import counted, tell
+    from stream_fim.cli.output import tell
     from stream_fim.cli.progress import progress_bar
+    from stream_fim.cli.table import counted
     from stream_fim.oneshot.advice import Advisor
     from stream_fim.oneshot.algorithms.job import Progress
     from stream_fim.oneshot.loading import Loader, feed_of
@@ -79,15 +80,15 @@ def mine(
     mining = progress_bar(lambda: progress.share, lambda: progress.stage)
     if thresholds:
         with mining:
-            ladder = Advisor(loader.database, loader.catalogue, settings).frame()
-        destination.write_ladder(ladder, settings.max_patterns)
+            trials = Advisor(loader.database, loader.catalogue, settings).frame()
+        destination.write_thresholds(trials, settings.max_patterns)
         return
     result = Result(
         DatabasePatterns(loader.database, loader.catalogue, settings, progress), loader.account
     )
     with mining:
-        sizes = mined.sizes(result, asked, needs_rules=report is not None)
+        sizes = mine_summary.sizes(result, asked, needs_rules=report is not None)
     if report is not None:
-        mined.write_report(result, report, ", ".join(Path(file).name for file in files))
+        mine_summary.write_report(result, report, ", ".join(Path(file).name for file in files))
     destination.write(result, sizes)
-    tell("\n".join(mined.summary(result, sizes, perf_counter() - started)))
+    tell("\n".join(mine_summary.summary(result, sizes, perf_counter() - started)))

@@ -8,12 +8,10 @@ from typing import Literal
 
 from msgspec import UNSET, structs
 
-from stream_fim.cli.table import EventTable, counted
+from stream_fim.cli.table import EventTable
 from stream_fim.escaping.terminal import printable_data, printable_lines
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
-
-__all__ = ["Printer", "counted", "tell", "write_all"]
 
 
 def tell(text: str) -> None:
@@ -22,14 +20,14 @@ def tell(text: str) -> None:
 
 
 def write_all(data: bytes) -> None:
-    """To standard output. Unbuffered, as in most containers, one write can be partial."""
+    """Write all the bytes to standard output, which may take only some if it is unbuffered."""
     rest = memoryview(printable_data(data) if sys.stdout.isatty() else data)
     while rest:
         rest = rest[sys.stdout.buffer.write(rest) :]
 
 
 class Printer:
-    """As JSON Lines, or as a `EventTable` of that many `rows`."""
+    """Prints events as JSON Lines, or as an `EventTable` of that many `rows`."""
 
     def __init__(
         self, format: Literal["table", "jsonl"] | None = None, rows: int | None = 5

@@ -41,8 +41,8 @@ def produce(
     if not files:
         raise UsageError("name the files to send, or - for standard input")
     kafka = kafka or KafkaSettings()
-    zone = values.zone("timezone", timezone)
-    feed = read_files(list(files), reading, zone=zone, fields=[EVERY_FIELD], originals=True)
+    tzinfo = values.zone("timezone", timezone)
+    feed = read_files(list(files), reading, zone=tzinfo, fields=[EVERY_FIELD], originals=True)
     unreadable, is_timed = 0, False
     with closing(Sender(kafka, values.whole("partitions", partitions, 1))) as sender:
         for batch in feed:

@@ -38,9 +38,10 @@ def replay(
         Show the dashboard too, and go on serving it when the files end.
     """
     from stream_fim.cli.accounting import Rejects
-    from stream_fim.cli.output import Printer, counted, tell
+    from stream_fim.cli.output import Printer, tell
     from stream_fim.cli.progress import progress_bar
     from stream_fim.cli.summary import tell_summary
+    from stream_fim.cli.table import counted
     from stream_fim.input.files.reader import read_files
     from stream_fim.state.rocksdb import Store
     from stream_fim.streaming.replay import Replay, Sink

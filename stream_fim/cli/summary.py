@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from stream_fim.baskets.scopes import ALL
 from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
-from stream_fim.cli.output import counted, tell
+from stream_fim.cli.output import tell
+from stream_fim.cli.table import counted
 from stream_fim.streaming.replay import Replay
 from stream_fim.streaming.stream import Stream
 
@@ -12,7 +13,7 @@ _LOWER = "a lower --min-count and --min-support"
 
 
 def tell_summary(run: Replay, rejects: Rejects, seconds: float) -> None:
-    """Raises `UsageError` if the input held no basket."""
+    """Print the account and the last window. Raises `UsageError` if no basket counted."""
     stream, bookmarks, account = run.stream, run.bookmarks, run.stream.account
     for name in bookmarks.replaced:
         tell(f"{name} has changed since it was last replayed, so all of it counts as new.")
@@ -41,15 +42,15 @@ def _result(stream: Stream) -> Iterator[str]:
     has_rules = "rules" in settings.emit and settings.max_length != 1
     names = ["baskets", "itemsets", "rules"][: 2 + has_rules]
     found = ", ".join(counted(getattr(last, name), name) for name in names)
-    budget = " (over max_patterns)" if last.over_budget else ""
-    yield f"Last window: {found}, at count {last.min_count:,}{budget}."
+    raised = " (over max_patterns)" if last.over_budget else ""
+    yield f"Last window: {found}, at count {last.min_count:,}{raised}."
     if not len(stream.scopes[ALL].patterns.model.itemsets):
         yield f"No item is in {last.min_count:,} baskets. Try {_LOWER}, or a longer --window."
     elif has_rules and not last.rules:
         yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."
     if followed := last.sequences:
         found = f"{followed.size:,} among {counted(followed.customers, 'customers')}"
-        budget = " (over max_patterns)" if followed.over_budget else ""
-        yield f"Sequences: {found}, at count {followed.min_count:,}{budget}."
+        raised = " (over max_patterns)" if followed.over_budget else ""
+        yield f"Sequences: {found}, at count {followed.min_count:,}{raised}."
         if last.baskets and not followed.customers:
             yield "Sequences need baskets with a customer, and with a time if a gap is a duration."

@@ -34,7 +34,7 @@ def counted(count: int, plural: str) -> str:
 
 
 class EventTable:
-    """It shows at most `rows` events of each topic for a slide, and counts the rest."""
+    """Shows at most `rows` events of each topic for a slide, and counts the rest."""
 
     def __init__(self, rows: int | None) -> None:
         self._rows = rows
@@ -80,9 +80,9 @@ def _heading(first: Event, closed: WindowClosed | None) -> str:
     heading = "  ".join(filter(None, place))
     if closed is None:
         return heading
-    budget = f"; over budget, so min_count is {closed.min_count:,}" if closed.over_budget else ""
+    raised = f"; over budget, so min_count is {closed.min_count:,}" if closed.over_budget else ""
     counts = ", ".join(counted(getattr(closed, n), n) for n in ("baskets", "itemsets", "rules"))
-    return f"{heading}: {counts}{budget}"
+    return f"{heading}: {counts}{raised}"
 
 
 def _row(event: Any) -> tuple[str, str]:

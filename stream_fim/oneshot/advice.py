@@ -1,4 +1,4 @@
-"""Help in choosing thresholds: what each support would give, and what would fit the budget."""
+"""Help in choosing thresholds: what each support would give, and what would fit `max_patterns`."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -20,8 +20,8 @@ _CAPS = (4, 3, 2)
 _FEWEST_IN_A_SAMPLE = 20
 
 
-class Rung(NamedTuple):
-    """What a support gives. None is over `max_patterns`."""
+class SupportTrial(NamedTuple):
+    """How many patterns one support gives. None stands for more than `max_patterns`."""
 
     min_support: float
     min_count: int
@@ -40,10 +40,10 @@ class Advisor:
 
     def frame(self) -> pl.DataFrame:
         kinds = pl.Float64, pl.Int64, pl.Int64, pl.Int64, pl.Boolean
-        schema = dict(zip(Rung._fields, kinds, strict=True))
-        return pl.DataFrame(list(self._ladder()), schema, orient="row")
+        schema = dict(zip(SupportTrial._fields, kinds, strict=True))
+        return pl.DataFrame(list(self._trials()), schema, orient="row")
 
-    def _ladder(self, with_rules: bool = True, above: int = 0) -> Iterator[Rung]:
+    def _trials(self, with_rules: bool = True, above: int = 0) -> Iterator[SupportTrial]:
         """From the highest support that gives anything down to the first that gives too much."""
         settings, baskets, last = self._settings, self._database.baskets, 0
         for support in _SUPPORTS:
@@ -56,19 +56,19 @@ class Advisor:
             if count == last or count > self._database.item_counts.max(initial=0):
                 continue
             itemsets, rules = self._sizes(count, with_rules)
-            yield Rung(float(support), count, itemsets, rules, self._database.fits)
+            yield SupportTrial(float(support), count, itemsets, rules, self._database.fits)
             if itemsets is None:
                 return
             last, with_rules = count, rules is not None
 
     def refusal(self, too_many: str, with_rules: bool) -> UsageError:
-        """For too many "itemsets" or "rules". The support and length that it names were tried."""
+        """The error for too many "itemsets" or "rules", with settings that were found to fit."""
         settings = self._settings
         count, ways = settings.threshold(self._database.baskets), []
-        for rung in self._ladder(with_rules, above=count):
-            if not (sizes := self._described(rung.itemsets, rung.rules, with_rules)):
+        for trial in self._trials(with_rules, above=count):
+            if not (sizes := self._described(trial.itemsets, trial.rules, with_rules)):
                 break
-            ways = [f"min_support {percent(rung.min_support)} ({sizes})"]
+            ways = [f"min_support {percent(trial.min_support)} ({sizes})"]
         for cap in _CAPS:
             if settings.min_length <= cap < (settings.max_length or cap + 1):
                 tried = self._sizes(count, with_rules, max_length=cap)
@@ -92,7 +92,7 @@ class Advisor:
         return method != "eclat" and (method != "auto" or not self._database.fits)
 
     def _described(self, itemsets: int | None, rules: int | None, with_rules: bool) -> str:
-        """Empty if what is wanted does not fit."""
+        """The sizes in words, or "" if either is over `max_patterns`."""
         if itemsets is None or (with_rules and rules is None):
             return ""
         sizes = f"{itemsets:,} itemsets" + (f" and {rules:,} rules" if with_rules else "")

@@ -12,6 +12,7 @@ from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.loading import Loader, batches_of
 from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.oneshot.result import Result
+from stream_fim.settings.keywords import MineKeywords, takes
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.values import check_keywords
@@ -19,11 +20,12 @@ from stream_fim.settings.values import check_keywords
 _log = logging.getLogger(__name__)
 
 
+@takes(MineKeywords)
 def mine(data: Any, /, **keywords: Any) -> Result:
     """The frequent itemsets and rules of all the baskets.
 
     `data` is a path, a folder, a pandas or Polars frame, a list of those, or the baskets
-    themselves. The keywords are those of `MineSettings` and `ReadSettings`.
+    themselves. The result has them as frames, and can recommend products.
 
     >>> result = mine([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2, min_confidence=0.9)
     >>> result.rules().select("antecedent", "consequent", "confidence").rows()
@@ -35,8 +37,11 @@ def mine(data: Any, /, **keywords: Any) -> Result:
     return result
 
 
+@takes(MineKeywords)
 def thresholds(data: Any, /, **keywords: Any) -> pl.DataFrame:
-    """How many itemsets and rules `mine` would give at each support. Null is over `max_patterns`.
+    """How many itemsets and rules `mine` would give at each support, as a Polars frame.
+
+    A number is null where it is over `max_patterns`. `data` and the keywords are those of `mine`.
 
     >>> thresholds([["tea", "jam"], ["tea"]]).select("min_count", "itemsets", "rules").rows()
     [(2, 1, 0), (1, 3, 2)]
@@ -46,7 +51,7 @@ def thresholds(data: Any, /, **keywords: Any) -> pl.DataFrame:
 
 
 def _load(data: Any, keywords: dict[str, Any]) -> tuple[Loader, MineSettings]:
-    check_keywords(keywords, MineSettings, ReadSettings)
+    check_keywords(keywords, MineKeywords)
     reading = {f.name: keywords.pop(f.name) for f in fields(ReadSettings) if f.name in keywords}
     settings = with_tables(MineSettings(**keywords))
     loader, rejected = Loader(settings), list[Any]()

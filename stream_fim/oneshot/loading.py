@@ -95,8 +95,10 @@ class Loader:
 
 
 def _repeated(fingerprints: list[Words]) -> Words:
-    """Those that occur twice, ascending. Sorting a range of them at a time takes a fifth of the
-    memory of a hash table of them all."""
+    """The fingerprints that occur twice, ascending.
+
+    Sorting a range of them at a time takes a fifth of the memory of a hash table of them all.
+    """
     repeated = []
     for top in range(8):
         some = np.concatenate([own[own >> np.uint64(61) == top] for own in fingerprints])

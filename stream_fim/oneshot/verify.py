@@ -29,8 +29,8 @@ from stream_fim.windows.window import Window
 _ROUNDING = 1e-12
 
 
-class _Patterns(NamedTuple):
-    """An itemset has an empty antecedent."""
+class _CountedPatterns(NamedTuple):
+    """Itemsets or rules with their counts. An itemset is a rule with an empty antecedent."""
 
     antecedents: Ragged
     consequents: Ragged
@@ -62,7 +62,7 @@ def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
     }
     for name, patterns in expected.items():
         antecedents, consequents, figures = PatternLog(name, Journal(kept=False)).restore(stored)
-        published = _Patterns(
+        published = _CountedPatterns(
             antecedents, consequents, Counts(*(figures[n] for n in Counts._fields))
         )
         yield from _compare(
@@ -71,7 +71,7 @@ def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
 
 
 def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
-    """From the baskets as they are stored, not as the engine's tree has them."""
+    """Mine the baskets as they are stored, not as the engine's tree has them."""
     settings, shape = stream.settings, stream.shape
     assert shape is not None
     catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.timezone)
@@ -85,40 +85,44 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
     return DatabasePatterns(database, catalogue, MineSettings(**shared, algorithm="eclat"))
 
 
-def _itemsets(table: ItemsetTable, rows: Ints) -> _Patterns:
+def _itemsets(table: ItemsetTable, rows: Ints) -> _CountedPatterns:
     nothing = table.itemsets.take(np.zeros_like(rows))
     counts = Counts(table.counts[rows], 0, 0, table.baskets)
-    return _Patterns(nothing, table.itemsets.take(rows), counts)
+    return _CountedPatterns(nothing, table.itemsets.take(rows), counts)
 
 
-def _rules(table: ItemsetTable, rules: AnyRules) -> _Patterns:
+def _rules(table: ItemsetTable, rules: AnyRules) -> _CountedPatterns:
     sides = table.itemsets.take(rules.antecedents), table.itemsets.take(rules.consequents)
-    return _Patterns(*sides, rules.counts(table))
+    return _CountedPatterns(*sides, rules.counts(table))
 
 
 def _compare(
-    subject: str, held: _Patterns, true: _Patterns, tolerance: float, catalogue: Catalogue
+    subject: str,
+    actual: _CountedPatterns,
+    true: _CountedPatterns,
+    tolerance: float,
+    catalogue: Catalogue,
 ) -> Iterator[str]:
-    keys = [split_keys(p.antecedents, p.consequents) for p in (held, true)]
-    _, in_held, in_true = np.intersect1d(keys[0], keys[1], return_indices=True)
+    keys = [split_keys(p.antecedents, p.consequents) for p in (actual, true)]
+    _, in_actual, in_true = np.intersect1d(keys[0], keys[1], return_indices=True)
     apart = np.zeros(len(in_true), np.bool_)
     for name in ("support", "confidence", "lift") if len(true.antecedents.values) else ("support",):
         old, new = (
-            MEASURES[name](held.counts.take(in_held)),
+            MEASURES[name](actual.counts.take(in_actual)),
             MEASURES[name](true.counts.take(in_true)),
         )
         apart |= ~(np.abs(old - new) <= (tolerance + _ROUNDING) * np.minimum(old, new))
-    faults = {
+    mismatches = {
         "lack {} that the recount finds": (true, np.delete(np.arange(len(keys[1])), in_true)),
         "have {} that the recount does not find": (
-            held,
-            np.delete(np.arange(len(keys[0])), in_held),
+            actual,
+            np.delete(np.arange(len(keys[0])), in_actual),
         ),
         "have {} with other figures than the recount": (true, in_true[apart]),
     }
-    for fault, (patterns, places) in faults.items():
+    for mismatch, (patterns, places) in mismatches.items():
         if len(places):
             sides = (side.take(places[:1]).values for side in patterns[:2])
             names = (" + ".join(sorted(map(str, catalogue.names[side]))) for side in sides)
             example = " -> ".join(filter(None, names))
-            yield f"{subject} {fault.format(f'{len(places):,}')}, such as {example}"
+            yield f"{subject} {mismatch.format(f'{len(places):,}')}, such as {example}"

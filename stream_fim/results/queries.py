@@ -1,6 +1,7 @@
 """The questions that a `Miner` and the result of `mine` both answer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.input.messages.objects import items_of
 from stream_fim.recommend.recommender import Recommendation
+from stream_fim.results.notebook import Charts, overview
 from stream_fim.results.patterns import Patterns
 
 # Polars and pandas are imported by the queries that need them, as each takes a while.
@@ -64,6 +66,18 @@ class Queries(ABC):
         it. Best sellers fill the list when too few rules apply.
         """
         return self._recommend(items_of(items), limit, scope)
+
+    def charts(self, scope: str = ALL) -> Charts:
+        """The dashboard's views of the rules, which Jupyter shows inline."""
+        with self._patterns(scope) as patterns:
+            return Charts.of(patterns, scope)
+
+    def _repr_html_(self) -> str:
+        return overview(repr(self).strip("<>"), self._tables())
+
+    def _tables(self) -> dict[str, Callable[[], "pl.DataFrame"]]:
+        """The queries whose first rows Jupyter shows."""
+        return {"Itemsets": self.itemsets, "Rules": self.rules}
 
     @abstractmethod
     def _patterns(self, scope: str) -> AbstractContextManager[Patterns]:

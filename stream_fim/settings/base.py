@@ -9,7 +9,7 @@ second, here 0.1. Flags, variables, TOML keys and the reference are made from th
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from datetime import timedelta, tzinfo
 from os import PathLike
 from pathlib import Path
@@ -70,7 +70,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         raw = ((f, getattr(self, f.name)) for f in fields(self))
-        self._use(_given={f.name: v for f, v in raw if v is not None and v is not f.default})
+        self._use(
+            _given={f.name: _plain(f, v) for f, v in raw if v is not None and v is not f.default}
+        )
         chosen = self._defaults() | self.given
         for declared in fields(self):
             name, value = declared.name, chosen.get(declared.name, declared.default)
@@ -97,6 +99,16 @@ class Settings:
     def _use(self, **parsed: Any) -> None:
         """For `__post_init__`, where the value of one setting depends on another."""
         vars(self).update(parsed)
+
+
+def _plain(declared: Field[Any], value: Any) -> Any:
+    """Words from a generator, an array or the like, as a list that can be read again and stored."""
+    is_words = declared.type == tuple[str, ...] and isinstance(value, Iterable)
+    return (
+        list(value)
+        if is_words and not isinstance(value, str | bytes | tuple | set | frozenset)
+        else value
+    )
 
 
 def _literals(annotation: Any) -> list[str]:

@@ -7,12 +7,12 @@ from stream_fim.settings import values
 from stream_fim.settings.base import Setting, setting
 from stream_fim.settings.patterns import PatternSettings
 
-Algorithm = Literal["auto", "fp-growth", "eclat", "apriori", "dic", "partition", "sampling"]
+AlgorithmName = Literal["auto", "fp-growth", "eclat", "apriori", "dic", "partition", "sampling"]
 
 
 @dataclass(kw_only=True, eq=False)
 class MineSettings(PatternSettings):
-    algorithm: Algorithm = "auto"
+    algorithm: AlgorithmName = "auto"
     """They all give the same result. auto is eclat, or partition past partition-size."""
     partition_size: Setting[int, int] = setting(12_000_000, values.whole, at_least=1)
     """How many items, summed over baskets, to hold in memory. The rest wait in a temporary file."""

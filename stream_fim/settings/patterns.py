@@ -25,7 +25,7 @@ class ItemsetSettings(Settings):
     max_length: Setting[int | None, int] = setting(None, values.whole)
     """The most items in an itemset; 0 is no cap. The default is 3, and in mine 0."""
     max_patterns: Setting[int | None, int] = setting(None, values.whole, at_least=1)
-    """The budget for itemsets, and for rules. The default is 1,000,000,
+    """The most itemsets, and the most rules. The default is 1,000,000,
     or 50,000 for a stream given neither min-support nor min-count."""
     kind: Literal["all", "closed", "maximal"] = "all"
     """Which itemsets to show. Rules always come from all of them."""
@@ -34,7 +34,7 @@ class ItemsetSettings(Settings):
     exclude: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """An item to ignore, such as a bag or postage. Can repeat."""
     timezone: Setting[Zone | None, ZoneInfo] = setting(None, values.zone)
-    """Places times that have no offset, and the edges of days. Files default to UTC."""
+    """The time zone of days, and of times that have no offset. Files default to UTC."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

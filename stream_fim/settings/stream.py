@@ -1,6 +1,7 @@
 """The settings of a `Miner`: its window, and what it publishes."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -86,6 +87,7 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     def stored(self) -> dict[str, Any]:
         """The settings that are not at their defaults, as plain values that can be stored."""
         plain = self.given | {name: str(span) for name, span in self._spans.items()}
+        plain |= {n: str(getattr(self, n)) for n, v in plain.items() if isinstance(v, timedelta)}
         plain["taxonomy"] = self.taxonomy and self.taxonomy.rows
         changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
         return dict(msgspec.to_builtins(changed, enc_hook=str, order="sorted"))

@@ -3,7 +3,7 @@
 Every value is MessagePack, and arrays in it are little-endian::
 
     m/state                         MinerState
-    m/seal                          from format 2: checksums of all the others, and of a door's own
+    m/seal                          from format 2: checksums of all the others, and of the owner's
     m/settings                      those that are not at their defaults, with any taxonomy
     m/time                          the clock's memory, and the block that slides count from
     m/ahead/N                       baskets ahead of stream time, for a scope that has not begun
@@ -89,7 +89,7 @@ def load_state(
 ) -> tuple[MinerState | None, dict[str, Stored]]:
     """The miner's state, and each scope's entries. Raises `DamagedState` unless they are whole.
 
-    Give it all that checkpoints wrote, a door's own entries too, and it brings `seal` up to them.
+    Give it all that checkpoints wrote, the owner's entries too, and it brings `seal` up to them.
     The miner's further entries are under the name "".
     """
     found, seal = dict(entries), seal or Seal()

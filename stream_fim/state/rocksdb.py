@@ -13,7 +13,7 @@ _WRITE_BUFFER_BYTES = 4 << 20
 
 
 class Store:
-    """The miner's entries, and beside them a door's own, such as its read positions."""
+    """A stream's entries, and beside them those of its owner, such as read positions."""
 
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.folder = folder
@@ -92,7 +92,8 @@ class Store:
 
 def _holds_other_files(folder: Path) -> bool:
     names = {path.name for path in folder.glob("*")} - {"lost+found"}
-    return bool(names) and not names & {"CURRENT", "LOG", "rocksdict-config.json"}
+    is_rocksdb = "rocksdict-config.json" in names or {"LOG", "LOCK"} <= names
+    return bool(names) and not is_rocksdb
 
 
 def _options() -> Options:

@@ -44,7 +44,7 @@ def refuse_replays_folder(store: Store) -> None:
 
 
 def entries_by_shard(store: Store) -> dict[int | None, dict[bytes, bytes]]:
-    """A replay's entries are under None."""
+    """The entries of each of a worker's shards, or those of a replay under None."""
     shards: dict[int | None, dict[bytes, bytes]] = defaultdict(dict)
     for key, value in store.entries():
         if not (match := _SHARD.match(key)):

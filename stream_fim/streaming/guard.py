@@ -8,7 +8,7 @@ from threading import RLock, current_thread, main_thread
 from types import FrameType
 from typing import Any, Self
 
-from stream_fim.errors import StreamFimError, UsageError
+from stream_fim.errors import StreamFimError
 
 
 class Guard:
@@ -23,7 +23,7 @@ class Guard:
 
     @property
     def lock(self) -> RLock:
-        """One for each process, since a fork inherits a lock but not the thread that holds it."""
+        """This process's lock: a fork inherits a lock, but not the thread that holds it."""
         return self._locks.get(process := os.getpid()) or self._locks.setdefault(process, RLock())
 
     def check(self) -> None:
@@ -34,34 +34,37 @@ class Guard:
             )
 
     @contextmanager
-    def turn(self, is_query: bool = False) -> Iterator["_Interrupts"]:
-        """Ctrl-C waits for the end of the block, or for `pause`. A query may refuse its input."""
-        with _Interrupts() as interrupts, self.lock:
+    def turn(self, is_query: bool = False) -> Iterator["Interrupts"]:
+        """Run a block alone, and postpone Ctrl-C until its end or a `pause`.
+
+        An exception makes the object unusable, except for a query's `StreamFimError`.
+        """
+        with Interrupts() as interrupts, self.lock:
             self.check()
             self._is_whole = False
             try:
                 yield interrupts
-            except UsageError:
+            except StreamFimError:
                 self._is_whole = is_query
                 raise
             self._is_whole = True
 
-    def pause(self, interrupts: "_Interrupts") -> None:
+    def pause(self, interrupts: "Interrupts") -> None:
         """The object is whole for now, so Ctrl-C may end the turn."""
         self._is_whole = True
         interrupts.deliver()
         self._is_whole = False
 
 
-class _Interrupts:
-    """Holds back the first Ctrl-C. Numba itself can crash if one is raised as a kernel returns."""
+class Interrupts:
+    """Postpones the first Ctrl-C. Numba itself can crash if one is raised as a kernel returns."""
 
     def __enter__(self) -> Self:
-        self._held: tuple[int, FrameType | None] | None = None
+        self._pending: tuple[int, FrameType | None] | None = None
         handler = signal.getsignal(signal.SIGINT) if current_thread() is main_thread() else None
         self._handler = handler if callable(handler) else None
         if self._handler:
-            signal.signal(signal.SIGINT, self._hold)
+            signal.signal(signal.SIGINT, self._postpone)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -70,11 +73,11 @@ class _Interrupts:
             self.deliver()
 
     def deliver(self) -> None:
-        held, self._held = self._held, None
-        if held and self._handler:
-            self._handler(*held)
+        pending, self._pending = self._pending, None
+        if pending and self._handler:
+            self._handler(*pending)
 
-    def _hold(self, number: int, frame: FrameType | None) -> None:
-        is_second, self._held = self._held is not None, (number, frame)
+    def _postpone(self, number: int, frame: FrameType | None) -> None:
+        is_second, self._pending = self._pending is not None, (number, frame)
         if is_second:
             self.deliver()

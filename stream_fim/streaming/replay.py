@@ -18,7 +18,7 @@ Sink = Callable[[list[Event]], None]
 
 
 class Replay:
-    """A kill loses no event. The next run repeats those of one slide at most, with their ids."""
+    """Runs a feed through a stream. After a kill, the next run repeats at most one slide."""
 
     def __init__(
         self,

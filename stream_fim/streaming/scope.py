@@ -37,12 +37,12 @@ class ScopeState(msgspec.Struct):
     seq: int = 0
     """The number of the last slide."""
     raised: int = 0
-    """Its threshold, if it was over budget."""
+    """That slide's threshold if `max_patterns` raised it, or else 0."""
     records: int = 0
     settings: str = ""
-    """What it was mined with."""
+    """The signature of the settings that the slide was mined with."""
     measures: tuple[str, ...] = ()
-    """What its rules carry."""
+    """The measures that its published rules carry."""
 
 
 class Scope:
@@ -54,7 +54,9 @@ class Scope:
         calendar: Calendar,
         account: Account,
         journal: Journal,
+        unsaved: set[str],
     ) -> None:
+        """The scope adds its name to `unsaved` when the next checkpoint must `save` it."""
         self.name = name
         self.state = ScopeState()
         self.catalogue = Catalogue(settings)
@@ -64,7 +66,7 @@ class Scope:
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
-        self._journal = journal
+        self._journal, self._unsaved = journal, unsaved
         self._learner = BinLearner(self.catalogue)
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
         self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
@@ -88,7 +90,7 @@ class Scope:
             if not self._shape.timed and self.window.room == 0:
                 events, reach = events + self.flush(), 0
             else:
-                self._save()
+                self._unsaved.add(self.name)
             if events or reach == 0 or taken == len(batch):
                 yield Step(events, taken)
 
@@ -112,7 +114,7 @@ class Scope:
         return self._slide(block, last)
 
     def finish(self, block: int | None) -> list[Event]:
-        """The input has ended. If no block is open, what is still behind gets a slide."""
+        """Close the last block, or slide once more if sequences or bins are out of date."""
         self._learner.hurried = True
         events = self.flush(block, last=True)
         behind = self.sequences.is_stale or self._learner.has_numbers
@@ -122,7 +124,7 @@ class Scope:
         return events
 
     def snapshot(self) -> list[Event]:
-        """Events that bring a new consumer up to the last slide. Their ids are no slide's."""
+        """Events that bring a new consumer up to the last slide. Their ids end in ":snapshot"."""
         stamp = self._stamp()
         events = self._publisher.snapshot(*self._emitted(), stamp)
         events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
@@ -150,6 +152,11 @@ class Scope:
             bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
         )
 
+    def save(self) -> None:
+        """Journal the entries that every basket would otherwise rewrite."""
+        self.window.save()
+        self._journal.put("scope", self.state)
+
     def restore(self, stored: Stored) -> None:
         self.state = stored.take("scope", ScopeState)
         if self.state.settings != self._settings.signature:
@@ -166,18 +173,18 @@ class Scope:
         return self._slide(self.window.closed)
 
     def _slide(self, block: int, last: bool = False) -> list[Event]:
-        state, outputs = self.state, self._settings.emit
+        state, emit = self.state, self._settings.emit
         self._mine(change := self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
         events = self._publisher.publish(*self._emitted(), stamp)
         events += self.alerts.slide(block, self.patterns.model, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
-        if "windows" in outputs:
+        if "windows" in emit:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
             self._publisher.labels.forget_absent()
-        self._save()
+        self._unsaved.add(self.name)
         return events
 
     def _mine(self, change: WindowChange) -> None:
@@ -201,8 +208,3 @@ class Scope:
         after = self.window.closed + 1
         start, end = self._calendar.start(after - self._shape.blocks), self._calendar.start(after)
         return iso_time(start), iso_time(end)
-
-    def _save(self) -> None:
-        if self._journal.kept:
-            self.window.save()
-            self._journal.put("scope", self.state)

@@ -120,7 +120,7 @@ class Stream:
         """A stand-in for the scope `all` before its first basket. The stream does not keep it."""
         shape = self.settings.shape(has_times=False)
         calendar = Calendar(shape.slide.size, self.settings.timezone)
-        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
+        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False), set())
 
     @property
     def time_ms(self) -> int | None:
@@ -129,7 +129,7 @@ class Stream:
 
     @classmethod
     def restore(cls, settings: StreamSettings, entries: Iterable[tuple[bytes, bytes]]) -> Self:
-        """A miner that keeps checkpoints, resumed from the entries that they left, if any.
+        """A stream that keeps checkpoints, resumed from the entries that they left, if any.
 
         Publish what `resume` yields before adding baskets.
         """
@@ -151,7 +151,7 @@ class Stream:
         return stream
 
     def resume(self) -> Iterator[list[Event]]:
-        """Apply settings that have changed, and finish the slides that a restored miner was in."""
+        """Apply settings that have changed, and finish the slides that a restored stream was in."""
         for scope in self._in_order():
             if events := scope.apply_settings():
                 yield events
@@ -160,14 +160,15 @@ class Stream:
     def checkpoint(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
         """The entries to write, all or none, to bring the stored state up to this moment.
 
-        Keys start with ``m/``, and a value of None deletes its key. `own` adds a door's entries,
-        such as its read position, which `restore` must then be given too.
+        Keys start with ``m/``, and a value of None deletes its key. `own` adds the caller's
+        entries, such as its read position, which `restore` must then be given too.
         """
         if self.shape is not None:
+            self._set.save()
             waiting = self._clock.held if self._clock else self._undated
-            held = pseudonymous(waiting, self.settings).pack() if waiting else None
+            packed = pseudonymous(waiting, self.settings).pack() if waiting else None
             window, timed = self.shape.window
-            state = MinerState(FORMAT, timed, window, self._fixed, self.time_ms, held)
+            state = MinerState(FORMAT, timed, window, self._fixed, self.time_ms, packed)
             self._journal.put(STATE_KEY, state)
             if self._clock is not None:
                 self._journal.put(_TIME_KEY, _Time(self._clock.pace, self._set.origin))
@@ -235,7 +236,7 @@ class Stream:
             yield events
 
     def _hold_in_own_scopes(self, batch: Batch) -> list[Event]:
-        """For the records that `all` has just taken."""
+        """Give the records that `all` has just taken to their own scopes, such as stores."""
         if not self.settings.scope:
             return []
         if batch.positions is None:

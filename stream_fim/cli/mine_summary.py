@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from stream_fim.cli.output import counted, tell
+from stream_fim.cli.output import tell
+from stream_fim.cli.table import counted
 from stream_fim.errors import UsageError
 from stream_fim.oneshot.result import Result
 

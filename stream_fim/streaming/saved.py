@@ -1,0 +1,70 @@
+"""A stream whose stored form stays in memory until it is saved to a folder."""
+
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from stream_fim.checkpointing.journal import PREFIX
+from stream_fim.errors import DamagedState, UsageError
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.state.format import SETTINGS_KEY, load_state
+from stream_fim.state.rocksdb import Store
+from stream_fim.streaming.folders import damaged
+from stream_fim.streaming.stream import Stream
+
+_SETTINGS = PREFIX + SETTINGS_KEY.encode()
+
+
+class SavableStream(Stream):
+    """It journals as a replay does, so a part that survives a restart also survives `save`."""
+
+    _entries: dict[bytes, bytes]
+    """As of the last save or load. A replay's bookmarks are carried along."""
+
+    @classmethod
+    def new(cls, settings: StreamSettings, entries: dict[bytes, bytes] | None = None) -> Self:
+        stream = cls.restore(settings, (entries or {}).items())
+        stream._entries = entries or {}
+        return stream
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with Store(folder, read_only=True) as store:
+            if store.has(b"shard/"):
+                raise UsageError(
+                    f"{folder} holds a worker's state, which is a copy of what Kafka holds; "
+                    "load a folder that `save` or `replay --state` wrote"
+                )
+            entries = dict(store.entries())
+        try:
+            load_state(entries.items())
+            if _SETTINGS not in entries:
+                raise UsageError(f"{folder} holds no stored window")
+            return cls.new(StreamSettings(**msgspec.msgpack.decode(entries[_SETTINGS])), entries)
+        except DamagedState as damage:
+            raise damaged(store, None, damage) from None
+
+    def entries(self) -> dict[bytes, bytes]:
+        """The whole stored form, as of now."""
+        # A checkpoint leaves out the settings of a stream that has had no basket.
+        changes = self.checkpoint({_SETTINGS: msgspec.msgpack.encode(self.settings.stored)})
+        self._entries = {k: v for k, v in (self._entries | changes).items() if v is not None}
+        return self._entries
+
+
+def save(entries: dict[bytes, bytes], folder: Path) -> None:
+    """Replace the window in the folder, in one atomic write."""
+    with Store(folder) as store:
+        changes: dict[bytes, bytes | None] = dict(entries)
+        for key, value in store.entries():
+            if entries.get(key) == value:
+                del changes[key]
+            elif key.startswith(PREFIX):
+                changes.setdefault(key, None)
+            else:
+                raise UsageError(
+                    f"{folder} holds the state of a replay or a worker, which saving would "
+                    "destroy; save to another folder"
+                )
+        store.write(changes)
