@@ -1,7 +1,7 @@
 """The changes to stored state since the last checkpoint, held in memory until written."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -17,21 +17,29 @@ PREFIX = b"m/"
 class Journal:
     """Values are MessagePack. A journal that is not `kept` is never written to."""
 
-    def __init__(self, kept: bool, prefix: bytes = PREFIX) -> None:
+    def __init__(self, kept: bool, prefix: bytes = PREFIX, is_rarely_drained: bool = False) -> None:
         self.kept = kept
+        self.is_rarely_drained = is_rarely_drained
+        """If so, writing something whole at a checkpoint costs less than logging its changes."""
         self.seal = Seal()
         self._prefix = prefix
         self._changes: dict[bytes, Changes] = defaultdict(dict)
         """By the prefix of the view that made them."""
+        self._deferred: dict[bytes, dict[str, Callable[[], None]]] = defaultdict(dict)
 
     def within(self, prefix: bytes) -> "Journal":
         """A view of this journal for one scope, whose prefix ends in a zero byte."""
-        view = Journal(self.kept, self._prefix + prefix)
-        view.seal, view._changes = self.seal, self._changes
+        view = Journal(self.kept, self._prefix + prefix, self.is_rarely_drained)
+        view.seal, view._changes, view._deferred = self.seal, self._changes, self._deferred
         return view
 
     def put(self, key: str, value: Any) -> None:
         self._changes[self._prefix][self._prefix + key.encode()] = msgspec.msgpack.encode(value)
+
+    def defer(self, name: str, write: Callable[[], None]) -> None:
+        """Call `write` just before the next checkpoint, in place of an earlier one of that name."""
+        if self.kept:
+            self._deferred[self._prefix][name] = write
 
     def delete(self, key: str) -> None:
         """An entry that was put since the last checkpoint leaves no trace."""
@@ -43,11 +51,17 @@ class Journal:
 
     def clear(self) -> None:
         """Delete every entry of this view's scope."""
-        if self.kept:
-            self._changes[self._prefix] = dict.fromkeys(self.seal.keys_under(self._prefix))
+        self._deferred.pop(self._prefix, None)
+        self._changes.pop(self._prefix, None)
+        if stored := self.seal.keys_under(self._prefix):
+            self._changes[self._prefix] = dict.fromkeys(stored)
 
     def drain(self, own: Mapping[bytes, bytes | None] = {}) -> Changes:
         """The changes, with the caller's `own` entries and the seal that covers both."""
+        for writes in self._deferred.values():
+            for write in writes.values():
+                write()
+        self._deferred.clear()
         changes: Changes = {}
         for some in (*self._changes.values(), own):
             changes.update(some)

@@ -1,5 +1,7 @@
 """Published patterns in storage: a log of changes, compacted when it grows too long."""
 
+from functools import partial
+
 import numpy as np
 
 from stream_fim.checkpointing.journal import Journal, Stored
@@ -23,10 +25,16 @@ class PatternLog:
 
     def append(self, published: Published, table: ItemsetTable, changed: Difference) -> None:
         size = sum(map(len, changed))
-        if not self._journal.kept or size == 0:
-            return
+        if self._journal.is_rarely_drained:
+            self._journal.defer(self._name, partial(self._write, published, table, None))
+        elif self._journal.kept and size:
+            is_long = self._logged + size > 2 * len(published.keys) + _SPARE_PATTERNS
+            self._write(published, table, None if is_long else changed)
+
+    def _write(self, published: Published, table: ItemsetTable, changed: Difference | None) -> None:
+        """Add the changes to the log or, given none, replace it with all that is published."""
         first, number = self._entries.start, self._entries.stop
-        if self._logged + size > 2 * len(published.keys) + _SPARE_PATTERNS:
+        if changed is None:
             for old in self._entries:
                 self._journal.delete(f"{self._name}/{old}")
             first, self._logged, patterns = number, 0, published.patterns(table)

@@ -19,6 +19,7 @@ _SETTINGS = PREFIX + SETTINGS_KEY.encode()
 class SavableStream(Stream):
     """It journals as a replay does, so a part that survives a restart also survives `save`."""
 
+    _CHECKPOINTS_ARE_RARE = True
     _entries: dict[bytes, bytes]
     """As of the last save or load. A replay's bookmarks are carried along."""
 

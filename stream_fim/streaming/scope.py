@@ -54,9 +54,7 @@ class Scope:
         calendar: Calendar,
         account: Account,
         journal: Journal,
-        unsaved: set[str],
     ) -> None:
-        """The scope adds its name to `unsaved` when the next checkpoint must `save` it."""
         self.name = name
         self.state = ScopeState()
         self.catalogue = Catalogue(settings)
@@ -66,7 +64,7 @@ class Scope:
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
-        self._journal, self._unsaved = journal, unsaved
+        self._journal = journal
         self._learner = BinLearner(self.catalogue)
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
         self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
@@ -90,7 +88,7 @@ class Scope:
             if not self._shape.timed and self.window.room == 0:
                 events, reach = events + self.flush(), 0
             else:
-                self._unsaved.add(self.name)
+                self._journal.defer("scope", self._save)
             if events or reach == 0 or taken == len(batch):
                 yield Step(events, taken)
 
@@ -152,11 +150,6 @@ class Scope:
             bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
         )
 
-    def save(self) -> None:
-        """Journal the entries that every basket would otherwise rewrite."""
-        self.window.save()
-        self._journal.put("scope", self.state)
-
     def restore(self, stored: Stored) -> None:
         self.state = stored.take("scope", ScopeState)
         if self.state.settings != self._settings.signature:
@@ -184,7 +177,7 @@ class Scope:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
             self._publisher.labels.forget_absent()
-        self._unsaved.add(self.name)
+        self._journal.defer("scope", self._save)
         return events
 
     def _mine(self, change: WindowChange) -> None:
@@ -208,3 +201,7 @@ class Scope:
         after = self.window.closed + 1
         start, end = self._calendar.start(after - self._shape.blocks), self._calendar.start(after)
         return iso_time(start), iso_time(end)
+
+    def _save(self) -> None:
+        self.window.save()
+        self._journal.put("scope", self.state)

@@ -38,7 +38,6 @@ class ScopeSet:
         self._settings, self._shape = settings, shape
         self._account, self._journal = account, journal
         self._ahead = Ahead(journal)
-        self._unsaved: set[str] = set()
 
     def in_order(self) -> list[Scope]:
         return [self.by_name[name] for name in sorted(self.by_name)]
@@ -72,12 +71,6 @@ class ScopeSet:
             if events := [event for step in steps for event in step.events]:
                 yield events
         yield from self._advance(block)
-
-    def save(self) -> None:
-        """Complete the journal for a checkpoint."""
-        for name in sorted(self._unsaved):
-            self.by_name[name].save()
-        self._unsaved.clear()
 
     def restore(self, stored: dict[str, Stored], origin: int | None) -> None:
         self._ahead.restore(stored.pop("", Stored()))
@@ -118,9 +111,7 @@ class ScopeSet:
         if name not in self.by_name:
             account = self._account if name == ALL else Account()
             journal = self._journal.within(scope_prefix(name))
-            scope = Scope(
-                name, self._settings, self._shape, self.calendar, account, journal, self._unsaved
-            )
+            scope = Scope(name, self._settings, self._shape, self.calendar, account, journal)
             if self.open_block is not None and self.origin is not None:
                 scope.window.open = self.open_block
                 if name != ALL and (age := self.open_block - self.origin) > self._shape.blocks:
@@ -144,5 +135,4 @@ class ScopeSet:
 
     def _free(self, name: str) -> None:
         del self.by_name[name]
-        self._unsaved.discard(name)
         self._journal.within(scope_prefix(name)).clear()

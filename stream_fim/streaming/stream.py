@@ -44,6 +44,8 @@ class Stream:
     It does no I/O and reads no clock. Its owner publishes the events and stores the checkpoints.
     """
 
+    _CHECKPOINTS_ARE_RARE = False
+
     def __init__(self, settings: StreamSettings) -> None:
         self.settings = settings
         self.shape: Shape | None = None
@@ -120,7 +122,7 @@ class Stream:
         """A stand-in for the scope `all` before its first basket. The stream does not keep it."""
         shape = self.settings.shape(has_times=False)
         calendar = Calendar(shape.slide.size, self.settings.timezone)
-        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False), set())
+        return Scope(ALL, self.settings, shape, calendar, account, Journal(kept=False))
 
     @property
     def time_ms(self) -> int | None:
@@ -134,7 +136,7 @@ class Stream:
         Publish what `resume` yields before adding baskets.
         """
         stream = cls(settings)
-        stream._journal = Journal(kept=True)
+        stream._journal = Journal(kept=True, is_rarely_drained=cls._CHECKPOINTS_ARE_RARE)
         state, scopes = load_state(entries, stream._journal.seal)
         if state is not None:
             state.check(settings)
@@ -164,7 +166,6 @@ class Stream:
         entries, such as its read position, which `restore` must then be given too.
         """
         if self.shape is not None:
-            self._set.save()
             waiting = self._clock.held if self._clock else self._undated
             packed = pseudonymous(waiting, self.settings).pack() if waiting else None
             window, timed = self.shape.window
