@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.events.published import FIGURES, Difference, Patterns, Published
+from stream_fim.events.published import FIGURES, Difference, Published, PublishedPatterns
 from stream_fim.mining.table import ItemsetTable, split_keys
 from stream_fim.native.arrays import Ragged
 
@@ -46,7 +46,7 @@ class PatternLog:
         self._entries = range(first, number + 1)
         self._logged += len(figures) + _ENTRY_WEIGHT
 
-    def restore(self, stored: Stored) -> Patterns:
+    def restore(self, stored: Stored) -> PublishedPatterns:
         numbers = stored.numbered(self._name)
         self._entries = range(numbers[0], numbers[-1] + 1) if numbers else range(0)
         entries = [stored.take(f"{self._name}/{number}") for number in numbers]
@@ -58,4 +58,4 @@ class PatternLog:
         keys = split_keys(antecedents, consequents)
         newest = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
         live = newest[figures["baskets"][newest] > 0]
-        return Patterns(antecedents.take(live), consequents.take(live), figures[live])
+        return PublishedPatterns(antecedents.take(live), consequents.take(live), figures[live])

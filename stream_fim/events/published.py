@@ -18,7 +18,7 @@ FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
 """The counts that a pattern was last published with."""
 
 
-class Patterns(NamedTuple):
+class PublishedPatterns(NamedTuple):
     """Published patterns as item numbers, which outlast any table."""
 
     antecedents: Ragged
@@ -59,7 +59,7 @@ class Published:
         self.keys, self.figures = keys, figures
         return Difference(*difference)
 
-    def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> Patterns:
+    def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> PublishedPatterns:
         """All that is published, or only what the last update changed."""
         keys, figures = self.keys, self.figures
         if changed is not None:
@@ -67,9 +67,9 @@ class Published:
             keys = np.concatenate([keys[places], changed.left])
             figures = np.concatenate([figures.take(places), np.zeros(len(changed.left), FIGURES)])
         antecedents, consequents = (table.itemsets.take(rows) for rows in sides_of(keys))
-        return Patterns(antecedents, consequents, figures)
+        return PublishedPatterns(antecedents, consequents, figures)
 
-    def adopt(self, patterns: Patterns, rows_of: Callable[[Ragged], Ints]) -> None:
+    def adopt(self, patterns: PublishedPatterns, rows_of: Callable[[Ragged], Ints]) -> None:
         """Take these patterns as what is published, in the rows of a new table."""
         antecedents, consequents, figures = patterns
         keys: Ints = rows_of(antecedents.joined(consequents)).astype(np.int64)

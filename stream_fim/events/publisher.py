@@ -11,7 +11,7 @@ from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
-from stream_fim.events.published import Patterns, Published, pattern_keys, sides_of
+from stream_fim.events.published import Published, PublishedPatterns, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ints, Words
@@ -41,7 +41,7 @@ class Publisher:
         # Positive and negative rules, which can have the same sides, in the order of `Shown`.
         self._rules = Published(settings.tolerance), Published(settings.tolerance)
         self._rule_logs = PatternLog("rules", journal), PatternLog("negatives", journal)
-        self._restored: list[Patterns] = []
+        self._restored: list[PublishedPatterns] = []
         """Stored patterns get rows at the next slide, since a rare pattern's row does not last."""
 
     def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:

@@ -13,7 +13,9 @@ export const state = {
 
 export function choose(changes) {
   Object.assign(state, changes);
-  history.replaceState(null, "", `#${new URLSearchParams({ scope: state.scope, q: state.q })}`);
+  const hash = new URLSearchParams({ scope: state.scope, q: state.q });
+  // In a notebook's frame, a bare "#" would resolve against the notebook's address.
+  history.replaceState(null, "", new URL(`#${hash}`, location.href));
   for (const listener of listeners) listener(changes);
 }
 
