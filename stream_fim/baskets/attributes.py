@@ -34,22 +34,22 @@ def attribute_items(batch: Batch, rows: Ints, sizes: Ints, catalogue: Catalogue)
     return ItemTexts(Ragged(np.arange(len(rows) + 1) * len(columns), numbers[codes]), texts, codes)
 
 
-def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, zone: ZoneInfo) -> Any:
+def _values(name: str, batch: Batch, rows: Ints, sizes: Ints, timezone: ZoneInfo) -> Any:
     if name == BASKET_SIZE:
         return sizes.tolist()
     if name in (HOUR, WEEKDAY) and batch.times is not None:
         step_ms = _QUARTER_HOUR // MILLISECOND
         quarters, which = np.unique(batch.times[rows] // step_ms, return_inverse=True)
         labels = [
-            None if quarter == NO_TIME // step_ms else _clock_face(name, quarter, zone)
+            None if quarter == NO_TIME // step_ms else _clock_face(name, quarter, timezone)
             for quarter in quarters.tolist()
         ]
         return np.array(labels, object)[which].tolist()
     return batch.fields[name][rows].tolist() if name in batch.fields else [None] * len(rows)
 
 
-def _clock_face(name: str, quarter: int, zone: ZoneInfo) -> str:
-    local = (EPOCH + quarter * _QUARTER_HOUR).astimezone(zone)
+def _clock_face(name: str, quarter: int, timezone: ZoneInfo) -> str:
+    local = (EPOCH + quarter * _QUARTER_HOUR).astimezone(timezone)
     return f"{local.hour:02}" if name == HOUR else _WEEKDAYS[local.weekday()]
 
 

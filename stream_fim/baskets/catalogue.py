@@ -115,7 +115,7 @@ class Catalogue:
         self.settled[numbers] = self.described[numbers] = False
 
     def changed(self, numbers: Ints) -> None:
-        """Have these items saved again."""
+        """Mark these items to be written at the next `save`."""
         self._changed_pages.update((numbers // _PAGE).tolist())
 
     def keep(self, present: Flags) -> None:
@@ -171,7 +171,7 @@ class Catalogue:
         return self._spellings.numbers(spellings, self._look_up)
 
     def _look_up(self, spellings: list[str]) -> list[int]:
-        """The numbers of products, in bulk, since a first batch brings a whole catalogue."""
+        """The products' numbers. New ones are entered in bulk, as a first batch has thousands."""
         names = list(map(str.strip, spellings))
         folded = fold_all(names, self.settings.case_sensitive)
         if self._prefixes:

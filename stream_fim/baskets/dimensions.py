@@ -142,7 +142,10 @@ class Dimensions:
         return item
 
     def unmerged(self, itemsets: Ragged) -> tuple[Ragged, Ints]:
-        """Each itemset as those of single bins whose counts add up to its own, with offsets."""
+        """Split itemsets with merged ranges into itemsets of single bins, whose counts add up.
+
+        The offsets say which of the new itemsets belong to each of the given ones.
+        """
         if not self._merged:
             return itemsets, np.arange(itemsets.size + 1)
         choices = [[self._merged.get(item, [item]) for item in row] for row in itemsets.tolist()]
@@ -192,7 +195,7 @@ class Dimensions:
         return is_excluded
 
     def _categories(self, labels: Iterable[str]) -> Iterator[int]:
-        """The numbers of those that are not excluded."""
+        """The item numbers of those categories that are not excluded."""
         assert self._taxonomy is not None
         for label in labels:
             if self._excludes(self._catalogue.fold(label)):
@@ -223,6 +226,7 @@ class Dimensions:
 
 @kernel
 def _expanded(baskets: Ragged, mined_as: Ints, above: Ints) -> tuple[Ints, Ints]:
+    """Replace each item by what it is `mined_as`, and add each category `above` it once."""
     offsets = np.zeros_like(baskets.offsets)
     values = np.empty(len(baskets.values) * (1 + above.shape[1]), np.int32)
     last_basket, size = np.zeros(len(mined_as), np.int32), 0

@@ -11,7 +11,7 @@ PRODUCT, ATTRIBUTE = 0, -1
 
 
 class Hierarchy(NamedTuple):
-    """Empty arrays bar nothing."""
+    """Where each item stands in the taxonomy, as kernels take it. Empty arrays bar nothing."""
 
     levels: Ints
     """By item: `PRODUCT`, `ATTRIBUTE`, or a category's level."""
@@ -33,6 +33,7 @@ NO_HIERARCHY = Hierarchy(
 
 @step
 def barred(hierarchy: Hierarchy, one: int, other: int) -> bool:
+    """Whether two items may not share a pattern."""
     level, other_level = hierarchy.levels[one], hierarchy.levels[other]
     if level == ATTRIBUTE or other_level == ATTRIBUTE:
         return False

@@ -156,7 +156,10 @@ class Intake:
 
 @step
 def _distinct(items: Ints, last_record: Ints, record: int, out: Ints) -> tuple[int, int]:
-    """Copy each item once. Returns their number, and the lowest of what the catalogue gave."""
+    """Copy a record's items to `out` without repeats.
+
+    Returns how many there are, and the lowest of the catalogue's negative codes, such as `BLANK`.
+    """
     size, lowest = np.uint64(0), 0
     for place in range(len(items)):
         item = items[place]
@@ -201,6 +204,10 @@ def _accept(
     earlier_records: int,
     outcomes: Ints,
 ) -> tuple[Ints, Ints, Words, Ints, int]:
+    """Set each record's outcome, and gather the baskets that count, up to `at_most` of them.
+
+    Returns their offsets, items, fingerprints and rows, and how many records were judged.
+    """
     offsets, values = np.zeros(len(blocks) + 1, np.int64), np.empty_like(items.values)
     fingerprints, rows = np.zeros(len(blocks), np.uint64), np.empty(len(blocks), np.int64)
     counted = taken = 0

@@ -50,7 +50,7 @@ class Spellings:
 
 @kernel
 def _keys(text: Ints, size: int, secret: Any) -> Words:
-    """Returns no keys if the text has more than `size` parts."""
+    """A hash of each zero-separated part of the text, or none if it has over `size` parts."""
     stops, part = np.empty(size + 1, np.int64), np.uint64(0)
     for place in range(len(text)):
         stops[part] = place
@@ -87,6 +87,7 @@ def _look_up(table: Records, text: Ints, size: int, secret: Any) -> tuple[Words,
 
 @kernel
 def _learn(table: Records, keys: Words, numbers: Ints, new: Ints) -> None:
+    """Enter the `new` spellings in the table, and fill in the numbers of their repeats."""
     for place in new:
         put(table, keys[place], numbers[place])
     for place in range(len(numbers)):

@@ -19,10 +19,10 @@ class ItemTexts(NamedTuple):
         chosen = (places if self.codes is None else self.codes[places]).tolist()
         return np.fromiter(map(self.texts.__getitem__, chosen), object, len(chosen))
 
-    def given_for(self, wanted: Flags) -> Self:
-        """With no item on a line unless it has a text, and its item is flagged."""
+    def given_for(self, flagged: Flags) -> Self:
+        """A copy that keeps only the lines that have a text and a flagged item."""
         offsets, items = self.lines
-        places = np.flatnonzero(wanted.take(items, mode="clip")) if len(wanted) else offsets[:0]
+        places = np.flatnonzero(flagged.take(items, mode="clip")) if len(flagged) else offsets[:0]
         places, kept = places[self.at(places).astype(bool)], np.full_like(items, -1)
         kept[places] = items[places]
         return self._replace(lines=Ragged(offsets, kept))

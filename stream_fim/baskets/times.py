@@ -28,7 +28,7 @@ EARLIEST_MS, LATEST_MS = (
 )
 
 
-def time_ms(value: Any, zone: tzinfo | None) -> int | Rejection:
+def time_ms(value: Any, timezone: tzinfo | None) -> int | Rejection:
     """
     >>> time_ms("1970-01-02T01:00+01:00", None), time_ms(86_400, None), time_ms(" ", None) < 0
     (86400000, 86400000, True)
@@ -50,9 +50,9 @@ def time_ms(value: Any, zone: tzinfo | None) -> int | Rejection:
             return NO_TIME
         if isinstance(value, date):
             moment = value if isinstance(value, datetime) else datetime(*value.timetuple()[:3])
-            if moment.tzinfo is None and zone is None:
+            if moment.tzinfo is None and timezone is None:
                 return NO_ZONE
-            time = (moment.replace(tzinfo=moment.tzinfo or zone) - EPOCH) // MILLISECOND
+            time = (moment.replace(tzinfo=moment.tzinfo or timezone) - EPOCH) // MILLISECOND
         elif isinstance(value, bool):
             return BAD_TIME
         else:
@@ -62,13 +62,13 @@ def time_ms(value: Any, zone: tzinfo | None) -> int | Rejection:
     return time if EARLIEST_MS <= time < LATEST_MS else BAD_TIME
 
 
-def times_ms(values: Sequence[Any], zone: tzinfo | None) -> tuple[Ints, dict[int, Rejection]]:
+def times_ms(values: Sequence[Any], timezone: tzinfo | None) -> tuple[Ints, dict[int, Rejection]]:
     """`time_ms` of each value, and the rows where that is a rejection."""
     with suppress(ValueError, TypeError, OverflowError):
         times = _all_alike(values)
         if times.min() >= EARLIEST_MS and times.max() < LATEST_MS:
             return times, {}
-    read = [time_ms(value, zone) for value in values]
+    read = [time_ms(value, timezone) for value in values]
     rejections = {row: time for row, time in enumerate(read) if isinstance(time, Rejection)}
     return np.array(
         [NO_TIME if isinstance(t, Rejection) else t for t in read], np.int64

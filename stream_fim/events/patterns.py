@@ -38,7 +38,7 @@ def itemset_columns(rows: Ints, labels: Labels) -> list[Iterator[Any]]:
 def rule_events(
     kind: type[RuleEvent], rules: AnyRules, labels: Labels, stamp: Stamp, measures: Iterable[str]
 ) -> list[Event]:
-    """One event for each rule, in the order given. `measures` are a setting's `carried`."""
+    """One event for each rule, in the order given."""
     return stamp.many(kind, len(rules.antecedents), *rule_columns(rules, labels, measures))
 
 

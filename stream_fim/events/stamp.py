@@ -26,7 +26,7 @@ class Stamp:
         return kind(event_id, self.scope, self.seq, self.time, **fields)
 
     def many(self, kind: type[_Event], size: int, *columns: Iterable[Any]) -> list[_Event]:
-        """`size` events, from a column for each further field. No more is read from them."""
+        """Make `size` events, reading that many values from a column for each further field."""
         shared = repeat(self.scope), repeat(self.seq), repeat(self.time)
         return list(map(kind, self._ids(kind, size), *shared, *columns))
 

@@ -231,7 +231,7 @@ class BasketRejected(Event, tag=_type_of):
     source: str | None
     position: int | None
     original: str | UnsetType = UNSET
-    """Set only for a door that asked for it by passing `Batch.originals`."""
+    """The record as it came. Set only by a worker, or with `--rejects`."""
 
 
 AnyEvent = (

@@ -54,7 +54,7 @@ def jars() -> Path:
 
 
 def free_port() -> int:
-    """It is left in TIME_WAIT: for a minute a server can ask for it, but nobody is dealt it."""
+    """A free port, left in TIME_WAIT: a server can bind it, but the system gives it to no other."""
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
         socket.create_connection(address := server.getsockname()),

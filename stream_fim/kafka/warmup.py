@@ -8,7 +8,7 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.events.types import encoder
 from stream_fim.kafka.clients.records import Fetched
-from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
@@ -36,8 +36,8 @@ def warm_up(settings: StreamSettings) -> None:
     outlook = Outlook(NO_TIME, limit_ms=2 * _START_MS, latest_ms=NO_TIME)
     batch, marks = source.admit(source.decode(_records(10_000)), outlook, 2 * _START_MS)
     stream = Stream.restore(settings, [])
-    for parcel in parcels.pack("warm-up", batch, marks):
-        for part in parcels.unpack(parcel):
+    for message in batches.pack("warm-up", batch, marks):
+        for part in batches.unpack(message):
             list(stream.advance(part) if isinstance(part, int) else stream.hold(part))
     Stream.restore(settings, [(key, value) for key, value in stream.checkpoint().items() if value])
 

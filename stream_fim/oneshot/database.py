@@ -33,7 +33,7 @@ class Database:
         return self._file is None
 
     def add(self, baskets: Ragged) -> None:
-        """Each must hold distinct item numbers."""
+        """Append baskets, each of which must hold distinct item numbers."""
         self.baskets += baskets.size
         self.items += len(baskets.values)
         if self.baskets > MAX_BASKETS:

@@ -27,7 +27,7 @@ class _Keys(dict[str | int | None, int]):
 
 
 def customer_keys(customers: Objects) -> Words:
-    """Ids are text, so a number among them is a key already.
+    """The hash of each customer id. Ids are text, so a number among them is a hash already.
 
     >>> keys = customer_keys(np.array(["17850", "17850.0", "NULL", None], object))
     >>> len(set(keys[:2])), keys[2:].tolist()
@@ -37,7 +37,7 @@ def customer_keys(customers: Objects) -> Words:
 
 
 def pseudonymous(batch: Batch, settings: StreamSettings) -> Batch:
-    """With keys for ids, as it must be before it is stored or sent on."""
+    """The batch with hashes for customer ids, as it must be before it is stored or sent on."""
     if not settings.has_sequences or CUSTOMER not in batch.fields:
         return batch
     keys = customer_keys(batch.fields[CUSTOMER]).astype(object)

@@ -181,8 +181,9 @@ def _write(row: Ints, path: Ints, item: int, count: int, prefix_count: int) -> N
 def _search(
     purchases: Purchases, sold: int, threshold: int, longest: int, limit: int, room: _Room
 ) -> tuple[Ints, int]:
-    """Depth first, and the commonest first, so that a threshold that must rise does so early.
+    """The frequent sequences as rows, and the threshold that keeps them within `limit`.
 
+    The search is depth first and commonest first, so a threshold that must rise does so early.
     The first `sold` purchases are real. Any others are room for each step's copy.
     """
     arena, stack, tallies, by_count = room

@@ -34,7 +34,7 @@ class Purchases(NamedTuple):
 
 
 class Histories:
-    """Baskets of one customer with the same time are one visit."""
+    """Each customer's baskets in time order. Baskets with the same time are one visit."""
 
     def __init__(self, visits: Visits, min_gap: Span | None, max_gap: Span | None) -> None:
         untimed = visits.times == NO_TIME
@@ -56,9 +56,9 @@ class Histories:
         self._first = first_beyond(least.size - 1, least.timed)
         self._stop = first_beyond(*(max_gap or Span(_ANY_GAP, timed=True)))
 
-    def purchases(self, wanted: Flags) -> Purchases:
-        """Those of the items flagged."""
-        items, offsets = _gathered(self.baskets, self._order, wanted)
+    def purchases(self, included: Flags) -> Purchases:
+        """The purchases of the flagged items, by customer and then by time."""
+        items, offsets = _gathered(self.baskets, self._order, included)
         followers = np.empty(len(items), STRETCH)
         _mark_followers(offsets, self._owners, self._first, self._stop, followers)
         return Purchases(items, followers)
@@ -93,19 +93,21 @@ def _first_beyond(owners: Ints, clock: Ints, gap: int) -> Ints:
 
 
 @kernel
-def _gathered(baskets: Ragged, order: Ints, wanted: Flags) -> tuple[Ints, Ints]:
+def _gathered(baskets: Ragged, order: Ints, included: Flags) -> tuple[Ints, Ints]:
+    """The flagged items of the baskets in that order, and where each basket's items start."""
     items, offsets = np.empty(len(baskets.values), np.int32), np.zeros(len(order) + 1, np.int32)
     size = 0
     for number, basket in enumerate(order):
         for place in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
             items[size] = baskets.values[place]
-            size += wanted[baskets.values[place]]
+            size += included[baskets.values[place]]
         offsets[number + 1] = size
     return items[:size], offsets
 
 
 @kernel
 def _mark_followers(offsets: Ints, owners: Ints, first: Ints, stop: Ints, out: Records) -> None:
+    """Give each purchase the stretch of purchases that may be the next step after it."""
     for basket, owner in enumerate(owners):
         for place in range(offsets[basket], offsets[basket + 1]):
             stretch = out[place]

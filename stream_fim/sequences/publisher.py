@@ -39,7 +39,7 @@ class SequencePublisher:
         recount: Callable[[Ints], SequenceCounts],
         stamp: Stamp,
     ) -> list[types.Event]:
-        """The order of the events depends on their names alone."""
+        """Make these the published sequences. The events' order depends on names alone."""
         keys = self._keys(found.steps)
         order = keys.argsort()
         found, keys = found.take(order), keys[order]
@@ -93,7 +93,7 @@ class SequencePublisher:
         return labels
 
     def _numbered(self, labels: list[types.Items]) -> Ints:
-        """A forgotten item gets a number that no basket holds."""
+        """The sequences as rows of item numbers. A forgotten item gets one that no basket holds."""
         find, unused = self._catalogue.find, self._catalogue.size
         numbers = Ragged.of([list(map(find, names)) for names in labels])
         taken = np.arange(numbers.lengths.max()) < numbers.lengths[:, None]

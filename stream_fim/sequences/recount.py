@@ -9,10 +9,10 @@ from stream_fim.sequences.histories import STRETCH, Histories
 
 
 def recounted(histories: Histories, steps: Ints, items: int) -> SequenceCounts:
-    """`items` is above every item number, in the steps and in the histories."""
-    wanted = np.zeros(items, np.bool_)
-    wanted[steps[steps != NO_STEP]] = True
-    purchases = histories.purchases(wanted)
+    """Count those sequences. `items` is above every item number in the steps and histories."""
+    included = np.zeros(items, np.bool_)
+    included[steps[steps != NO_STEP]] = True
+    purchases = histories.purchases(included)
     sales = np.bincount(purchases.items, minlength=items)
     places = Ragged(offsets_of(sales), np.argsort(purchases.items, kind="stable"))
     projections = np.empty((2, sales.max() + 1), STRETCH)
@@ -37,6 +37,7 @@ def _follow(places: Ints, followers: Records, projection: Records, out: Records)
 def _count(
     steps: Ints, places: Ragged, followers: Records, projections: Records
 ) -> tuple[Ints, Ints]:
+    """The customers of each sequence and of its prefix. `places` lists each item's purchases."""
     counts, prefix_counts = np.zeros(len(steps), np.int32), np.zeros(len(steps), np.int32)
     for row in range(len(steps)):
         projections[0, 0].start, projections[0, 0].stop, size = 0, len(followers), 1

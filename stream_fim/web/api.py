@@ -127,7 +127,7 @@ async def events(
     """Server-sent events, from now or after `Last-Event-ID`. `reset` says that some were missed."""
     _check_ready(feed)
 
-    def wanted(event: Event) -> bool:
+    def matches(event: Event) -> bool:
         in_scope = query.scope in (EVERY_SCOPE, event.scope)
         return in_scope and (not query.topic or event.topic in query.topic)
 
@@ -139,7 +139,7 @@ async def events(
     with suppress(ConnectionError):
         await response.write(b"retry: 1000\n\n")
         while True:
-            frames, position = feed.log.read(position, wanted)
+            frames, position = feed.log.read(position, matches)
             await response.write(frames)
             await feed.log.wait(position)
     return response

@@ -94,8 +94,8 @@ class SupportHistory:
         old = np.flatnonzero(seqs <= cut)
         old = old[np.argsort(-seqs[old], kind="stable")]
         held = old[np.unique(keys[old], return_index=True)[1]]
-        wanted = np.append(keys[seqs > cut], np.fromiter(map(_key, current()), np.uint64))
-        held = held[~np.isnan(supports[held]) & np.isin(keys[held], wanted)]
+        needed = np.append(keys[seqs > cut], np.fromiter(map(_key, current()), np.uint64))
+        held = held[~np.isnan(supports[held]) & np.isin(keys[held], needed)]
         seqs[held] = cut
         kept = np.append(held, np.flatnonzero(seqs > cut))
         self._keys, self._seqs = array("Q", keys[kept].tobytes()), array("q", seqs[kept].tobytes())

@@ -54,14 +54,14 @@ def _explained(kind: type[Struct], given: dict[str, Any], message: str) -> str:
     schema = parameters(kind)[name]
     schema = schema.get("items") or next(s for s in schema.get("anyOf", [schema]) if s != _NULL)
     if "enum" in schema:
-        wanted = f"one of {', '.join(schema['enum'])}"
+        expected = f"one of {', '.join(schema['enum'])}"
     elif schema["type"] == "integer":
         most = f"to {schema['maximum']}" if "maximum" in schema else "up"
-        wanted = f"a whole number from {schema['minimum']} {most}"
+        expected = f"a whole number from {schema['minimum']} {most}"
     else:
         text = f"at most {schema.get('maxLength')} characters"
-        wanted = {"number": "a number", "boolean": "true or false"}.get(schema["type"], text)
-    return f"{name} must be {wanted}; got {given[name]!r}"
+        expected = {"number": "a number", "boolean": "true or false"}.get(schema["type"], text)
+    return f"{name} must be {expected}; got {given[name]!r}"
 
 
 def parameters(kind: type[Struct]) -> dict[str, dict[str, Any]]:

@@ -32,7 +32,7 @@ _FEWEST_WORDS = 500
 
 
 class ScopeModel:
-    """Applying an event twice does no harm, and an `updated` needs no `entered` before it."""
+    """One scope's patterns and alerts. An event can be applied twice, or without its `entered`."""
 
     def __init__(self) -> None:
         self.vocabulary = Vocabulary()
@@ -74,7 +74,7 @@ class ScopeModel:
             self.vocabulary.names.update(names)
 
     def forget(self, gone: Key) -> None:
-        """A tombstone. Compaction may have removed the `left` event that came before it."""
+        """Apply a tombstone. Compaction may have removed the `left` event that came before it."""
         self._recommender = None
         table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
         table.drop((gone.items or gone.antecedent, gone.consequent))
@@ -170,7 +170,10 @@ class ScopeModel:
 
 
 def _scaled(counts: Counts, baskets: int) -> Counts:
-    """Shares are published again when they drift, but counts not when the whole window grows."""
+    """The counts scaled to a window of that many baskets.
+
+    A pattern is published again when its shares drift, but not when the whole window grows.
+    """
     factor = baskets / counts.baskets
     both, left, right = (np.rint(c * factor).clip(1).astype(np.int64) for c in counts[:3])
     return Counts(both, left, right, baskets)

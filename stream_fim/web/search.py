@@ -57,7 +57,7 @@ def ordered(
 
 
 def measures(columns: PatternColumns, rows: Ints, query: Any) -> dict[str, Ints | Floats]:
-    """Those that the query names."""
+    """The values, in those rows, of each column that the query sorts by, bounds or asks for."""
     names = [query.sort, *query.measure, *(name for _, name, _ in _bounds(query))]
     return {name: columns.column(name)[rows] for name in dict.fromkeys(names)}
 

@@ -35,7 +35,7 @@ class EventLog:
         self._grown = asyncio.Event()
 
     def reset(self) -> None:
-        """It takes a number of its own, so that even a client at the end is told."""
+        """Drop all events. The reset takes a position, so even a client at the end is told."""
         self._first, self._events = self.end + 1, []
         self.extend([])
 
@@ -47,7 +47,7 @@ class EventLog:
         known = run == self._run and number.isdecimal() and len(number) < 20
         return int(number) if known and int(number) <= self.end else -1
 
-    def read(self, position: int, wanted: Callable[[Event], bool]) -> tuple[bytes, int]:
+    def read(self, position: int, matches: Callable[[Event], bool]) -> tuple[bytes, int]:
         """The next frames, and the position after them. A client that missed any is told so."""
         if position < self._first:
             return b'event: reset\ndata: {"type":"reset"}\n' + self.mark(self.end), self.end
@@ -56,7 +56,7 @@ class EventLog:
         frames = [
             b"data: %b\n%b" % (encoder.encode(event), self.mark(after))
             for after, event in enumerate(events, position + 1)
-            if wanted(event)
+            if matches(event)
         ]
         position += len(events)
         # A bare id keeps the client's place among the events that it did not want.

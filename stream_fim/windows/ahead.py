@@ -6,7 +6,7 @@ from stream_fim.checkpointing.journal import Journal, Stored
 
 
 class Ahead:
-    """They wait here so that a scope begins and ends by stream time, however early they came."""
+    """Baskets wait here so that a scope begins and ends by stream time, however early they came."""
 
     def __init__(self, journal: Journal) -> None:
         self._store = BlockStore[tuple[str, bytes]](journal, "ahead", lambda b, _, part: (b, *part))

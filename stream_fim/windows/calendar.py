@@ -23,16 +23,16 @@ class Calendar:
     23
     """
 
-    def __init__(self, slide_ms: int, zone: ZoneInfo) -> None:
+    def __init__(self, slide_ms: int, timezone: ZoneInfo) -> None:
         self._slide_ms = slide_ms
-        self._zone = zone
-        self._local = slide_ms > HOUR_MS and zone.key != "UTC"
+        self._timezone = timezone
+        self._local = slide_ms > HOUR_MS and timezone.key != "UTC"
         self._origin_ms = _FIRST_MONDAY_MS if slide_ms % (7 * DAY_MS) == 0 else 0
-        offset = zone.utcoffset(datetime(2025, 1, 1)) or timedelta()
+        offset = timezone.utcoffset(datetime(2025, 1, 1)) or timedelta()
         self._offset_ms = offset // timedelta(milliseconds=1)
         if not self._local:
             self._offset_ms %= slide_ms
-        self.basis = zone.key if self._local or self._offset_ms else "UTC"
+        self.basis = timezone.key if self._local or self._offset_ms else "UTC"
         """The time zone, as far as it makes a difference to the blocks."""
 
     def start(self, block: int) -> int:
@@ -40,7 +40,7 @@ class Calendar:
         if not self._local:
             return wall_ms - self._offset_ms
         wall = _EPOCH + timedelta(milliseconds=wall_ms)
-        return round(wall.replace(tzinfo=self._zone).timestamp() * 1000)
+        return round(wall.replace(tzinfo=self._timezone).timestamp() * 1000)
 
     def block(self, time_ms: int) -> int:
         return int(self.blocks(np.array([time_ms]))[0])

@@ -55,6 +55,8 @@ class Naming(NamedTuple):
 
 
 class ItemLifetimes:
+    """Names each item when it enters the window, and forgets it when it has left."""
+
     def __init__(self, catalogue: Catalogue, blocks: int) -> None:
         self._catalogue, self._blocks = catalogue, blocks
         self._last_block: Ints = np.zeros(0, np.int64)
@@ -63,7 +65,7 @@ class ItemLifetimes:
         """By item: room for `_claims` to work in, and all `_NEVER` between uses."""
 
     def naming(self, accepted: Accepted, baskets: Ints, turns: Ints, ahead: int | None) -> Naming:
-        """For those of the accepted baskets, which are of one block.
+        """The spellings and descriptions that some accepted baskets of one block offer.
 
         `ahead` is that block if other slides may come first, which can forget its items.
         """
@@ -71,20 +73,20 @@ class ItemLifetimes:
         self._make_room()
         staying = NO_BLOCK if ahead is None else ahead - self._blocks
 
-        def claim(into: list[Claims], wording: ItemTexts, rows: Ints, known: Flags) -> None:
-            lines = wording.lines
+        def claim(into: list[Claims], texts: ItemTexts, rows: Ints, known: Flags) -> None:
+            lines = texts.lines
             places, at = _claims(
                 lines, rows, turns, known, self._last_block, staying, self._earliest
             )
             if len(places):
-                into.append(Claims(lines.values[places], at, wording.at(places)))
+                into.append(Claims(lines.values[places], at, texts.at(places)))
 
         rows = accepted.rows[baskets]
         claim(naming.spellings, accepted.spellings, rows, catalogue.settled)
         if accepted.descriptions:
             size = catalogue.size
-            wanted = ~catalogue.described[:size] | (self._last_block[:size] < staying)
-            described = accepted.descriptions.given_for(wanted)
+            undescribed = ~catalogue.described[:size] | (self._last_block[:size] < staying)
+            described = accepted.descriptions.given_for(undescribed)
             claim(naming.descriptions, described, rows, catalogue.described)
         if accepted.attributes:
             claim(naming.spellings, accepted.attributes, baskets, catalogue.settled)
@@ -124,12 +126,13 @@ class ItemLifetimes:
 
 
 def _joined(parts: list[Claims], known: Flags) -> Claims:
-    """Those for the items that are not `known`."""
+    """The claims together, without those for items that are `known`."""
     claims = Claims(*map(np.concatenate, zip(*parts, strict=True)))
     return claims.where(~known[claims.items])
 
 
 def _earliest(claims: Claims) -> dict[int, str]:
+    """Each item's text in its earliest basket."""
     items, turns, texts = (column.tolist() for column in claims)
     latest_first = sorted(zip(turns, map(str.strip, texts), items, strict=True), reverse=True)
     return {item: text for _, text, item in latest_first}
@@ -182,7 +185,7 @@ def _claims(
 
 @kernel
 def _note_block(last_block: Ints, settled: Flags, items: Ints, block: int) -> Ints:
-    """Returns the items that it has newly flagged as settled."""
+    """Note that the items are in this block, and settle them. Returns those newly settled."""
     new, size = np.empty(len(items), np.int32), np.uint64(0)
     for place in range(len(items)):
         item = np.uint32(items[place])

@@ -142,7 +142,7 @@ class Window:
         self._journal.put("window", [self.open, self.closed, self._store.last_number])
 
     def restore(self, stored: Stored) -> dict[int, Ragged]:
-        """Returns the baskets that were in the window at the last slide."""
+        """Read the stored blocks back. Returns the baskets in the window at the last slide."""
         self._catalogue.restore(stored)
         self.open, self.closed, self._store.last_number = stored.take("window")
         inside: dict[int, list[Ragged]] = defaultdict(list)
@@ -163,6 +163,7 @@ class Window:
         return {block: Ragged.concat(parts) for block, parts in inside.items()}
 
     def _spread(self, blocks: Ints, times: Ints, accepted: Accepted) -> None:
+        """Keep each of the accepted baskets waiting in its own block."""
         is_one = blocks.min() == blocks.max()
         for rows in [np.arange(len(blocks))] if is_one else rows_by_value(blocks):
             self._wait(int(blocks[rows[0]]), accepted, rows, times[rows])

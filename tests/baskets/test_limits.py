@@ -20,7 +20,7 @@ from stream_fim.errors import UsageError
 from stream_fim.events.keys import key_of
 from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.input.messages.objects import read_objects
-from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker import batches
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD
@@ -135,12 +135,12 @@ def test_ever_new_attribute_names_are_refused_where_all_are_passed_on(messages, 
         read(path, fields=[EVERY_FIELD])
 
 
-def test_a_record_does_not_swell_in_its_parcel():
+def test_a_record_does_not_swell_in_its_packed_batch():
     numbers = b",".join(b"%de300" % n for n in range(1000))
-    (parcel,) = parcels.pack(
+    (message,) = batches.pack(
         "sales/0", MessageDecoder(ReadSettings(), UTC).decode([b"[%b]" % numbers]), []
     )
-    assert len(parcel) < 3 * len(numbers)
+    assert len(message) < 3 * len(numbers)
 
 
 def test_the_memory_of_small_scopes_follows_their_baskets_and_not_the_catalogue():
@@ -227,8 +227,8 @@ def test_no_record_stops_a_miner_or_its_restart(seed, window, slide):
         events = [event for slide in miner.resume() for event in slide]
         decoder = MessageDecoder(ReadSettings(), UTC, miner.settings.fields)
         batch = pseudonymous(decoder.decode(as_messages[start : start + 50]), miner.settings)
-        for shard, (parcel,) in parcels.deal("sales/0", batch, [], "store", 2).items():
-            (part,) = parcels.unpack(parcel)
+        for shard, (message,) in batches.deal("sales/0", batch, [], "store", 2).items():
+            (part,) = batches.unpack(message)
             for scope, records in (split_by_scope(part, "store") if shard else {ALL: part}).items():
                 events += [event for step in miner.hold(records, scope) for event in step.events]
         events += miner.add(as_objects[start : start + 50], now_ms=NOON_MS + 10 * MINUTE_MS)

@@ -13,7 +13,7 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.input.messages.objects import batch_of
-from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker import batches
 from stream_fim.settings.reading import ReadSettings
 from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run
 
@@ -26,22 +26,22 @@ DESCRIBED_LATER = [
 ]
 
 
-def through(door, messages, folder):
-    if door == "file":
+def through(source, messages, folder):
+    if source == "file":
         (folder / "sales.jsonl").write_text("\n".join(map(json.dumps, messages)))
         return read(folder / "sales.jsonl")
-    if door == "table":
+    if source == "table":
         lines = {"receipt": [1, 2, 3], "sku": ["007", "008", "007"]}
         return read(pl.DataFrame(lines | {"description": [" ", None, "Tea"]}))
-    if door == "parcel":
-        (parcel,) = parcels.pack("sales/0", batch_of(messages), [])
-        return next(parcels.unpack(parcel))
+    if source == "packed":
+        (message,) = batches.pack("sales/0", batch_of(messages), [])
+        return next(batches.unpack(message))
     return messages
 
 
-@pytest.mark.parametrize("door", ["objects", "file", "table", "parcel"])
-def test_a_description_is_not_shown_before_its_basket(door, tmp_path):
-    events = as_json(run(through(door, DESCRIBED_LATER, tmp_path), **COUNTED))
+@pytest.mark.parametrize("source", ["objects", "file", "table", "packed"])
+def test_a_description_is_not_shown_before_its_basket(source, tmp_path):
+    events = as_json(run(through(source, DESCRIBED_LATER, tmp_path), **COUNTED))
     shown = [(e["seq"], e.get("names")) for e in events if e["items"] == ["007"]]
     assert shown == [(1, None), (2, None), (3, {"007": "Tea"})]
 
@@ -51,7 +51,7 @@ def test_mine_shows_a_description_wherever_it_comes():
     assert found["names"].to_list() == [["Tea"]]
 
 
-def test_a_parcel_of_the_first_release_keeps_its_descriptions():
+def test_a_packed_batch_of_the_first_release_keeps_its_descriptions():
     *columns, _ = msgspec.msgpack.decode(Batch.of([["007", "008"]]).pack())
     batch = Batch.unpack(msgspec.msgpack.encode([*columns, {"007": "Tea"}]))
     assert batch.descriptions == ["Tea", None]
@@ -128,13 +128,13 @@ def pieces(rng, rows):
 
 
 def by_scope(events):
-    """Without rejections, whose positions are each door's own."""
+    """Without rejections, whose positions are each source's own."""
     kept = [event for event in as_json(events) if event["type"] != "basket.rejected"]
     return sorted(kept, key=lambda event: event["scope"])
 
 
 def sharded(rng, messages, settings):
-    """As a worker has them: from partitions read far apart, in parcels, and across restarts."""
+    """As a worker has them: from partitions read far apart, packed, and across restarts."""
     disk, events, partitions = Disk(), [], [[], [], []]
     miner = disk.miner(**settings)
     list(miner.advance(NOON_MS))

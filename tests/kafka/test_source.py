@@ -50,7 +50,7 @@ def test_records_too_large_to_hold_in_a_position_are_sent_on():
     assert len(msgspec.msgpack.encode(source.position(5))) < MESSAGE_BYTES
 
 
-def test_a_record_that_no_parcel_has_room_for_is_rejected_alone():
+def test_a_record_that_no_message_has_room_for_is_rejected_alone():
     sent = admit(source_at(Position()), [large(n, 1100 if n == 3 else 1) for n in range(15)])
     assert [rejection and rejection.reason for rejection in sent.rejections] == [None] * 3 + [
         "too_large"

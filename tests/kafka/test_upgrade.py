@@ -96,16 +96,16 @@ def record(kafka, folder, checkout):
     run(RECEIPTS[:MINED], MINED)
     recorded = logs("state", "itemsets", "rules", "windows")
     starts = [msgspec.json.decode(dict(log[3])[PROGRESS])[0] for log in recorded[:2]]
-    parcels = [(kafka.own_topic("batches"), n, start, []) for n, start in enumerate(starts)]
+    batch_logs = [(kafka.own_topic("batches"), n, start, []) for n, start in enumerate(starts)]
     options = {**kafka.client_options(), "isolation_level": "read_committed"}
     with closing(KafkaConsumer(**options)) as consumer:  # It reads them before they are trimmed.
-        consumer.assign([TopicPartition(*log[:2]) for log in parcels])
-        for topic, shard, start, _ in parcels:
+        consumer.assign([TopicPartition(*log[:2]) for log in batch_logs])
+        for topic, shard, start, _ in batch_logs:
             consumer.seek(TopicPartition(topic, shard), start)
 
         def follow():
             for where, records in consumer.poll(timeout_ms=500).items():
-                parcels[where.partition][3].extend((r.key, r.value) for r in records)
+                batch_logs[where.partition][3].extend((r.key, r.value) for r in records)
 
         run([*RECEIPTS[MINED:COLLECTED], STRAY], COLLECTED + 1, follow)
         follow()
@@ -118,7 +118,7 @@ def record(kafka, folder, checkout):
         for name, topic in found.items()
     }
     read = [(None, rig.encoded(message)) for message in [*RECEIPTS[:COLLECTED], STRAY]]
-    recorded += [*parcels, *logs("positions", shards=1), (kafka.topic, 0, 0, read)]
+    recorded += [*batch_logs, *logs("positions", shards=1), (kafka.topic, 0, 0, read)]
     return {"topics": topics, "logs": recorded}
 
 

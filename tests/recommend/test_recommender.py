@@ -17,7 +17,7 @@ def mined(baskets, **settings):
     return miner, miner.add(baskets)
 
 
-def both_doors(miner, events, basket, limit):
+def both_sources(miner, events, basket, limit):
     model = ServedModel()
     model.apply(events)
     served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
@@ -53,7 +53,7 @@ items = st.sampled_from("abcdefg")
 )
 def test_the_miner_and_the_server_both_equal_brute_force(baskets, basket, limit):
     miner, events = mined(baskets)
-    for offers in both_doors(miner, events, basket, limit):
+    for offers in both_sources(miner, events, basket, limit):
         assert [(o.item, o.reason) for o in offers] == brute_force(baskets, basket)[:limit]
         for offer in (offer for offer in offers if offer.rule):
             assert basket.issuperset(offer.rule.antecedent)
@@ -81,7 +81,7 @@ def test_categories_and_attributes_can_be_asked_about_and_are_never_offered():
     online = 4 * [Basket(["tea", "jam"], attributes={"channel": "web"})]
     settings = {"taxonomy": [["product", "aisle"], ["jam", "spreads"]], "attributes": "channel"}
     miner, events = mined([*online, Basket(["oil"])], ancestor_margin=0, **settings)
-    for offers in both_doors(miner, events, ["channel=web"], 10):
+    for offers in both_sources(miner, events, ["channel=web"], 10):
         assert [(o.item, bool(o.rule)) for o in offers] == [
             ("jam", True),
             ("tea", True),

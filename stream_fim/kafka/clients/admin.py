@@ -63,9 +63,9 @@ class Admin:
                 raise for_code(topic["error_code"])(topic["name"])
         return found
 
-    def possible_replicas(self, wanted: int) -> int:
+    def possible_replicas(self, requested: int) -> int:
         with explained("count the brokers"):
-            return min(wanted, len(self.client.describe_cluster()["brokers"]))
+            return min(requested, len(self.client.describe_cluster()["brokers"]))
 
     def ensure(
         self, topics: Mapping[str, dict[str, Any]], replicas: int = REPLICAS

@@ -80,7 +80,7 @@ class RecordColumns(NamedTuple):
 
 @step
 def _varint(data: Ints, at: int) -> tuple[int, int]:
-    """The number, and the place after it."""
+    """Read a variable-length integer. Returns it, and the place after it."""
     number = shift = 0
     while data[at] & 0x80:
         number |= (data[at] & 0x7F) << shift
@@ -91,9 +91,15 @@ def _varint(data: Ints, at: int) -> tuple[int, int]:
 
 @kernel
 def _read(
-    data: Ints, batches: Ints, wanted: int, text: Ints, bounds: Ints, offsets: Ints, times: Ints
+    data: Ints,
+    batches: Ints,
+    from_offset: int,
+    text: Ints,
+    bounds: Ints,
+    offsets: Ints,
+    times: Ints,
 ) -> int:
-    """Fills the columns with the records from offset `wanted` on. The broker has checked them."""
+    """Fills the columns with the records from `from_offset` on. The broker has checked them."""
     row = after = 0
     for batch in range(len(batches)):
         count, first_offset, first_ms, has_deltas = batches[batch]
@@ -104,7 +110,7 @@ def _read(
             offset_delta, at = _varint(data, at)
             key_size, at = _varint(data, at)
             size, at = _varint(data, at + max(key_size, 0))
-            if first_offset + offset_delta >= wanted:
+            if first_offset + offset_delta >= from_offset:
                 value = data[at : at + max(size, 0)]
                 place = text[bounds[row] :]
                 for byte in range(len(value)):

@@ -31,7 +31,7 @@ _log = logging.getLogger("faust")  # A service would log under the module of its
 class Tasks(Protocol):
     def assign(self, partitions: set[Partition], generation: int) -> None: ...
 
-    def wanted(self) -> dict[Partition, int]:
+    def fetch_offsets(self) -> dict[Partition, int]:
         """The offset to fetch from, in each partition whose task has room."""
 
     def answered(self, partitions: Iterable[Partition]) -> None:
@@ -131,13 +131,13 @@ class _Thread(driver.AIOKafkaConsumerThread):
             fetch_max_wait_ms=_FETCH_WAIT_MS,
         )
 
-    async def fetch(self, wanted: Mapping[Partition, int]) -> dict[Partition, Fetched]:
+    async def fetch(self, offsets: Mapping[Partition, int]) -> dict[Partition, Fetched]:
         """Each partition for which Kafka has answered. Runs in the consumer's thread."""
         consumer = self._ensure_consumer()
         subscriptions = consumer._subscription
         assignment = subscriptions.subscription.assignment
-        states = {p: assignment.state_value(TopicPartition(*p)) for p in wanted}
-        starts = {TopicPartition(*p): wanted[p] for p, state in states.items() if state}
+        states = {p: assignment.state_value(TopicPartition(*p)) for p in offsets}
+        starts = {TopicPartition(*p): offsets[p] for p, state in states.items() if state}
         if not starts:
             # Waiting for a restore or for room is no stall, for which aiokafka leaves the group.
             with subscriptions.fetch_context():
@@ -178,7 +178,7 @@ class _Consumer(driver.Consumer):
             async with asyncio.timeout(timeout):
                 await app.delivered.wait()
         app.delivered.set()
-        fetching = self._thread.fetch(app.tasks.wanted())
+        fetching = self._thread.fetch(app.tasks.fetch_offsets())
         try:
             answers = await asyncio.wrap_future(
                 asyncio.run_coroutine_threadsafe(fetching, self._thread.thread_loop)

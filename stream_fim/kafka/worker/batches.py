@@ -19,22 +19,22 @@ MESSAGE_BYTES = 900_000
 """Fits a topic with Kafka's default limit."""
 
 
-class _Parcel(msgspec.Struct, array_like=True):
+class _Message(msgspec.Struct, array_like=True):
     source: str
     batch: bytes | None
     marks: Marks
 
 
-_decoder = msgspec.msgpack.Decoder(_Parcel)
+_decoder = msgspec.msgpack.Decoder(_Message)
 
 
 def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
-    """As few messages as will fit."""
+    """The batch and its marks, in as few messages as fit `MESSAGE_BYTES`."""
     if not len(batch) and not marks:
         return []
-    parcel = msgspec.msgpack.encode(_Parcel(source, batch.pack() if len(batch) else None, marks))
-    if len(parcel) <= MESSAGE_BYTES or len(batch) <= 1:
-        return [parcel]
+    message = msgspec.msgpack.encode(_Message(source, batch.pack() if len(batch) else None, marks))
+    if len(message) <= MESSAGE_BYTES or len(batch) <= 1:
+        return [message]
     half = len(batch) // 2
     first = pack(source, batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
     later_marks = [(row - half, time) for row, time in marks if row > half]
@@ -43,11 +43,11 @@ def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
 
 def unpack(message: bytes) -> Iterator[Batch | int]:
     """Runs of records, and between them the times to move on to."""
-    parcel = _decoder.decode(message)
-    batch = Batch.unpack(parcel.batch) if parcel.batch else Batch.of([])
-    batch = replace(batch, sources=np.full(len(batch), parcel.source, object))
+    decoded = _decoder.decode(message)
+    batch = Batch.unpack(decoded.batch) if decoded.batch else Batch.of([])
+    batch = replace(batch, sources=np.full(len(batch), decoded.source, object))
     start = 0
-    for row, time_ms in parcel.marks:
+    for row, time_ms in decoded.marks:
         if row > start:
             yield batch.slice(start, row)
         start = row
@@ -58,7 +58,7 @@ def unpack(message: bytes) -> Iterator[Batch | int]:
 
 @lru_cache(maxsize=1 << 16)
 def shard_of(field: str, value: str | None, shards: int) -> int:
-    """Shard 0 is kept for the scope `all`, which is as much work as all the others together."""
+    """The shard of a scope. Shard 0 is kept for `all`, which is as much work as all the others."""
     if value is None:
         return 0
     return 1 + xxh3_64_intdigest(scope_name(field, value).encode()) % (shards - 1)
@@ -68,9 +68,9 @@ def deal(
     source: str, batch: Batch, marks: Marks, field: str | None, shards: int
 ) -> dict[int, list[bytes]]:
     """Every record goes to shard 0, a basket also to its scope's shard, and marks to all."""
-    parcels = {0: pack(source, batch, marks)}
+    messages = {0: pack(source, batch, marks)}
     if field is None:
-        return parcels
+        return messages
     owners: Ints = np.zeros(len(batch), np.int64)
     if field in batch.fields:
         owners[:] = [shard_of(field, value, shards) for value in batch.fields[field]]
@@ -84,5 +84,5 @@ def deal(
         # is where the stream began.
         own_marks = list(zip(counts, (time for _, time in marks), strict=True))
         own_marks[1:] = dict(own_marks[1:]).items()
-        parcels[shard] = pack(source, baskets.take(rows), own_marks)
-    return parcels
+        messages[shard] = pack(source, baskets.take(rows), own_marks)
+    return messages

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 import msgspec
 from aiokafka import TopicPartition
 
+from stream_fim.checkpointing.journal import Changes
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.transactions import Message, TransactionalProducer
@@ -20,7 +21,6 @@ from stream_fim.streaming.folders import MARK, shard_prefix
 
 log = logging.getLogger(__name__)
 
-Changes = Mapping[bytes, bytes | None]
 
 _PIECE_BYTES = 800_000
 _NUMBER_BYTES = 4
@@ -130,7 +130,7 @@ class Changelog:
         self._pieces = {k: len(_cut(v)) for k, v in entries.items() if len(v) > _PIECE_BYTES}
         return entries
 
-    def messages(self, changes: Changes) -> list[Message]:
+    def messages(self, changes: Mapping[bytes, bytes | None]) -> list[Message]:
         messages: list[Message] = []
         for key, value in changes.items():
             pieces = [] if value is None else _cut(value)

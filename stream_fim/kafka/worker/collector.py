@@ -9,7 +9,7 @@ from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.clients.transactions import Message
-from stream_fim.kafka.worker import batches as parcels
+from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.task import Context, Task
 from stream_fim.kafka.worker.timekeeper import Outlook
@@ -21,7 +21,7 @@ _TRIAL_RECORDS = 100
 
 
 class Collector(Task):
-    """A transaction holds the parcels made from some records, and the position after those."""
+    """A transaction holds the batches made from some records, and the position after those."""
 
     stage = "collect"
     _source: InputPartition
@@ -78,7 +78,7 @@ class Collector(Task):
         if self._is_on_trial(batch):
             self._on_trial = [fetched]
             return
-        messages = await self.compute(self._parcels, batch, outlook)
+        messages = await self.compute(self._messages, batch, outlook)
         await self._commit(messages, fetched.end, {self.partition: fetched.end})
         if self.context.mining.timed is not False:
             self._ahead.append((self._time.position(self.number).time_ms, len(batch)))
@@ -98,12 +98,12 @@ class Collector(Task):
             )
         return count == len(batch)
 
-    def _parcels(self, batch: Batch, outlook: Outlook) -> dict[Partition, list[Message]]:
+    def _messages(self, batch: Batch, outlook: Outlook) -> dict[Partition, list[Message]]:
         batch, marks = self._source.admit(batch, outlook, _now_ms())
         name, topics = "{}/{}".format(*self.partition), self.context.topics
-        dealt = parcels.deal(name, batch, marks, self.context.mining.scope, topics.shards)
+        dealt = batches.deal(name, batch, marks, self.context.mining.scope, topics.shards)
         return {
-            (topics.batches, shard): [(None, parcel) for parcel in packed]
+            (topics.batches, shard): [(None, message) for message in packed]
             for shard, packed in dealt.items()
             if packed
         }

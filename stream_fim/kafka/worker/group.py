@@ -120,13 +120,13 @@ class Worker:
         context.metrics.assignments.inc()
         log.info("Assigned", extra={"details": {"partitions": inputs, "shards": shards}})
 
-    def wanted(self) -> dict[Partition, int]:
-        wanted = {}
+    def fetch_offsets(self) -> dict[Partition, int]:
+        offsets = {}
         for partition, task in self._tasks.items():
             if task.next_offset is not None and task.has_room:
-                wanted[partition] = task.next_offset
-        self.answered(self._tasks.keys() - wanted.keys())  # These wait for no answer.
-        return wanted
+                offsets[partition] = task.next_offset
+        self.answered(self._tasks.keys() - offsets.keys())  # These wait for no answer.
+        return offsets
 
     def answered(self, partitions: Iterable[Partition]) -> None:
         for partition in self._tasks.keys() & partitions:

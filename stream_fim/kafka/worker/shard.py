@@ -10,6 +10,7 @@ import msgspec
 
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL, split_by_scope
+from stream_fim.checkpointing.journal import Changes
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.errors import DamagedState, StreamFimError
 from stream_fim.events.keys import key_of
@@ -17,8 +18,8 @@ from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, 
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.clients.transactions import Message
-from stream_fim.kafka.worker import batches as parcels
-from stream_fim.kafka.worker.changelog import Changelog, Changes
+from stream_fim.kafka.worker import batches
+from stream_fim.kafka.worker.changelog import Changelog
 from stream_fim.kafka.worker.metrics import Meter
 from stream_fim.kafka.worker.task import Context, Task
 from stream_fim.streaming.stream import Stream
@@ -33,7 +34,7 @@ _QUIET_COMMIT_S = 2
 
 
 class LogPosition(NamedTuple):
-    """A place in the shard's log. It can be inside a parcel, which can close many slides."""
+    """A place in the shard's log. It can be inside a batch, which can close many slides."""
 
     offset: int = 0
     part: int = 0
@@ -120,7 +121,7 @@ class Shard(Task):
     async def process(self, fetched: Fetched) -> None:
         if fetched.end > self._progress.offset:
             await self._run(self._steps(fetched))
-        # Without events there is no hurry: mining the same parcels again gives the same state.
+        # Without events there is no hurry: mining the same batches again gives the same state.
         is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
         if is_due and self._progress != self._stored:
             await self._commit()
@@ -128,11 +129,11 @@ class Shard(Task):
     async def _run(self, steps: Iterator[list[Event]]) -> None:
         more = True
         while more and not self.stopping:
-            more = await self.compute(self._spell, steps)
+            more = await self.compute(self._mine_some, steps)
             if self._events:
                 await self._commit()
 
-    def _spell(self, steps: Iterator[list[Event]]) -> bool:
+    def _mine_some(self, steps: Iterator[list[Event]]) -> bool:
         """Mine for as long as suits one transaction. Returns whether steps remain."""
         last = time.monotonic()
         deadline, count = last + _SPELL_S, 0
@@ -157,9 +158,9 @@ class Shard(Task):
     def _steps(self, fetched: Fetched) -> Iterator[list[Event]]:
         """Whenever this yields, `_progress` is what the miner has taken."""
         records = RecordColumns.of(fetched)
-        for offset, parcel in zip(records.offsets.tolist(), records.values(), strict=True):
+        for offset, message in zip(records.offsets.tolist(), records.values(), strict=True):
             resumed = self._progress
-            for number, (scope, part) in enumerate(self._parts(parcel)):
+            for number, (scope, part) in enumerate(self._parts(message)):
                 if (offset, number) < resumed[:2]:
                     continue
                 skipped = resumed.taken if (offset, number) == resumed[:2] else 0
@@ -172,9 +173,9 @@ class Shard(Task):
                         yield step.events
         self._progress = LogPosition(fetched.end)
 
-    def _parts(self, parcel: bytes) -> Iterator[tuple[str, Batch | int]]:
+    def _parts(self, message: bytes) -> Iterator[tuple[str, Batch | int]]:
         field = self.context.mining.scope
-        for part in parcels.unpack(parcel):
+        for part in batches.unpack(message):
             if isinstance(part, int) or self.number == 0 or field is None:
                 yield ALL, part
             else:

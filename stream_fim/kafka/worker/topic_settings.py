@@ -53,17 +53,17 @@ LEAST_MESSAGE_BYTES = 1_000_000
 
 class _Need(NamedTuple):
     is_met: Callable[[str, str], bool]
-    """By the value found, given the one wanted."""
+    """By the value found, given the one required."""
     otherwise: str
     is_vital: bool = False
 
 
-def _at_least(found: str, wanted: str) -> bool:
-    return int(found) >= int(wanted)
+def _at_least(found: str, required: str) -> bool:
+    return int(found) >= int(required)
 
 
-def _at_most(found: str, wanted: str) -> bool:
-    return int(found) <= int(wanted)
+def _at_most(found: str, required: str) -> bool:
+    return int(found) <= int(required)
 
 
 _KEEPS_DATA = _Need(operator.eq, "would lose data", is_vital=True)
@@ -85,18 +85,20 @@ _NEEDS = {
 }
 
 
-def check(found: Mapping[str, Mapping[str, str]], wanted: Mapping[str, Mapping[str, str]]) -> None:
+def check(
+    found: Mapping[str, Mapping[str, str]], required: Mapping[str, Mapping[str, str]]
+) -> None:
     """Refuse a setting that would lose data or stop the worker, and warn of the rest."""
     warnings: dict[str, list[str]] = defaultdict(list)
-    for topic, settings in wanted.items():
+    for topic, settings in required.items():
         for key, value in {**settings, "unclean.leader.election.enable": "false"}.items():
             need, actual = _NEEDS[key], found[topic].get(key)
             if actual is None:
                 warnings[f"Kafka does not show {key}; see that it is {value}"].append(topic)
             elif not need.is_met(actual, value):
-                fault = f"{key}={actual}, which {need.otherwise}; set it to {value}"
+                problem = f"{key}={actual}, which {need.otherwise}; set it to {value}"
                 if need.is_vital:
-                    raise UsageError(f"topic {topic} has {fault}")
-                warnings[f"Topics have {fault}"].append(topic)
+                    raise UsageError(f"topic {topic} has {problem}")
+                warnings[f"Topics have {problem}"].append(topic)
     for warning, topics in warnings.items():
         log.warning(warning, extra={"details": {"topics": topics}})

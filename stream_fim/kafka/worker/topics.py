@@ -43,13 +43,13 @@ class Topics:
         self.input = kafka.topic
         self.internal = [kafka.own_topic(name) for name in ("batches", "state", "positions")]
         self.batches, self.state, self.positions = self.internal
-        wanted = {kafka.own_topic(suffix): settings for suffix, settings in SETTINGS.items()}
-        if self.input in wanted:
+        required = {kafka.own_topic(suffix): settings for suffix, settings in SETTINGS.items()}
+        if self.input in required:
             raise UsageError(f"topic {self.input} is one that the worker writes to")
         sizes = {self.input: worker.partitions, self.positions: 1}
         specs = {
-            name: {"num_partitions": sizes.get(name, shards), "configs": wanted.get(name, {})}
-            for name in (self.input, *wanted)
+            name: {"num_partitions": sizes.get(name, shards), "configs": required.get(name, {})}
+            for name in (self.input, *required)
         }
         found = admin.ensure(specs, worker.replicas)
         counts = {name: topic.partitions for name, topic in found.items()}
@@ -57,13 +57,13 @@ class Topics:
         self.shards = counts[self.batches]
         if shards > 1 and self.shards == 1:
             raise UsageError(f"the topics of {kafka.name} were made for no scope; use a new --name")
-        for name in wanted.keys() - {self.positions}:
+        for name in required.keys() - {self.positions}:
             if counts[name] < self.shards:
                 raise UsageError(
                     f"topic {name} needs {self.shards} partitions, as {self.batches} has"
                 )
-        own = {name: found[name] for name in wanted}
-        settings = self._checked_settings(own, wanted)
+        own = {name: found[name] for name in required}
+        settings = self._checked_settings(own, required)
         self._check_replicas(own, admin.possible_replicas(worker.replicas))
         limits = (int(settings[name]["max.message.bytes"]) for name in self.internal)
         self.message_bytes = min(limits) - _FRAMING_BYTES
@@ -85,7 +85,7 @@ class Topics:
             raise self.replaced(self.positions)
 
     def _checked_settings(
-        self, topics: Mapping[str, Topic], wanted: Mapping[str, dict[str, str]]
+        self, topics: Mapping[str, Topic], required: Mapping[str, dict[str, str]]
     ) -> dict[str, dict[str, str]]:
         """A topic that someone else made, with Kafka's defaults, would lose state after a week."""
         for name, topic in topics.items():
@@ -95,7 +95,7 @@ class Topics:
             raise lacking_right("Delete", self.batches)
         found = self._admin.settings(topics)
         fitting = {
-            name: wanted[name] | {"min.insync.replicas": str(min_insync(topic.replicas))}
+            name: required[name] | {"min.insync.replicas": str(min_insync(topic.replicas))}
             for name, topic in topics.items()
         }
         topic_settings.check(found, fitting)

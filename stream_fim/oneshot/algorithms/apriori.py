@@ -22,11 +22,11 @@ def apriori(job: Job) -> Found:
     level, length = buckets.pairs(job.threshold, candidates.room), 2
     while size := candidates.add(level):
         assert level is not None
-        wanted, useful = candidates.frequent, np.zeros(job.ranks, np.bool_)
-        wanted[-size:], useful[level.values] = True, True
+        counted, useful = candidates.frequent, np.zeros(job.ranks, np.bool_)
+        counted[-size:], useful[level.values] = True, True
         blocks = [reduced(block, useful, length) for block in blocks]
         for block in job.scan(blocks):
-            table.counts[-size:] += count(table, block, job.ranks, wanted)[-size:]
+            table.counts[-size:] += count(table, block, job.ranks, counted)[-size:]
         level = candidates.joined(candidates.frequent & (table.itemsets.lengths == length))
         length += 1
     return candidates.found()

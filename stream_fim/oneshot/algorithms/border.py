@@ -15,8 +15,10 @@ from stream_fim.oneshot.algorithms.search import Goal
 
 
 def guess(job: Job, candidates: Candidates, baskets: Ragged, threshold: int) -> int:
-    """Add the itemsets that are frequent in these baskets. Returns the threshold used, which is
-    higher than the one given if that would have found more than is worth counting."""
+    """Add the itemsets that are frequent in these baskets as candidates.
+
+    Returns the threshold used, which is raised if the given one finds too many to count.
+    """
     limit = max(0, min(job.max_patterns, 2 * job.max_patterns - candidates.table.size))
     while True:
         try:
@@ -60,7 +62,10 @@ def complete(job: Job, candidates: Candidates) -> None:
 
 
 def _supposed(candidates: Candidates, counted: int) -> Ragged:
-    """None, once the suppositions would outnumber what is known to be frequent."""
+    """The next candidates, supposing that all the uncounted ones are frequent.
+
+    There are none once the supposed itemsets would outnumber those known to be frequent.
+    """
     large: Flags = candidates.frequent
     limit = min(candidates.room, int(large.sum()) - (len(large) - counted))
     large[counted:] = True

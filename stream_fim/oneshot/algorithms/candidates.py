@@ -18,7 +18,7 @@ from stream_fim.oneshot.algorithms.job import Found, Job, OverBudget
 
 MAX_BUCKETS = 1 << 23
 MAX_CANDIDATES = 4_000_000
-"""Beyond `max_patterns`."""
+"""How many candidates may be counted on top of `max_patterns`."""
 
 
 class Candidates:
@@ -34,7 +34,7 @@ class Candidates:
 
     @property
     def frequent(self) -> Flags:
-        """By row. Raises `OverBudget` if they are too many."""
+        """Which rows have reached the threshold. Raises `OverBudget` past `max_patterns`."""
         frequent = self.table.counts >= self._job.threshold
         if np.count_nonzero(frequent[1:]) > self._job.max_patterns:
             raise OverBudget
@@ -45,7 +45,10 @@ class Candidates:
         return MAX_CANDIDATES + self._job.max_patterns - self.table.size
 
     def add(self, itemsets: Ragged | None) -> int:
-        """Enter those that are new, with a count of 0. Returns how many. None is too many."""
+        """Enter the itemsets that are new, with a count of 0, and return how many there are.
+
+        `joined` and `pairs` give None for too many candidates, which is an error here.
+        """
         if itemsets is None:
             raise UsageError(
                 f"this algorithm would count over {MAX_CANDIDATES:,} candidates; "
@@ -142,6 +145,10 @@ def _join(
     prefixes: Words,
     joins: Ints,
 ) -> int:
+    """Write the pairs of rows whose union is a new candidate, and return how many there are.
+
+    `rows` are sorted by `prefixes`, the keys of their items but the last.
+    """
     size = 0
     for first in range(len(rows)):
         left = rows[first]
@@ -163,6 +170,7 @@ def _join(
 
 @step
 def _hash_pairs(baskets: Ragged, counts: Ints) -> None:
+    """Count every pair of each basket in its bucket. A full counter stays at its maximum."""
     last = len(counts) - 1
     for basket in range(len(baskets.offsets) - 1):
         ranks = baskets.values[baskets.offsets[basket] : baskets.offsets[basket + 1]]

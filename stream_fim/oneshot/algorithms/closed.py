@@ -20,7 +20,7 @@ from stream_fim.native.arrays import Ints, Records, Words
 from stream_fim.native.bitsets import common, intersect
 from stream_fim.native.jit import kernel, signed, step
 from stream_fim.oneshot.algorithms.job import Found, Job
-from stream_fim.oneshot.algorithms.recording import Finds, end_item, record
+from stream_fim.oneshot.algorithms.recording import Recording, end_item, record
 from stream_fim.oneshot.algorithms.search import Goal, search
 from stream_fim.oneshot.algorithms.vertical import Scratch, Vertical, bit_sets, project
 
@@ -41,7 +41,7 @@ class _Path(NamedTuple):
 
 
 def closed(job: Job, maximal: bool = False) -> Found:
-    """With no cap on their length, and no items that may not share an itemset."""
+    """The closed or the maximal itemsets. It heeds neither `max_length` nor a hierarchy."""
     vertical = Vertical.of(job.whole(), job.ranks)
     longest = int(vertical.baskets.lengths.max(initial=0))
     return search(
@@ -50,41 +50,47 @@ def closed(job: Job, maximal: bool = False) -> Found:
 
 
 @kernel
-def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: Finds) -> bool:
+def _search(
+    vertical: Vertical, items: Ints, goal: Goal, scratch: Scratch, recording: Recording
+) -> bool:
+    """Record the itemsets that start with each of `items`. False if the recording fills up."""
     for item in items:
-        under = project(vertical, item, np.int64(0), goal.threshold, room)
-        size = len(under.partners)
-        depths = min(size, goal.max_length, 64 * under.words) + 2
+        projection = project(vertical, item, np.int64(0), goal.threshold, scratch)
+        size = len(projection.partners)
+        depths = min(size, goal.max_length, 64 * projection.words) + 2
         path = _Path(
             np.zeros(depths, _LEVEL),
             np.empty((depths, size), np.int32),
-            np.empty((depths, under.words), np.uint64),
+            np.empty((depths, projection.words), np.uint64),
             np.empty(size, np.int32),
-            under.partners,
-            bit_sets(under, under.partners, room.columns),
+            projection.partners,
+            bit_sets(projection, projection.partners, scratch.columns),
         )
-        for word in range(under.words):
+        for word in range(projection.words):
             path.baskets[0, word] = ~np.uint64(0)
         for column in range(size):
             path.extensions[0, column] = column
-            path.levels[0].next += under.partners[column] < item
+            path.levels[0].next += projection.partners[column] < item
         path.levels[0].size = size
-        if not _descend(path, goal, finds):
+        if not _descend(path, goal, recording):
             return False
-        end_item(finds)
+        end_item(recording)
     return True
 
 
 @step
-def _descend(path: _Path, goal: Goal, finds: Finds) -> bool:
+def _descend(path: _Path, goal: Goal, recording: Recording) -> bool:
+    """Walk the branch of one first item, depth first. False if it could not be recorded."""
     depth = 0
-    while not finds.halt[0]:
-        finds.tally[0].candidates += path.levels[depth].size - 1
+    while not recording.halt[0]:
+        recording.tally[0].candidates += path.levels[depth].size - 1
         if _extend(path, depth, goal.threshold):
             depth += 1
             level = path.levels[depth]
-            wanted = not goal.maximal or _look_ahead(path, depth, goal.threshold)
-            if wanted and not record(finds, path.itemset[: level.length], signed(0), level.count):
+            is_result = not goal.maximal or _look_ahead(path, depth, goal.threshold)
+            if is_result and not record(
+                recording, path.itemset[: level.length], signed(0), level.count
+            ):
                 return False
         while depth > 0 and path.levels[depth].next == path.levels[depth].size:
             depth -= 1
@@ -95,7 +101,7 @@ def _descend(path: _Path, goal: Goal, finds: Finds) -> bool:
 
 @step
 def _extend(path: _Path, depth: int, threshold: int) -> bool:
-    """Add the next extension, and merge. False if subset pruning skips it."""
+    """Extend the itemset by its next item, with item merging. False if subset pruning skips it."""
     parent, child, extensions = path.levels[depth], path.levels[depth + 1], path.extensions[depth]
     chosen, baskets = parent.next, path.baskets[depth + 1]
     parent.next += 1

@@ -15,9 +15,9 @@ from stream_fim.native.bitsets import common, intersect
 from stream_fim.native.hashing import place_of, scrambled
 from stream_fim.native.jit import kernel, step
 from stream_fim.native.threads import on_all_cores
-from stream_fim.oneshot.algorithms.eclat import LONGEST
+from stream_fim.oneshot.algorithms.eclat import MAX_DEPTH
 from stream_fim.oneshot.algorithms.job import Job
-from stream_fim.oneshot.algorithms.search import shares
+from stream_fim.oneshot.algorithms.search import item_shares
 from stream_fim.oneshot.algorithms.vertical import Scratch, Vertical, bit_sets, project
 from stream_fim.oneshot.database import Database
 
@@ -28,26 +28,26 @@ _VISIT = np.dtype(
 
 class _Counter(NamedTuple):
     rows: Records
-    wanted: Flags
+    counted: Flags
     counts: Ints
 
 
-def count(table: ItemsetTable, baskets: Ragged, ranks: int, wanted: Flags | None = None) -> Ints:
-    """By row, how many of the baskets hold it. Every subset of a wanted row must be wanted too.
+def count(table: ItemsetTable, baskets: Ragged, ranks: int, counted: Flags | None = None) -> Ints:
+    """How many of the baskets hold each row of the table. Single items get 0.
 
-    Single items, and the rows that are not wanted, get 0.
+    With `counted`, only the flagged rows are counted, and all their subsets must be flagged too.
 
     >>> table = ItemsetTable.of(Ragged.of([[0, 1], [0, 2]]), np.zeros(2), baskets=0)
     >>> count(table, Ragged.of([[0, 1, 2], [0, 1], [1, 2]]), ranks=3).tolist()
     [0, 2, 1]
     """
-    wanted = np.ones(table.size, np.bool_) if wanted is None else wanted.copy()
-    wanted[0] = False  # A key that is not in the table gives this row.
-    counter = _Counter(table.index, wanted, np.zeros(table.size, np.int32))
+    counted = np.ones(table.size, np.bool_) if counted is None else counted.copy()
+    counted[0] = False  # A key that is not in the table gives this row.
+    counter = _Counter(table.index, counted, np.zeros(table.size, np.int32))
     vertical = Vertical.of(baskets, ranks)
     on_all_cores(
         lambda items, halt: _count(vertical, items, counter, vertical.scratch(), halt),
-        shares(ranks),
+        item_shares(ranks),
     )
     return counter.counts
 
@@ -65,33 +65,37 @@ def count_pairs(database: Database, pairs: Ragged) -> Ints:
 
 @step
 def _row_of(counter: _Counter, key: np.uint64) -> int:
-    """0 if it is not wanted."""
+    """The row of the candidate with that key, or 0 if there is none to count."""
     row: int = counter.rows[place_of(counter.rows, key)].value
-    return row if counter.wanted[row] else 0
+    return row if counter.counted[row] else 0
 
 
 @kernel
-def _count(vertical: Vertical, items: Ints, counter: _Counter, room: Scratch, halt: Flags) -> None:
+def _count(
+    vertical: Vertical, items: Ints, counter: _Counter, scratch: Scratch, halt: Flags
+) -> None:
+    """Count the candidates whose first item is among `items`: pairs here, and longer ones below."""
     for item in items:
         if halt[0]:
             return
-        under, size = project(vertical, item, item + 1, np.int64(1), room), 0
-        for place, partner in enumerate(under.partners):
+        projection, size = project(vertical, item, item + 1, np.int64(1), scratch), 0
+        for place, partner in enumerate(projection.partners):
             row = _row_of(counter, scrambled(item) + scrambled(partner))
             if row != 0:
-                counter.counts[row], under.partners[size] = under.counts[place], partner
+                counter.counts[row], projection.partners[size] = projection.counts[place], partner
                 size += 1
         if size > 1:
-            partners = under.partners[:size]
-            bits = bit_sets(under, partners, room.columns)
-            prefixes = np.empty((LONGEST, under.words), np.uint64)
-            _descend(item, partners, bits, prefixes, np.empty(size * LONGEST, _VISIT), counter)
+            partners = projection.partners[:size]
+            bits = bit_sets(projection, partners, scratch.columns)
+            prefixes = np.empty((MAX_DEPTH, projection.words), np.uint64)
+            _descend(item, partners, bits, prefixes, np.empty(size * MAX_DEPTH, _VISIT), counter)
 
 
 @step
 def _descend(
     item: int, partners: Ints, bits: Words, prefixes: Words, stack: Records, counter: _Counter
 ) -> None:
+    """Count the candidates that extend the pairs of `item`, depth first on bit sets of baskets."""
     for word in range(prefixes.shape[1]):
         prefixes[1, word] = ~np.uint64(0)
     top = len(partners)

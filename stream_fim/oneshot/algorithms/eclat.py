@@ -12,7 +12,7 @@ from stream_fim.native.arrays import Ints, Ragged, Records, Words
 from stream_fim.native.bitsets import common, intersect
 from stream_fim.native.jit import kernel, signed, step
 from stream_fim.oneshot.algorithms.job import Found, Job
-from stream_fim.oneshot.algorithms.recording import Finds, end_item, record
+from stream_fim.oneshot.algorithms.recording import Recording, end_item, record
 from stream_fim.oneshot.algorithms.search import Goal, search
 from stream_fim.oneshot.algorithms.vertical import (
     Projection,
@@ -22,8 +22,8 @@ from stream_fim.oneshot.algorithms.vertical import (
     project,
 )
 
-LONGEST = 40
-"""A frequent itemset this long has more subsets than any budget allows."""
+MAX_DEPTH = 40
+"""A frequent itemset this long has more subsets than any `max_patterns` allows."""
 _ITEMSET = np.dtype([(n, np.int32) for n in ("column", "count", "length", "bottom")], align=True)
 
 
@@ -43,62 +43,66 @@ def frequent_in(baskets: Ragged, ranks: int, goal: Goal) -> Found:
 
 
 @kernel
-def _search(vertical: Vertical, items: Ints, goal: Goal, room: Scratch, finds: Finds) -> bool:
-    itemset, counts = np.zeros(LONGEST, np.int32), np.zeros(LONGEST + 1, np.int32)
+def _search(
+    vertical: Vertical, items: Ints, goal: Goal, scratch: Scratch, recording: Recording
+) -> bool:
+    """Record the itemsets that start with each of `items`. False if the recording fills up."""
+    itemset, counts = np.zeros(MAX_DEPTH, np.int32), np.zeros(MAX_DEPTH + 1, np.int32)
     for item in items:
         count = vertical.holders.offsets[item + 1] - vertical.holders.offsets[item]
         itemset[0], counts[1] = item, count
-        if count >= goal.threshold and not record(finds, itemset[:1], signed(0), count):
+        if count >= goal.threshold and not record(recording, itemset[:1], signed(0), count):
             return False
         if count >= goal.threshold and goal.max_length > 1:
-            under = project(vertical, item, item + 1, goal.threshold, room)
-            bits = bit_sets(under, under.partners, room.columns)
-            prefixes = np.empty((LONGEST, under.words), np.uint64)
-            stack = np.empty(len(bits) * LONGEST, _ITEMSET)
-            if not _descend(under, bits, prefixes, stack, itemset, counts, goal, finds):
+            projection = project(vertical, item, item + 1, goal.threshold, scratch)
+            bits = bit_sets(projection, projection.partners, scratch.columns)
+            prefixes = np.empty((MAX_DEPTH, projection.words), np.uint64)
+            stack = np.empty(len(bits) * MAX_DEPTH, _ITEMSET)
+            if not _descend(projection, bits, prefixes, stack, itemset, counts, goal, recording):
                 return False
-        end_item(finds)
+        end_item(recording)
     return True
 
 
 @step
 def _descend(
-    under: Projection,
+    projection: Projection,
     bits: Words,
     prefixes: Words,
     stack: Records,
     itemset: Ints,
     counts: Ints,
     goal: Goal,
-    finds: Finds,
+    recording: Recording,
 ) -> bool:
-    """The stack holds frequent itemsets by their last item. Below each are its later siblings.
+    """Record the frequent itemsets that start with `itemset[0]`. False if they do not fit.
 
-    `prefixes` and `counts` are those of the first items of `itemset`, by their number.
+    The stack holds frequent itemsets by their last item, and below each are its later siblings.
+    `prefixes[n]` and `counts[n]` are the baskets and the count of `itemset[:n]`.
     """
-    for word in range(under.words):
+    for word in range(projection.words):
         prefixes[1, word] = ~np.uint64(0)
-    top, has_hierarchy, partners = 0, len(goal.hierarchy.levels) > 0, under.partners
+    top, has_hierarchy, partners = 0, len(goal.hierarchy.levels) > 0, projection.partners
     for place in range(len(partners) - 1, -1, -1):
         pair = stack[top]
-        pair.column, pair.count, pair.length, pair.bottom = place, under.counts[place], 2, 0
+        pair.column, pair.count, pair.length, pair.bottom = place, projection.counts[place], 2, 0
         top += not (has_hierarchy and barred(goal.hierarchy, itemset[0], partners[place]))
-    finds.tally[0].candidates += under.met
+    recording.tally[0].candidates += projection.met
     while top > 0:
         top -= 1
         column, length, bottom = stack[top].column, stack[top].length, stack[top].bottom
         count = counts[length] = stack[top].count
-        if length == LONGEST:
-            finds.tally[0].rows = -1
+        if length == MAX_DEPTH:
+            recording.tally[0].rows = -1
             return False
         itemset[length - 1] = partners[column]
-        if not record(finds, itemset[:length], length - 1, count):
+        if not record(recording, itemset[:length], length - 1, count):
             return False
         if length == goal.max_length or bottom == top:
             continue
         baskets, siblings = prefixes[length], top
         intersect(prefixes[length - 1], bits[column], baskets)
-        finds.tally[0].candidates += siblings - bottom
+        recording.tally[0].candidates += siblings - bottom
         for sibling in range(bottom, siblings):
             if has_hierarchy and barred(
                 goal.hierarchy, partners[column], partners[stack[sibling].column]

@@ -103,7 +103,7 @@ class Job:
 
 
 class _LazyTable(ItemsetTable):
-    """Its rows are hashed when one is first looked up, which listing itemsets never does."""
+    """A table that builds its hash index at the first look-up. Listing itemsets needs none."""
 
     def __init__(self, found: Found, baskets: int) -> None:
         self.size = found.itemsets.size
@@ -121,6 +121,7 @@ class _LazyTable(ItemsetTable):
 
 @step
 def _rank(baskets: Ragged, ranks: Ints, kept: Ints, ranked: Ragged) -> None:
+    """Write each basket's frequent items to `ranked`, as ascending ranks. `kept` is scratch."""
     for basket in range(len(baskets.offsets) - 1):
         size, start = 0, ranked.offsets[basket]
         for place in range(baskets.offsets[basket], baskets.offsets[basket + 1]):

@@ -28,7 +28,7 @@ def partition(job: Job) -> Found:
 
 
 def _parts(blocks: Iterable[Ragged], baskets: int, parts: int) -> Iterator[Ragged]:
-    """Of equal size, since in a short last part nearly everything would be frequent."""
+    """The baskets in parts of equal size. In a short last part, nearly all would be frequent."""
     held: list[Ragged] = []
     taken, number = 0, 1
     for block in blocks:

@@ -23,20 +23,20 @@ _TALLY = np.dtype(
 )
 
 
-class Finds(NamedTuple):
+class Recording(NamedTuple):
     rows: Records
     items: Ints
     tally: Records
-    """So far, and as of the last item searched. `rows` is -1 once no room would do."""
+    """Totals so far, and at the last `end_item`. `rows` is -1 if an itemset was too long."""
     halt: Flags
 
     @classmethod
-    def empty(cls, rows: int, items: int, halt: Flags) -> "Finds":
+    def empty(cls, rows: int, items: int, halt: Flags) -> "Recording":
         return cls(np.empty(rows, _ROW), np.empty(items, np.int32), np.zeros(2, _TALLY), halt)
 
 
-def gathered(parts: list[Finds]) -> Found:
-    """The itemsets under the items that were searched to the end."""
+def gathered(parts: list[Recording]) -> Found:
+    """Join the recordings into one result, without any first item whose search is incomplete."""
     tallies = np.array([part.tally[1] for part in parts], _TALLY)
     rows, starts = np.cumsum([1, *tallies["rows"]]), np.cumsum([0, *tallies["lengths"]])
     itemsets = Ragged(np.empty(rows[-1] + 1, np.int64), np.empty(starts[-1], np.int32))
@@ -54,16 +54,19 @@ def gathered(parts: list[Finds]) -> Found:
 
 
 @step
-def record(finds: Finds, itemset: Ints, shared: int, count: int) -> bool:
-    """False if there is no room, or the search is to stop."""
-    tally = finds.tally[0]
-    is_full = tally.rows == len(finds.rows) or tally.items + len(itemset) > len(finds.items)
-    if is_full or finds.halt[0]:
+def record(recording: Recording, itemset: Ints, shared: int, count: int) -> bool:
+    """Append an itemset that shares its first `shared` items with the one before.
+
+    Returns False if there is no room, or the search is to stop.
+    """
+    tally = recording.tally[0]
+    is_full = tally.rows == len(recording.rows) or tally.items + len(itemset) > len(recording.items)
+    if is_full or recording.halt[0]:
         return False
-    row = finds.rows[np.uint64(tally.rows)]
+    row = recording.rows[np.uint64(tally.rows)]
     row.count, row.shared, row.length = count, shared, len(itemset)
     for place in range(shared, len(itemset)):
-        finds.items[np.uint64(tally.items)] = itemset[np.uint64(place)]
+        recording.items[np.uint64(tally.items)] = itemset[np.uint64(place)]
         tally.items += 1
     tally.rows += 1
     tally.lengths += len(itemset)
@@ -71,21 +74,23 @@ def record(finds: Finds, itemset: Ints, shared: int, count: int) -> bool:
 
 
 @step
-def end_item(finds: Finds) -> None:
-    finds.tally[0].searched += 1
-    finds.tally[1] = finds.tally[0]
+def end_item(recording: Recording) -> None:
+    """Note that the search of one first item is complete."""
+    recording.tally[0].searched += 1
+    recording.tally[1] = recording.tally[0]
 
 
 @step
-def _write_out(finds: Finds, found: Found, first: int, start: int) -> None:
+def _write_out(recording: Recording, found: Found, first: int, start: int) -> None:
+    """Expand the recorded itemsets in full, into `found` from row `first` and item `start` on."""
     offsets, values = found.itemsets
     before = taken = 0
-    for number in range(finds.tally[1].rows):
-        row = finds.rows[number]
+    for number in range(recording.tally[1].rows):
+        row = recording.rows[number]
         for place in range(row.shared):
             values[np.uint64(start + place)] = values[np.uint64(before + place)]
         for place in range(row.shared, row.length):
-            values[np.uint64(start + place)] = finds.items[np.uint64(taken)]
+            values[np.uint64(start + place)] = recording.items[np.uint64(taken)]
             taken += 1
         before, start = start, start + row.length
         offsets[first + number + 1], found.counts[first + number] = start, row.count

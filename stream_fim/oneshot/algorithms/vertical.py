@@ -58,6 +58,8 @@ class Scratch(NamedTuple):
 
 
 class Projection(NamedTuple):
+    """The baskets that hold one item, and the other items, its partners, in them."""
+
     partners: Ints
     """The ranks that are in enough of the item's baskets, ascending."""
     counts: Ints
@@ -70,7 +72,7 @@ class Projection(NamedTuple):
 
 @step
 def _transpose(baskets: Ragged, holders: Ragged) -> None:
-    """A counting sort. Each rank's cursor ends where the next rank starts."""
+    """List the baskets of each rank, by a counting sort."""
     cursors = holders.offsets
     for rank in baskets.values:
         cursors[np.uint32(rank + 2)] += 1
@@ -84,32 +86,32 @@ def _transpose(baskets: Ragged, holders: Ragged) -> None:
 
 
 @kernel
-def project(vertical: Vertical, item: int, lowest: Any, least: Any, room: Scratch) -> Projection:
+def project(vertical: Vertical, item: int, lowest: Any, least: Any, scratch: Scratch) -> Projection:
     """The ranks from `lowest` on that are in at least `least` of the item's baskets."""
     first, last = vertical.holders.offsets[item], vertical.holders.offsets[item + 1]
-    cells = room.cells[
-        : _gather(vertical.baskets, vertical.holders.values[first:last], lowest, room)
+    cells = scratch.cells[
+        : _gather(vertical.baskets, vertical.holders.values[first:last], lowest, scratch)
     ]
     met = kept = 0
     # Find the counts by going through the ranks, or through the cells if those are far fewer.
-    by_rank = len(room.counts) - lowest < 8 * len(cells)
-    for place in range(len(room.counts) - lowest if by_rank else len(cells)):
+    by_rank = len(scratch.counts) - lowest < 8 * len(cells)
+    for place in range(len(scratch.counts) - lowest if by_rank else len(cells)):
         other = np.uint32(lowest + place if by_rank else cells[place])
-        count, room.counts[other] = room.counts[other], 0
-        room.found[np.uint64(kept)] = np.int64(other) << 32 | count
+        count, scratch.counts[other] = scratch.counts[other], 0
+        scratch.found[np.uint64(kept)] = np.int64(other) << 32 | count
         met, kept = met + (count > 0), kept + (count >= least)
-    found = room.found[:kept]
+    found = scratch.found[:kept]
     if not by_rank:
-        found = room.ordered[:kept]
-        sort_distinct(room.found[:kept], found)
-    partners, counts = room.partners[:kept], room.partner_counts[:kept]
+        found = scratch.ordered[:kept]
+        sort_distinct(scratch.found[:kept], found)
+    partners, counts = scratch.partners[:kept], scratch.partner_counts[:kept]
     for place in range(kept):
         partners[place], counts[place] = found[place] >> 32, found[place]
     return Projection(partners, counts, cells, (last - first + 63) // 64, met)
 
 
 @step
-def _gather(baskets: Ragged, holders: Ints, lowest: int, room: Scratch) -> int:
+def _gather(baskets: Ragged, holders: Ints, lowest: int, scratch: Scratch) -> int:
     """Copy the items of those baskets to `cells`, and count them. Returns how many there are."""
     offsets, values = baskets
     size, last = 0, len(holders) - 1
@@ -121,15 +123,15 @@ def _gather(baskets: Ragged, holders: Ints, lowest: int, room: Scratch) -> int:
             other = np.uint32(values[np.uint64(place)])
             if other < lowest:
                 break
-            room.cells[np.uint64(size)] = bit << 32 | other
-            room.counts[other] += 1
+            scratch.cells[np.uint64(size)] = bit << 32 | other
+            scratch.counts[other] += 1
             size += 1
     return size
 
 
 @kernel
 def bit_sets(projection: Projection, partners: Ints, columns: Ints) -> Words:
-    """A row for each of these partners. It uses up the projection's cells."""
+    """For each partner, the bit set of the baskets that hold it. Overwrites the `cells`."""
     bits = np.zeros((len(partners), projection.words), np.uint64)
     for place in range(len(partners)):
         columns[partners[place]] = place + 1
