@@ -36,6 +36,7 @@ class Miner(Queries):
 
     After every slide its result equals mining that window from scratch. It reads no clock, so the
     same baskets in the same order give the same events. Calls from several threads take turns.
+    Its keywords are the settings, which `help(Miner)` lists under `__init__`.
 
     >>> miner = Miner(window=4, slide=2, min_count=2, emit=["itemsets"])
     >>> sorted(event.items for event in miner.add([["tea", "jam"], ["Tea", "jam", "oil"]]))

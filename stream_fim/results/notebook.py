@@ -22,13 +22,6 @@ class Charts:
     html: str
     """A whole page, which can be written to a file."""
 
-    @classmethod
-    def of(cls, patterns: Patterns, title: str) -> "Charts":
-        from stream_fim.web.report import report
-
-        events = (event for some in records(patterns, ("items", "rules")) for event in some)
-        return cls(report(events, title, patterns.settings.prefixes))
-
     def __repr__(self) -> str:
         return "<Charts: show them in a notebook, or write their `html` to a file>"
 
@@ -38,6 +31,13 @@ class Charts:
             '<iframe sandbox="allow-scripts" title="Charts of the rules" '
             f'style="width:100%;height:720px;border:0" srcdoc="{escape(self.html)}"></iframe>'
         )
+
+
+def charts_of(patterns: Patterns, title: str) -> Charts:
+    from stream_fim.web.report import report
+
+    events = (event for some in records(patterns, ("items", "rules")) for event in some)
+    return Charts(report(events, title, patterns.settings.prefixes))
 
 
 def overview(heading: str, queries: Mapping[str, Callable[[], "pl.DataFrame"]]) -> str:

@@ -9,7 +9,7 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.input.messages.objects import items_of
 from stream_fim.recommend.recommender import Recommendation
-from stream_fim.results.notebook import Charts, overview
+from stream_fim.results.notebook import Charts, charts_of, overview
 from stream_fim.results.patterns import Patterns
 
 # Polars and pandas are imported by the queries that need them, as each takes a while.
@@ -70,7 +70,7 @@ class Queries(ABC):
     def charts(self, scope: str = ALL) -> Charts:
         """The dashboard's views of the rules, which Jupyter shows inline."""
         with self._patterns(scope) as patterns:
-            return Charts.of(patterns, scope)
+            return charts_of(patterns, scope)
 
     def _repr_html_(self) -> str:
         return overview(repr(self).strip("<>"), self._tables())
