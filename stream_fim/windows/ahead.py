@@ -9,7 +9,7 @@ class Ahead:
     """Baskets wait here so that a scope begins and ends by stream time, however early they came."""
 
     def __init__(self, journal: Journal) -> None:
-        self._store = BlockStore[tuple[str, bytes]](journal, "ahead", lambda b, _, part: (b, *part))
+        self._store = BlockStore(journal, "ahead", _packed)
 
     def add(self, block: int, scope: str, records: Batch) -> None:
         self._store.add(block, (scope, records.pack()), waiting=True)
@@ -25,3 +25,7 @@ class Ahead:
         for number in stored.numbered("ahead"):
             block, scope, packed = stored.take(f"ahead/{number}", tuple[int, str, bytes])
             self._store.note(number, block, (scope, packed), waiting=True)
+
+
+def _packed(block: int, _: bool, part: tuple[str, bytes]) -> tuple[int, str, bytes]:
+    return block, *part
