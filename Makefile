@@ -7,18 +7,29 @@ PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py test
 	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
-.PHONY: demo test bounds docs bench kafka peers lock
+.PHONY: demo test lint kernels test-core test-kafka bounds docs bench kafka peers lock
 
 demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
 
+# The tests on Kafka mostly wait, so the parts run side by side.
 test: .venv/test.installed
+	$(MAKE) --jobs=3 --output-sync=target --keep-going lint test-kafka test-core bounds
+
+lint: .venv/test.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
-	$(MAKE) bounds
+
+kernels: .venv/runtime.installed
+	$(BIN)/python -m stream_fim.kafka.warmup
+
+test-core: .venv/test.installed kernels
+	$(BIN)/pytest --ignore tests/kafka
+
+test-kafka: .venv/test.installed kernels
+	$(BIN)/pytest tests/kafka
 
 # The property tests again, with kernels that check every index. Numba's cache cannot tell those
 # from the usual ones, so they get their own.
