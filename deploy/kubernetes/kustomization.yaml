@@ -5,7 +5,7 @@ resources: [worker.yaml, dashboard.yaml]
 images:
   - name: stream-fim
     newName: registry.example.com/stream-fim
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: stream-fim
     literals:
