@@ -29,7 +29,8 @@ def paragraphs() -> Iterator[str]:
         members = _members(thing) if isinstance(thing, type) else {}
         if thing.__name__ in stream_fim.__all__ and (not members or "__init__" in vars(thing)):
             yield _signature(thing.__name__, thing)
-        if not (text := docstring(thing)).startswith(f"{thing.__name__}("):  # Python wrote that.
+        text = docstring(thing).partition("**Parameters**")[0].strip()  # Settings have their page.
+        if not text.startswith(f"{thing.__name__}("):  # Python wrote that.
             yield text
         if isinstance(thing, type):
             yield field_table(thing)
