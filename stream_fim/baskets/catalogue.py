@@ -1,5 +1,6 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
+from collections import Counter
 from itertools import compress, repeat
 from typing import Any
 
@@ -9,11 +10,13 @@ from xxhash import xxh3_64_intdigest
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.limits import MAX_ITEM_LENGTH, MAX_ITEMS, shortened
+from stream_fim.baskets.listings import Listings
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.errors import UsageError
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.native.jit import kernel, translated
+from stream_fim.settings.categories import Labels
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
 
@@ -35,14 +38,23 @@ class Catalogue:
         self.keys: Words = np.zeros(0, np.uint64)
         """By number: a hash of the item, the same in every catalogue."""
         self.descriptions: dict[str, str] = {}
-        """From a name that is a code to its product's name."""
+        """From a name that is a code to its product's name: the table's, or else the sales'."""
         self.described: Flags = np.zeros(0, np.bool_)
-        """By number: whether it is among `descriptions`."""
+        """By number: whether the sales have given it a description."""
         self.products: Flags = np.zeros(0, np.bool_)
-        """By number: whether the item is something sold, and not a category or an attribute."""
+        """By number: whether the item is something sold, and not a category or an attribute.
+        With `level`, that level's categories count as sold."""
+        self.edited: Flags = np.zeros(0, np.bool_)
+        """By restored number: whether the product table has changed its name or categories."""
         self.settings = settings
         self.dimensions = Dimensions(settings, self)
-        self._prefixes = tuple(map(self.fold, settings.prefixes))
+        self._level_prefix = (self.fold(f"{settings.level}:"),) if settings.level else ()
+        self._prefixes = (*map(self.fold, settings.prefixes), *self._level_prefix)
+        self.listings = Listings(settings, self._prefixes)
+        self._sold_as = {} if settings.products else self.descriptions
+        """The descriptions that the sales gave. Only these are stored."""
+        self._category_codes: Ints = np.zeros((0, 0), np.int32)
+        self._coded_keys: Words = np.zeros(0, np.uint64)
         self._numbers: dict[str, int] = {}
         self._spellings = Spellings()
         self._coded_names: list[str] | None = None
@@ -54,6 +66,47 @@ class Catalogue:
     def size(self) -> int:
         """Every number is below this."""
         return len(self._numbers) + len(self._free)
+
+    @property
+    def has_names(self) -> bool:
+        return bool(self.settings.products or self.descriptions)
+
+    @property
+    def has_categories(self) -> bool:
+        """Whether a product table gives any, which events then carry."""
+        return bool(self.settings.products and self.settings.products.categories)
+
+    def categories_of(self, name: str) -> Labels:
+        """Those above a product or a category, narrowest first, whether or not it has been sold."""
+        return self.listings.categories(name)
+
+    def category_codes(self) -> Ints:
+        """By number: the codes of `categories_of` in `settings.categories`, and then -1."""
+        categories, size = self.settings.categories, self.size
+        if len(self._coded_keys) < size or not self._category_codes.size:
+            self._coded_keys = np.zeros(len(self.keys), np.uint64)
+            shape = len(self.keys), categories.most_above if categories else 0
+            self._category_codes = np.full(shape, -1, np.int32)
+        if categories is None:
+            return self._category_codes
+        for item in np.flatnonzero(self._coded_keys[:size] != self.keys[:size]).tolist():
+            labels = self.categories_of(self.names[item] or "")[: categories.most_above]
+            self._category_codes[item] = -1
+            self._category_codes[item, : len(labels)] = [categories.codes[c] for c in labels]
+            self._coded_keys[item] = self.keys[item] if self.names[item] else 0
+        return self._category_codes
+
+    def mined_name(self, name: str) -> str:
+        """What a product is mined as: with `level` its category, and otherwise itself."""
+        return self.listings.mined_category(name) or name
+
+    def shown_names(self) -> dict[str, str]:
+        """`descriptions` for people: where two codes share a name, each has its code too."""
+        uses = Counter(map(str.casefold, self.descriptions.values()))
+        return {
+            code: f"{name} ({code})" if uses[name.casefold()] > 1 else name
+            for code, name in self.descriptions.items()
+        }
 
     def fold(self, name: str) -> str:
         return fold(name, self.settings.case_sensitive)
@@ -72,7 +125,10 @@ class Catalogue:
 
     def find(self, spelling: str) -> int:
         """The item's number, or a negative one if it is unknown."""
-        return self._numbers.get(self.fold(spelling), BLANK)
+        folded = self.fold(spelling)
+        if self._level_prefix and folded not in self._numbers:  # It may be a category's bare name.
+            folded = self._level_prefix[0] + folded
+        return self._numbers.get(folded, BLANK)
 
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
@@ -99,18 +155,24 @@ class Catalogue:
         for number, name in spellings.items():
             if name != self.names[number]:
                 is_quoted = self.products[number] and self._needs_quotes(self.fold(name))
+                listed = self.descriptions.pop(self.names[number], None)
                 self.names[number] = f'"{name}"' if is_quoted else name
+                if listed:
+                    self.descriptions[self.names[number]] = listed
 
     def describe(self, descriptions: dict[int, str]) -> None:
         for number, description in descriptions.items():
             if text := shortened(description):
-                self.descriptions[self.names[number]], self.described[number] = text, True
+                self._sold_as[self.names[number]], self.described[number] = text, True
+                self.descriptions.setdefault(self.names[number], text)
                 self._changed_pages.add(number // _PAGE)
 
     def unsettle(self, numbers: Ints) -> None:
         """Drop these items' descriptions, and leave their spellings to be chosen again."""
         for name in self.names[numbers[self.described[numbers]]].tolist():
-            del self.descriptions[name]
+            del self._sold_as[name]
+            if self.settings.products and not self.listings.name(name):
+                del self.descriptions[name]
         self.changed(numbers[self.settled[numbers] | self.described[numbers]])
         self.settled[numbers] = self.described[numbers] = False
 
@@ -129,6 +191,8 @@ class Catalogue:
         for folded in fold_all(self.names[gone].tolist(), self.settings.case_sensitive):
             del self._numbers[folded]
         self.unsettle(gone)
+        for name in self.names[gone].tolist() if self.settings.products else ():
+            self.descriptions.pop(name, None)
         self.names[gone] = None
         self.changed(gone)
         self._spellings.keep(present)
@@ -139,8 +203,13 @@ class Catalogue:
         for page in self._changed_pages:
             span = slice(page * _PAGE, min((page + 1) * _PAGE, self.size))
             names = self.names[span].tolist()
-            flags = self.products[span].tolist(), self.settled[span].tolist()
-            journal.put(f"items/{page}", [names, list(map(self.descriptions.get, names)), *flags])
+            products = self.products[span].tolist()
+            if self._level_prefix:  # Another run may mine another level.
+                are_labels = [self.fold(name or "").startswith(self._prefixes) for name in names]
+                products = (self.products[span] & ~np.array(are_labels)).tolist()
+            columns = [names, list(map(self._sold_as.get, names)), products]
+            columns.append(self.settled[span].tolist())
+            journal.put(f"items/{page}", columns + self._digests(names))
         self._changed_pages.clear()
         self.dimensions.save(journal)
 
@@ -159,13 +228,26 @@ class Catalogue:
         self._set(numbers, names, folded, products)
         self.describe({number: text for number, text in enumerate(descriptions) if text})
         self._changed_pages.clear()
+        self._note_edits(pages)
         for key in compress(folded, products) if self._prefixes else ():
             if key.startswith(self._prefixes):
                 raise UsageError(
                     f"the stored product {key!r} would be taken for a category; "
-                    "give that level of the taxonomy another name"
+                    "give that level of the table another name"
                 )
         self.dimensions.restore(stored)
+
+    def _digests(self, names: list[str | None]) -> list[bytes]:
+        """The last column of a page, which it has only with a product table."""
+        return [self.listings.digests(names)] if self.settings.products else []
+
+    def _note_edits(self, pages: list[Any]) -> None:
+        self.edited = np.zeros(len(self.names), np.bool_)
+        for start, page in zip(range(0, self.size, _PAGE), pages, strict=False):
+            if (now := self._digests(page[0])) != page[4:]:
+                new, old = (np.frombuffer(d[0], "<u8") if d else 0 for d in (now, page[4:]))
+                self.edited[start : start + len(page[0])] = new != old
+        self.changed(np.flatnonzero(self.edited))
 
     def _numbers_of(self, spellings: list[str]) -> Ints:
         return self._spellings.numbers(spellings, self._look_up)
@@ -211,6 +293,9 @@ class Catalogue:
             map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64, len(rows)
         )
         self._numbers.update(zip(folded, numbers, strict=True))
+        if self.settings.products:
+            listed = zip(names, map(self.listings.name, names), strict=True)
+            self.descriptions.update(pair for pair in listed if pair[1])
         return rows
 
     def _make_room(self, number: int) -> None:

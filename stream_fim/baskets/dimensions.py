@@ -5,7 +5,8 @@ product brings its categories, and each number gives way to its range::
 
     tea  bag  age=34      ->      tea  aisle:drinks  age=[30,40)
 
-So a stored window can be mined again with other exclusions, another taxonomy or other bins.
+With `level`, a product gives way to its category of that level. So a stored window can be mined
+again with other exclusions, another level, another taxonomy or other bins.
 """
 
 import logging
@@ -72,7 +73,7 @@ class Dimensions:
         return self._levels
 
     def mined(self, baskets: Ragged) -> Ragged:
-        if not (self._excluded or self._settings.prefixes):
+        if not (self._excluded or self._settings.prefixes or self._settings.level):
             return baskets
         self._make_room()
         for item in np.unique(baskets.values[~self._known[baskets.values]]).tolist():
@@ -88,6 +89,9 @@ class Dimensions:
         kept = np.zeros(len(self._known), np.bool_)
         kept[: len(present)] = present[: len(kept)]
         kept[[item for item in self._made.values() if self._levels[item] == ATTRIBUTE]] = True
+        if self._settings.level:
+            mined_as = self._mined_as[kept & self._known]
+            kept[mined_as[mined_as != _NONE]] = True
         for _ in self._taxonomy.levels if self._taxonomy else ():
             above = self._above[kept]
             kept[above[above != _NONE]] = True
@@ -176,6 +180,11 @@ class Dimensions:
             key = self._catalogue.fold(self._catalogue.unquoted(name))
             if self._taxonomy and key not in self._excluded:
                 above = list(self._categories(self._taxonomy.above.get(key, ())))
+            if self._excluded and self._is_in_excluded_category(name):
+                mined_as, above = _NONE, []
+            elif key not in self._excluded and (label := self._catalogue.mined_name(name)) != name:
+                mined_as = self._derived(label, PRODUCT)
+                self._catalogue.products[mined_as] = True
         else:
             attribute, number = self._number_of(item)
             if number is not None and attribute in self.ranges:
@@ -193,6 +202,16 @@ class Dimensions:
         if is_excluded := folded in self._excluded:
             self.met_exclusions.add(folded)
         return is_excluded
+
+    def _is_in_excluded_category(self, product: str) -> bool:
+        """Of the product table. Excluding a taxonomy's category leaves its products in."""
+        catalogue = self._catalogue
+        if self._taxonomy or not catalogue.has_categories:
+            return False
+        names = list(catalogue.categories_of(product))
+        if label := catalogue.listings.mined_category(product):
+            names.append(catalogue.listings.name(label) or label)
+        return sum(map(self._excludes, map(catalogue.fold, names))) > 0
 
     def _categories(self, labels: Iterable[str]) -> Iterator[int]:
         """The item numbers of those categories that are not excluded."""
@@ -232,8 +251,11 @@ def _expanded(baskets: Ragged, mined_as: Ints, above: Ints) -> tuple[Ints, Ints]
     last_basket, size = np.zeros(len(mined_as), np.int32), 0
     for basket in range(1, len(offsets)):
         for item in baskets.values[baskets.offsets[basket - 1] : baskets.offsets[basket]]:
-            values[size] = mined_as[item]
-            size += mined_as[item] != _NONE
+            own = mined_as[item]
+            if own != _NONE:
+                values[size] = own
+                size += last_basket[own] != basket
+                last_basket[own] = basket
             for place in range(above.shape[1]):
                 category = above[item, place]
                 if category != _NONE:

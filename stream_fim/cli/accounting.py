@@ -86,7 +86,18 @@ def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[st
         yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
 
 
-def idle_exclusions(catalogue: Catalogue) -> Iterator[str]:
+def catalogue_lines(catalogue: Catalogue) -> Iterator[str]:
+    """How the product table was read, what it lacks, and which exclusions did nothing."""
+    if table := catalogue.settings.products:
+        yield f"Products: {counted(len(table.rows), 'codes')}; {table}."
+        sold = filter(None, catalogue.names[catalogue.products])
+        if lacking := sorted(filter(catalogue.listings.lacks, sold)):
+            examples = ", ".join(lacking[:3]) + ", ..." * (len(lacking) > 3)
+            yield f"  The table lacks {counted(len(lacking), 'codes')}, still mined: {examples}"
+    yield from _idle_exclusions(catalogue)
+
+
+def _idle_exclusions(catalogue: Catalogue) -> Iterator[str]:
     """A line for each name in --exclude that no basket held, with the likeliest one meant."""
     for name in catalogue.settings.exclude:
         if (folded := catalogue.fold(name)) in catalogue.dimensions.met_exclusions:

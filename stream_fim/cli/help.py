@@ -7,6 +7,7 @@ from typing import Any
 from cyclopts.help import DefaultFormatter, HelpEntry, HelpPanel
 
 from stream_fim.settings.alerts import AlertSettings
+from stream_fim.settings.catalogue import CatalogueSettings
 from stream_fim.settings.dimensions import DimensionSettings
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.patterns import ItemsetSettings
@@ -19,6 +20,7 @@ _SUBJECTS: dict[Any, str] = {
     ItemsetSettings: "Itemsets",
     RuleSettings: "Rules",
     AlertSettings: "Alerts",
+    CatalogueSettings: "Products",
     DimensionSettings: "Categories and attributes",
     SequenceSettings: "Sequences",
     MineSettings: "Algorithm",

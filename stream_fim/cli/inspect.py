@@ -31,6 +31,7 @@ def inspect(
     from stream_fim.cli.output import Printer, tell
     from stream_fim.cli.table import counted
     from stream_fim.oneshot.verify import differences
+    from stream_fim.settings.catalogue import TABLES
     from stream_fim.state.format import load_state, stored_settings
     from stream_fim.state.rocksdb import Store
     from stream_fim.streaming.folders import damaged, entries_by_shard
@@ -48,6 +49,7 @@ def inspect(
         stream, (_, stored) = Stream.restore(settings, entries.items()), load_state(entries.items())
         assert stream.shape is not None
         given = settings.stored | {"window": stream.shape.window, "slide": stream.shape.slide}
+        given |= {n: counted(len(given[n]) - 1, "rows") for n in TABLES if n in given}
         if given != told:
             told = given
             tell(f"Settings: {', '.join(f'{name} {_shown(v)}' for name, v in given.items())}.")

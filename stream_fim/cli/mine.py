@@ -48,7 +48,7 @@ def mine(
         A file to add rejected records to, each with its reason and its original text.
     """
     from stream_fim.cli import mine_summary
-    from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
+    from stream_fim.cli.accounting import Rejects, account_lines, catalogue_lines, no_baskets
     from stream_fim.cli.destination import Destination, check_targets
     from stream_fim.cli.output import tell
     from stream_fim.cli.progress import progress_bar
@@ -75,7 +75,7 @@ def mine(
     tell("\n".join(account_lines(feed, loader.account, rejected)))
     if not loader.database.baskets:
         raise no_baskets(loader.account)
-    for line in idle_exclusions(loader.catalogue):
+    for line in catalogue_lines(loader.catalogue):
         tell(line)
     mining = progress_bar(lambda: progress.share, lambda: progress.stage)
     if thresholds:

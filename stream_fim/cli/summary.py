@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stream_fim.baskets.scopes import ALL
-from stream_fim.cli.accounting import Rejects, account_lines, idle_exclusions, no_baskets
+from stream_fim.cli.accounting import Rejects, account_lines, catalogue_lines, no_baskets
 from stream_fim.cli.output import tell
 from stream_fim.cli.table import counted
 from stream_fim.streaming.replay import Replay
@@ -32,7 +32,7 @@ def tell_summary(run: Replay, rejects: Rejects, seconds: float) -> None:
 def _result(stream: Stream) -> Iterator[str]:
     settings, shape, last = stream.settings, stream.shape, stream.scopes[ALL].summary()
     assert shape is not None
-    yield from idle_exclusions(stream.scopes[ALL].catalogue)
+    yield from catalogue_lines(stream.scopes[ALL].catalogue)
     yield (
         f"Settings: window {shape.window}, slide {shape.slide}, "
         f"min_support {float(settings.min_support):g}, min_count {settings.min_count}, "

@@ -30,8 +30,7 @@ def itemset_columns(rows: Ints, labels: Labels) -> list[Iterator[Any]]:
     """The fields that follow the stamp's."""
     items, counts, baskets = labels.of(rows), labels.table.counts.take(rows), labels.table.baskets
     columns = [items, counts.tolist(), repeat(baskets), (counts / max(baskets, 1)).tolist()]
-    if labels.catalogue.descriptions:
-        columns.append(names_of(items, labels.catalogue))
+    columns += naming_columns(items, labels.catalogue).values()
     return list(map(iter, columns))
 
 
@@ -52,8 +51,7 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     counts = counts._replace(baskets=max(counts.baskets, 1))
     figures = measured(measures, counts)
     columns |= zip(figures, _or_none(list(figures.values())), strict=True)
-    if labels.catalogue.descriptions:
-        columns["names"] = names_of(map(add, left, right), labels.catalogue)
+    columns |= naming_columns(map(add, left, right), labels.catalogue)
     if rules.negated:
         columns["negated"] = repeat(True)
     fields = _RULE_FIELDS[: max(map(_RULE_FIELDS.index, columns)) + 1]
@@ -66,6 +64,22 @@ def _or_none(measures: list[Floats]) -> Any:
     for row, place in np.argwhere(~np.isfinite(values)).tolist():
         cells[row][place] = None
     return cells
+
+
+def naming_columns(itemsets: Iterable[Items], catalogue: Catalogue) -> dict[str, list[Any]]:
+    """The fields `names` and `categories`, as far as there are any."""
+    if not catalogue.has_names:
+        return {}
+    itemsets = list(itemsets)
+    columns: dict[str, list[Any]] = {"names": names_of(itemsets, catalogue)}
+    if catalogue.has_categories:
+        columns["categories"] = categories_of(itemsets, catalogue)
+    return columns
+
+
+def categories_of(itemsets: list[Items], catalogue: Catalogue) -> list[dict[str, Items]]:
+    known = {code: catalogue.categories_of(code) for code in set().union(*itemsets)}
+    return [{code: known[code] for code in items if known[code]} for items in itemsets]
 
 
 def names_of(itemsets: Iterable[Items], catalogue: Catalogue) -> list[dict[str, str]]:

@@ -70,11 +70,15 @@ class Publisher:
         return events
 
     def restore(self, stored: Stored, measures: tuple[str, ...]) -> None:
-        """If the stored rules carry other `measures`, all that stay will be updated."""
+        """Patterns that were sent with other `measures`, names or categories will be updated."""
         self._restored = [log.restore(stored) for log in (self._itemset_log, *self._rule_logs)]
         if measures != self._measures:
             for rules in self._restored[1:]:
                 rules.figures["count"] = 0
+        edited = self.labels.catalogue.edited
+        for *sides, figures in self._restored if edited.any() else ():
+            for side in sides:
+                figures["count"][side.where(edited[side.values]).lengths > 0] = 0
         self.labels = Labels(self._engine.table, self.labels.catalogue)
 
     def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:

@@ -10,7 +10,9 @@ Items = tuple[str, ...]
 Measure = float | UnsetType | None
 """Unset when the user did not ask for it, and None when it is unbounded or undefined."""
 Names = dict[str, str] | UnsetType
-"""The product names of the event's item codes, where the input has both."""
+"""The product names of the event's item codes, from the input or the product table."""
+ItemCategories = dict[str, Items] | UnsetType
+"""Each item's categories in the product table, narrowest first, each written ``level:name``."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -45,6 +47,7 @@ class ItemsetEvent(Event, tag=_type_of):
     baskets: int
     support: float
     names: Names = UNSET
+    categories: ItemCategories = UNSET
 
 
 class ItemsetEntered(ItemsetEvent): ...
@@ -71,6 +74,7 @@ class RuleEvent(Event, tag=_type_of):
     leverage: Measure = UNSET
     conviction: Measure = UNSET
     names: Names = UNSET
+    categories: ItemCategories = UNSET
     negated: bool | UnsetType = UNSET
     """True for ``antecedent -> not consequent``, whose counts are of baskets without that item."""
     antecedent_support: Measure = UNSET
@@ -111,6 +115,7 @@ class SequenceEvent(Event, tag=_type_of):
     support: float
     confidence: float
     names: Names = UNSET
+    categories: ItemCategories = UNSET
 
 
 class SequenceEntered(SequenceEvent): ...

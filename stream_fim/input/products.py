@@ -1,10 +1,10 @@
-"""Reading the tables that settings name, such as a taxonomy."""
+"""Reading the tables that settings name: the product table, and a taxonomy."""
 
 from typing import TypeVar
 
-from stream_fim.settings.dimensions import DimensionSettings
+from stream_fim.settings.catalogue import CatalogueSettings
 
-_Settings = TypeVar("_Settings", bound=DimensionSettings)
+_Settings = TypeVar("_Settings", bound=CatalogueSettings)
 
 
 def with_tables(settings: _Settings) -> _Settings:

@@ -122,9 +122,9 @@ def _cut(cells: pl.Series, lengths: Ints) -> pl.Series:
 
 
 def _with_names(frame: pl.DataFrame, catalogue: Catalogue, columns: dict[str, str]) -> pl.DataFrame:
-    if not catalogue.descriptions:
+    if not catalogue.has_names:
         return frame
-    named = pl.element().replace(catalogue.descriptions)
+    named = pl.element().replace(catalogue.shown_names())
     return frame.with_columns(
         pl.col(codes).list.eval(named).alias(n) for n, codes in columns.items()
     )

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events import types
-from stream_fim.events.patterns import names_of
+from stream_fim.events.patterns import naming_columns
 from stream_fim.events.published import FIGURES, Published
 from stream_fim.events.stamp import Stamp
 from stream_fim.native.arrays import Ints, Objects, Ragged
@@ -68,6 +68,9 @@ class SequencePublisher:
         self._published.keys = np.frombuffer(keys, "<i8").astype(np.int64)
         self._published.figures = np.frombuffer(figures, FIGURES).copy()
         self._labels = dict(zip(self._published.keys.tolist(), labels, strict=True))
+        if (edited := self._catalogue.edited).any():
+            renamed = set(self._catalogue.names[np.flatnonzero(edited)])
+            self._published.figures["count"][[not renamed.isdisjoint(s) for s in labels]] = 0
 
     def _labels_of(self, keys: Ints) -> list[types.Items]:
         return list(map(self._labels.__getitem__, keys.tolist()))
@@ -124,6 +127,5 @@ class SequencePublisher:
         shares = (counts / np.maximum(whole, 1) for whole in (customers, prefix_counts))
         figures = (column.tolist() for column in (counts, prefix_counts, customers, *shares))
         columns: list[Iterable[Any]] = [labels, *figures]
-        if self._catalogue.descriptions:
-            columns.append(names_of(labels, self._catalogue))
+        columns += naming_columns(labels, self._catalogue).values()
         return stamp.many(kind, len(labels), *columns)

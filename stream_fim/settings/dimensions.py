@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from math import isfinite
-from os import PathLike
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
-from stream_fim.settings.base import Setting, Settings, Table, Words, setting
+from stream_fim.settings.base import Setting, Words, setting
+from stream_fim.settings.catalogue import CatalogueSettings
 from stream_fim.settings.roles import BASKET_VALUE, named, plain, recognise
-from stream_fim.settings.taxonomy import Taxonomy
 
 HOUR, WEEKDAY, BASKET_SIZE = "hour", "weekday", "basket_size"
 MAX_BINS = 50
@@ -33,9 +32,7 @@ def _words(_name: str, value: str | Iterable[str]) -> tuple[str, ...]:
 
 
 @dataclass(kw_only=True, eq=False)
-class DimensionSettings(Settings):
-    taxonomy: Setting[Table | None, Taxonomy | None] = setting(None)
-    """A table with a header: the product, then its categories from narrow to wide."""
+class DimensionSettings(CatalogueSettings):
     levels: Literal["across", "within"] = "across"
     """Whether one pattern may join different levels of the taxonomy."""
     level_support: Setting[Words, list[Fraction]] = setting(())
@@ -52,24 +49,12 @@ class DimensionSettings(Settings):
     """With inter, a pattern holds at most one product or category beside its attributes."""
     grid: Setting[Words, tuple[str, ...]] = setting((), _words)
     """Two attributes with bins, whose neighbouring ranges are merged into general rules."""
-    case_sensitive: bool = False
-    """Treat items that differ only in letter case as different."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._use(grid=self._grid())
-        if self.unread_tables:
-            return
-        if "taxonomy" in self.given:
-            self._use(taxonomy=Taxonomy(self.given["taxonomy"], self.case_sensitive))
-        self._use(level_support=self._level_support())
-
-    @property
-    def unread_tables(self) -> dict[str, Any]:
-        """Tables given as a path or a frame. `input.products.with_tables` reads them into rows."""
-        table = self.given.get("taxonomy")
-        is_unread = isinstance(table, str | PathLike) or hasattr(table, "columns")
-        return {"taxonomy": table} if is_unread else {}
+        if not self.unread_tables:
+            self._use(level_support=self._level_support())
 
     def _level_support(self) -> list[Fraction]:
         """For each level of the taxonomy, narrowest first. Empty if none is given."""

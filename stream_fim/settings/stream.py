@@ -12,6 +12,7 @@ from stream_fim.errors import UsageError
 from stream_fim.settings import values
 from stream_fim.settings.alerts import AlertSettings
 from stream_fim.settings.base import Length, Setting, Words, setting
+from stream_fim.settings.catalogue import TABLES
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.sequences import CUSTOMER, SequenceSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
@@ -88,9 +89,10 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
         """The settings that are not at their defaults, as plain values that can be stored."""
         plain = self.given | {name: str(span) for name, span in self._spans.items()}
         plain |= {n: str(getattr(self, n)) for n, v in plain.items() if isinstance(v, timedelta)}
-        plain["taxonomy"] = self.taxonomy and self.taxonomy.rows
+        tables = {name: list(plain.pop(name)) for name in TABLES if name in plain}
         changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
-        return dict(msgspec.to_builtins(changed, enc_hook=str, order="sorted"))
+        stored = msgspec.to_builtins(changed, enc_hook=str, order="sorted") | tables
+        return dict(sorted(stored.items()))
 
     @cached_property
     def signature(self) -> str:

@@ -4,7 +4,8 @@ Every value is MessagePack, and arrays in it are little-endian::
 
     m/state                         MinerState
     m/seal                          from format 2: checksums of all the others, and of the owner's
-    m/settings                      those that are not at their defaults, with any taxonomy
+    m/settings                      those that are not at their defaults
+    m/tables/N                      pages of the product table and the taxonomy, compressed
     m/time                          the clock's memory, and the block that slides count from
     m/ahead/N                       baskets ahead of stream time, for a scope that has not begun
     m/SCOPE \\0 scope                ScopeState: the slide's number and the threshold
@@ -30,10 +31,11 @@ from stream_fim.settings.dimensions import HOUR, WEEKDAY
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.settings.values import Span
 from stream_fim.state import format_1 as unsealed
+from stream_fim.state.settings import SETTINGS_KEY, take_settings
 from stream_fim.windows.calendar import Calendar
 
 FORMAT = 2
-STATE_KEY, SETTINGS_KEY = "state", "settings"
+STATE_KEY = "state"
 _Form = TypeVar("_Form")
 
 
@@ -76,8 +78,8 @@ def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
 
 def stored_settings(entries: Iterable[tuple[bytes, bytes]]) -> StreamSettings | None:
     """The settings of the miner that wrote the entries, or None if none has."""
-    state, scopes = load_state(entries)
-    return None if state is None else StreamSettings(**scopes[""].take(SETTINGS_KEY))
+    own = load_state(entries)[1][""]
+    return take_settings(own) if SETTINGS_KEY in own else None
 
 
 def scope_prefix(name: str) -> bytes:

@@ -3,17 +3,13 @@
 from pathlib import Path
 from typing import Self
 
-import msgspec
-
 from stream_fim.checkpointing.journal import PREFIX
 from stream_fim.errors import DamagedState, UsageError
 from stream_fim.settings.stream import StreamSettings
-from stream_fim.state.format import SETTINGS_KEY, load_state
+from stream_fim.state.format import stored_settings
 from stream_fim.state.rocksdb import Store
 from stream_fim.streaming.folders import damaged
 from stream_fim.streaming.stream import Stream
-
-_SETTINGS = PREFIX + SETTINGS_KEY.encode()
 
 
 class SavableStream(Stream):
@@ -39,17 +35,16 @@ class SavableStream(Stream):
                 )
             entries = dict(store.entries())
         try:
-            load_state(entries.items())
-            if _SETTINGS not in entries:
+            if (settings := stored_settings(entries.items())) is None:
                 raise UsageError(f"{folder} holds no stored window")
-            return cls.new(StreamSettings(**msgspec.msgpack.decode(entries[_SETTINGS])), entries)
+            return cls.new(settings, entries)
         except DamagedState as damage:
             raise damaged(store, None, damage) from None
 
     def entries(self) -> dict[bytes, bytes]:
         """The whole stored form, as of now."""
-        # A checkpoint leaves out the settings of a stream that has had no basket.
-        changes = self.checkpoint({_SETTINGS: msgspec.msgpack.encode(self.settings.stored)})
+        self._save_settings()  # A checkpoint leaves them out until there has been a basket.
+        changes = self.checkpoint()
         self._entries = {k: v for k, v in (self._entries | changes).items() if v is not None}
         return self._entries
 

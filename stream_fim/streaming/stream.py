@@ -18,12 +18,12 @@ from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.state.format import (
     FORMAT,
-    SETTINGS_KEY,
     STATE_KEY,
     MinerState,
     fixed_settings,
     load_state,
 )
+from stream_fim.state.settings import put_settings, take_pages
 from stream_fim.streaming.scope import Scope, Step
 from stream_fim.streaming.scope_set import ScopeSet
 from stream_fim.windows.calendar import Calendar
@@ -55,6 +55,8 @@ class Stream:
         """What became of every record given to this object."""
         self._journal = Journal(kept=False)
         self._settings_saved = False
+        self._table_pages: list[bytes] = []
+        """As they were found in the stored state, until the settings are saved."""
         self._clock: Clock | None = None
         self._undated: Batch | None = None
         """The first records of a count window that a date would still make a time window."""
@@ -138,6 +140,7 @@ class Stream:
         stream = cls(settings)
         stream._journal = Journal(kept=True, is_rarely_drained=cls._CHECKPOINTS_ARE_RARE)
         state, scopes = load_state(entries, stream._journal.seal)
+        stream._table_pages = take_pages(scopes[""])
         if state is not None:
             state.check(settings)
             stream._set_shape(state.timed)
@@ -173,10 +176,13 @@ class Stream:
             self._journal.put(STATE_KEY, state)
             if self._clock is not None:
                 self._journal.put(_TIME_KEY, _Time(self._clock.pace, self._set.origin))
-            if not self._settings_saved:
-                self._journal.put(SETTINGS_KEY, self.settings.stored)
-                self._settings_saved = True
+            self._save_settings()
         return self._journal.drain(own)
+
+    def _save_settings(self) -> None:
+        if not self._settings_saved:
+            put_settings(self._journal, self.settings, self._table_pages)
+            self._settings_saved, self._table_pages = True, []
 
     def _set_shape(self, has_times: bool) -> None:
         self.shape = self.settings.shape(has_times)
