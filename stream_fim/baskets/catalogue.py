@@ -12,6 +12,7 @@ from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.limits import MAX_ITEM_LENGTH, MAX_ITEMS, shortened
 from stream_fim.baskets.listings import Listings
 from stream_fim.baskets.spellings import UNKNOWN, Spellings
+from stream_fim.baskets.spending import Spending
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.errors import UsageError
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
@@ -48,6 +49,7 @@ class Catalogue:
         """By restored number: whether the product table has changed its name or categories."""
         self.settings = settings
         self.dimensions = Dimensions(settings, self)
+        self.spending = Spending(self.dimensions)
         self._level_prefix = (self.fold(f"{settings.level}:"),) if settings.level else ()
         self._prefixes = (*map(self.fold, settings.prefixes), *self._level_prefix)
         self.listings = Listings(settings, self._prefixes)
@@ -295,7 +297,7 @@ class Catalogue:
         self._numbers.update(zip(folded, numbers, strict=True))
         if self.settings.products:
             listed = zip(names, map(self.listings.name, names), strict=True)
-            self.descriptions.update(pair for pair in listed if pair[1])
+            self.descriptions.update((code, name) for code, name in listed if name)
         return rows
 
     def _make_room(self, number: int) -> None:

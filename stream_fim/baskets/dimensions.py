@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from stream_fim.baskets.catalogue import Catalogue
 
 _NONE = -1
+_AS_STORED = np.zeros(0, np.int32), np.zeros((0, 0), np.int32)
 _log = logging.getLogger(__name__)
 
 
@@ -73,12 +74,20 @@ class Dimensions:
         return self._levels
 
     def mined(self, baskets: Ragged) -> Ragged:
+        mined_as, above = self.mapping(baskets)
+        return Ragged(*_expanded(baskets, mined_as, above)) if len(mined_as) else baskets
+
+    def mapping(self, baskets: Ragged) -> tuple[Ints, Ints]:
+        """For their items, by number: what each is mined as, and the categories that it brings.
+
+        Both are empty if baskets are mined as they are stored, and -1 stands for nothing.
+        """
         if not (self._excluded or self._settings.prefixes or self._settings.level):
-            return baskets
+            return _AS_STORED
         self._make_room()
         for item in np.unique(baskets.values[~self._known[baskets.values]]).tolist():
             self._place(item)
-        return Ragged(*_expanded(baskets, self._mined_as, self._above))
+        return self._mined_as, self._above
 
     def keep(self, present: Flags) -> None:
         """Forget the stored items that are not flagged, and the categories of those alone.

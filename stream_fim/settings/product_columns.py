@@ -41,9 +41,9 @@ def product_columns(
 ) -> ProductColumns:
     """The columns given by those settings, and the others by their usual headers.
 
-    >>> found = product_columns([["Dept"], ["Title"], ["SKU"], ["Aisle"]], (), ())
-    >>> found.code, found.name, found.categories
-    (['SKU'], [['Title']], [['Aisle'], ['Dept']])
+    >>> found = product_columns([["Dept", "food"], ["SKU", "7"], ["Aisle", "jams"]], (), ())
+    >>> found.code, found.categories
+    (['SKU', '7'], [['Aisle', 'jams'], ['Dept', 'food']])
     """
     by_header = {column[0]: column for column in reversed(columns) if column[0]}
     listed = ", ".join(column[0] for column in columns[:30])
