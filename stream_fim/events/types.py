@@ -151,6 +151,14 @@ class ItemCounts(msgspec.Struct, gc=False):
     baskets: int
 
 
+class Impact(msgspec.Struct, gc=False):
+    """What a shift has gained since it began, or lost if negative. Both figures are estimates."""
+
+    baskets: int
+    amount: float | UnsetType = UNSET
+    """Set where the amounts of the lines are known."""
+
+
 class AlertEvent(Event, tag=_type_of, kw_only=True):
     topic = "alerts"
 
@@ -166,6 +174,13 @@ class AlertEvent(Event, tag=_type_of, kw_only=True):
     """The lift or support in each stretch of the window alone, oldest first, after the stretch's
     end: in epoch milliseconds or, in a count window, in baskets from the window's end."""
     names: Names = UNSET
+    headline: str = ""
+    """The alert in a sentence, with product names."""
+    expected: float | None = None
+    """The count of `now` had nothing changed, allowing for the hour and the day."""
+    impact: Impact = msgspec.field(default_factory=lambda: Impact(0))
+    incident: str = ""
+    """Shared by a scope's alerts that have one cause. It is the id of the first of them."""
 
 
 class LiftAlert(AlertEvent, kw_only=True):
@@ -178,14 +193,27 @@ class LiftAlert(AlertEvent, kw_only=True):
     moved: Literal["joint", "antecedent", "consequent"]
     """Whose sales changed most: the two sides' together, or one side's."""
 
+    @property
+    def items(self) -> Items:
+        return self.antecedent + self.consequent
+
 
 class LiftShifted(LiftAlert, kw_only=True): ...
+
+
+class LiftUpdated(LiftAlert, kw_only=True):
+    """An open alert's figures now. `before` is still the baseline from the time of the alert."""
+
+    shift_id: str
+    """The id of the `lift.shifted` event that this one follows."""
 
 
 class LiftSettled(LiftAlert, kw_only=True):
     outcome: Literal["reverted", "new_normal"]
     shift_id: str
     """The id of the `lift.shifted` event that this one ends."""
+    ended: str | None = None
+    """When a shift that has reverted is estimated to have ended, in a time window."""
 
 
 class ItemAlert(AlertEvent, kw_only=True):
@@ -194,14 +222,33 @@ class ItemAlert(AlertEvent, kw_only=True):
     support_now: float
     before: ItemCounts
     now: ItemCounts
+    products: Items | UnsetType = UNSET
+    """For a category, whose `item` is ``level:name``: the products that moved it most."""
+
+    @property
+    def items(self) -> Items:
+        return (self.item,)
 
 
 class ItemShifted(ItemAlert, kw_only=True): ...
 
 
+class ItemUpdated(ItemAlert, kw_only=True):
+    """An open alert's figures now. `before` is still the baseline from the time of the alert."""
+
+    shift_id: str
+
+
 class ItemSettled(ItemAlert, kw_only=True):
     outcome: Literal["reverted", "new_normal"]
     shift_id: str
+    ended: str | None = None
+
+
+Alert = LiftAlert | ItemAlert
+Shifted = LiftShifted | ItemShifted
+Updated = LiftUpdated | ItemUpdated
+Settled = LiftSettled | ItemSettled
 
 
 class WindowClosed(Event, tag=_type_of):
@@ -250,8 +297,10 @@ AnyEvent = (
     | SequenceUpdated
     | SequenceLeft
     | LiftShifted
+    | LiftUpdated
     | LiftSettled
     | ItemShifted
+    | ItemUpdated
     | ItemSettled
     | WindowClosed
     | BasketRejected
