@@ -4,20 +4,20 @@ Name studies to run only those. `--first-seed` gives other shuffles and other sh
 """
 
 import argparse
-from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from functools import cache
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import public_file
+from benchmarks import alert_feeds
+from benchmarks.alert_feeds import ms, raised
+from benchmarks.alert_incidents import incidents
 from benchmarks.workloads import dat, generated
-from stream_fim import Miner, read
+from stream_fim import Miner
 from stream_fim.baskets.batch import Batch
-from stream_fim.events.types import Event, ItemAlert
+from stream_fim.events.types import Event, Settled
 from stream_fim.native.arrays import Ragged
 from stream_fim.settings.values import DAY_MS, HOUR_MS
 from stream_fim.simulation.chain import Chain
@@ -38,16 +38,6 @@ class Finding(NamedTuple):
     alerts: int
     """Over the whole run, so a false one counts too."""
     settled: bool
-
-
-def items_of(event: Event) -> set[str]:
-    if isinstance(event, ItemAlert):
-        return {event.item}
-    return {*event.antecedent, *event.consequent}
-
-
-def raised(events: list[Event]) -> list[Event]:
-    return [event for event in events if event.type.endswith(".shifted")]
 
 
 @cache
@@ -101,7 +91,7 @@ def rhythm_alerts(seed: int, window_days: int = 28, weeks: int = 8) -> tuple[int
     chain = Chain(seed=seed, rhythm=2)
     events = raised(simulated(chain, window_days + 7 * weeks, window=f"{window_days}d"))
     full_ms = chain.start_ms + window_days * DAY_MS
-    filling = sum(_ms(event.time) <= full_ms for event in events)
+    filling = sum(ms(event.time) <= full_ms for event in events)
     return filling, len(events) - filling
 
 
@@ -112,7 +102,7 @@ def planted_promotion(seed: int, window_days: int = 28) -> Finding:
     chain = Chain(seed=seed, rhythm=2, changes=(promotion,))
 
     def timing(event: Event) -> tuple[float, float]:
-        hours = ((_ms(time) - chain.start_ms) / HOUR_MS for time in (event.time, event.began))
+        hours = ((ms(time) - chain.start_ms) / HOUR_MS for time in (event.time, event.began))
         return tuple(hour - start_hour for hour in hours)
 
     events = simulated(chain, start_hour // 24 + 8, window=f"{window_days}d")
@@ -125,16 +115,12 @@ def _finding(
     direction: str,
     timing: Callable[[Event], tuple[float, float]],
 ) -> Finding:
-    alerts = [event for event in raised(events) if items_of(event) & set(pair)]
+    alerts = [event for event in raised(events) if set(event.items) & set(pair)]
     first = next((event for event in alerts if timing(event)[0] > 0), None)
-    if first is None or (items_of(first), first.direction) != (set(pair), direction):
+    if first is None or (set(first.items), first.direction) != (set(pair), direction):
         return Finding(None, None, len(alerts), False)
-    settled = any(getattr(event, "shift_id", None) == first.id for event in events)
+    settled = any(isinstance(event, Settled) and event.shift_id == first.id for event in events)
     return Finding(*timing(first), len(alerts), settled)
-
-
-def _ms(time: str) -> int:
-    return round(datetime.fromisoformat(time).timestamp() * 1000)
 
 
 def _summary(findings: list[Finding], within: int, unit: str) -> str:
@@ -169,7 +155,8 @@ def collapses(first: int) -> Iterator[str]:
     batches = (
         retail(seed, lift=1).slice(0, PLANTED_AT + 5000) for seed in range(first, first + 200)
     )
-    found = sum(set(PLANTED) in map(items_of, Miner(**RETAIL).add(batch)) for batch in batches)
+    runs = (Miner(**RETAIL).add(batch) for batch in batches)
+    found = sum(set(PLANTED) in [set(event.items) for event in events] for events in runs)
     yield f"Lift 2 to 1, shuffled: {found} of 200 within 5,000 baskets"
 
 
@@ -178,15 +165,6 @@ def steady(first: int) -> Iterator[str]:
     chains = [Chain(seed=seed, rhythm=0, baskets_a_day=2000) for seed in range(first, first + 10)]
     alerts = sum(len(raised(simulated(chain, 84))) for chain in chains)
     yield f"A small steady shop, 10 seeds: {alerts} alerts in {10 * 84} days"
-
-
-def real(_first: int) -> Iterator[str]:
-    for name in ("BreadBasket_DMS.csv", "online-retail", "retail.dat"):
-        if path := public_file(name):
-            miner = Miner(**RETAIL if name == "retail.dat" else {"emit": ["alerts"]})
-            kinds = Counter(event.type for event in raised(miner.add(read(path)) + miner.flush()))
-            slides = miner._stream.scopes["all"].state.seq
-            yield f"{name}, as it is: {dict(kinds)} in {slides:,} slides"
 
 
 def rhythms(first: int) -> Iterator[str]:
@@ -203,7 +181,16 @@ def promotions(first: int) -> Iterator[str]:
 
 
 def main() -> None:
-    in_order = shuffles, steady, rhythms, lifts, collapses, promotions, real
+    in_order = (
+        *alert_feeds.STUDIES,
+        incidents,
+        shuffles,
+        steady,
+        rhythms,
+        lifts,
+        collapses,
+        promotions,
+    )
     studies = {study.__name__: study for study in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", help=", ".join(studies))

@@ -11,7 +11,7 @@ from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
-from stream_fim.events.types import Event, ItemShifted, LiftShifted
+from stream_fim.events.types import Event, ItemUpdated, LiftUpdated
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.products import with_tables
 from stream_fim.recommend.recommender import Recommendation
@@ -28,7 +28,7 @@ from stream_fim.streaming.stream import Stream, gathered
 if TYPE_CHECKING:
     import polars as pl
 
-_ALERT_COLUMNS = "type", "item", "antecedent", "consequent", "direction", "ratio", "began"
+_ALERT_COLUMNS = "headline", "began", "impact", "incident"
 
 
 class Miner(Queries):
@@ -114,12 +114,11 @@ class Miner(Queries):
         return self._events_of(self._stream.advance(whole("time_ms", time_ms)))
 
     def alerts(self, scope: str = ALL) -> "pl.DataFrame":
-        """The alerts that have not settled, oldest first, with the columns of `to_frame`."""
+        """The latest event of each open alert, oldest first, with the columns of `to_frame`."""
         from stream_fim.results.event_frames import event_frame
 
         with self._guard.turn(is_query=True):
-            alerts: list[Event] = [*self._scope(scope).alerts.open_alerts()]
-            return event_frame(alerts, [ItemShifted, LiftShifted])
+            return event_frame(self._scope(scope).alerts.open_alerts(), [ItemUpdated, LiftUpdated])
 
     def sequences(self, scope: str = ALL) -> "pl.DataFrame":
         """The frequent sequences as of the last slide, with exact counts, most frequent first."""

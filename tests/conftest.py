@@ -24,7 +24,6 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr("stream_fim.native.threads.CORES", 2)
     monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
-    monkeypatch.setattr("stream_fim.alerts.screen._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.engine._FEWEST_TO_SAMPLE", 0)
     monkeypatch.setattr("stream_fim.mining.engine._SAMPLE_COUNT", 1)
     monkeypatch.setattr("stream_fim.mining.engine._LEAST_STRIDE", 2)

@@ -1,120 +1,168 @@
-"""One cause, one alert: a shift is an echo if it is gone from the baskets without the cause."""
+"""One cause, one incident: which shifts are echoes of others, and which belong together.
+
+Shifts that began at about the same time belong together if they share a product or a category, if
+their products sell in the same baskets, or if they are part of a wave that moves the whole shop.
+"""
 
 import math
 from collections.abc import Iterable
-from itertools import chain, compress
 
+import msgspec
 import numpy as np
 
-from stream_fim.alerts.evidence import ratio_of, score
-from stream_fim.alerts.history import History
-from stream_fim.alerts.ledger import Alert
-from stream_fim.alerts.patterns import Shift
-from stream_fim.baskets.catalogue import Catalogue
-from stream_fim.events.types import Items
-from stream_fim.mining.table import ItemsetTable
-from stream_fim.native.arrays import Flags, Ragged
+from stream_fim.alerts.evidence import Period, count_score, ratio_of, score
+from stream_fim.alerts.ledger import Alert, Ledger
+from stream_fim.alerts.search import Shift
+from stream_fim.alerts.shifts import compared
+from stream_fim.alerts.view import View
+from stream_fim.native.arrays import Ints
 
-_OWN_SCORE = 3.5
-_OWN_PART = 0.75
+_OWN_SCORE, _OWN_PART = 3.5, 0.75
+_MOST_RIVALS = 8
+_PARTNER_BASKETS, _PARTNER_SHARE, _PARTNER_LIFT, _PARTNER_SCORE = 4, 0.25, 2, 3
+_WAVE_SCORE, _WAVE_RATIO = 2.5, 1.25
+_WAVE_PRODUCTS, _WAVE_TIMES = 12, 3
+"""A wave moves this many products at least, and this many times as many as move at other times."""
+_STOPPED = 0.1
+_WAVE_PERIODS = 3
+"""How long a wave can take to reach all its products."""
+
+
+class Wave(msgspec.Struct, array_like=True):
+    """An incident that moves products all over the shop, such as a holiday."""
+
+    incident: str
+    began: int
+    """A block."""
+    signs: list[int]
 
 
 class Causes:
-    """The open alerts, and then the shifts of one slide that are found to need their own."""
+    """Places the new shifts of one look, in turn, among the open alerts."""
 
-    def __init__(
-        self, alerts: Iterable[Alert], table: ItemsetTable, threshold: int, catalogue: Catalogue
-    ) -> None:
-        self._table = table
-        self._threshold = threshold
-        self._catalogue = catalogue
-        self._numbers: dict[str, int] = {}
-        self._products: dict[str, int] = {}
-        self._lifts: list[Alert | Shift] = []
-        for alert in alerts:
-            self._add(alert)
+    def __init__(self, view: View, ledger: Ledger, wave: Wave | None) -> None:
+        self.wave = wave
+        """The latest."""
+        self._view = view
+        self._ledger = ledger
+        self._waves: dict[tuple[int, int], bool] = {}
 
-    @property
-    def products(self) -> Flags:
-        """By number: the products with an alert, which speaks for all their lifts too."""
-        flags = np.zeros(len(self._catalogue.names) + 1, np.bool_)
-        flags[list(map(self._number, self._products))] = True
-        return flags
+    def is_echo(self, shift: Shift) -> bool:
+        """Whether a pair's shift is gone from the baskets without an alerted pair's partner."""
+        if len(shift.codes) == 1:
+            return False
+        view = self._view
+        rivals = [a for a in self._ledger.about(shift.items) if len(a.event.items) > 1]
+        for rival in rivals[:_MOST_RIVALS]:
+            partner = {*map(view.subjects.code, rival.event.items)}.difference(shift.codes)
+            beside = view.counts(shift.codes[:1], shift.codes[1:], among=tuple(partner))
+            whole = compared(shift.series, view.strata, shift.began, shift.pool)
+            rest = compared(shift.series - beside, view.strata, shift.began, shift.pool)
+            is_clear = shift.sign * score(*rest) / math.sqrt(shift.dispersion) >= _OWN_SCORE
+            if not is_clear and shift.sign * (_size(*rest) - _OWN_PART * _size(*whole)) < 0:
+                return True
+        return False
 
-    def cover(self, items: Items) -> bool:
-        """Whether the itemset holds all the items of a cause, which then speaks for it."""
-        held = set(items)
-        if not self._products.keys().isdisjoint(held):
-            return True
-        return any(held.issuperset(lift.pattern.items) for lift in self._lifts)
+    def incident(self, shift: Shift, kin: tuple[str, ...], own: str) -> str:
+        """The incident that a shift joins, or else its `own` id.
 
-    def without_echoes(self, shifts: list[Shift], history: History) -> list[Shift]:
-        """Of shifts that come clearest first, those that no other shift accounts for."""
-        products = [shift for shift in shifts if shift.pattern.is_product]
-        lifts = [shift for shift in shifts if not shift.pattern.is_product]
-        kept = []
-        for shift in products + sorted(lifts, key=lambda lift: len(lift.pattern.items)):
-            items = shift.pattern.items
-            if self.cover(items) or (shift.moved and shift.moved in [c.moved for c in self._lifts]):
-                continue
-            near = self._near(shift, lifts)
-            rests = [rest for other in near if (rest := tuple(i for i in other if i not in items))]
-            if not rests or not _gone_without(rests, shift, history):
-                self._add(shift)
-                kept.append(shift)
-        return kept
-
-    def _number(self, item: str) -> int:
-        """An item that has been forgotten gets a number that no other has."""
-        if item not in self._numbers:
-            number = self._catalogue.find(item)
-            self._numbers[item] = number if number >= 0 else len(self._catalogue.names)
-        return self._numbers[item]
-
-    def _add(self, cause: Alert | Shift) -> None:
-        if cause.pattern.is_product:
-            self._products[cause.pattern.items[0]] = cause.sign
-        else:
-            self._lifts.append(cause)
-
-    def _near(self, shift: Shift, new_lifts: list[Shift]) -> list[Items]:
-        """The causes that share an item with the shift, or that often sell with each of its items.
-
-        A product's own new lifts count too: what it gains beside one partner is that pair's news.
-        It can only be dragged the way that its cause moves.
+        `kin` are its categories or, for a category, its products.
         """
-        held, products, lifts = set(shift.pattern.items), list(self._products), self._lifts
-        if shift.pattern.is_product:
-            products = [other for other in products if self._products[other] == shift.sign]
-            lifts = lifts + [lift for lift in new_lifts if held.issubset(lift.pattern.items)]
-            lifts = [lift for lift in lifts if lift.sign == shift.sign]
-        itemsets = [lift.pattern.items for lift in lifts]
-        partners = list(chain(products, *itemsets))
-        for item in held:
-            partners = self._partners(item, partners)
-        sold_with = set(partners)
-        near = [other for other in itemsets if held.intersection(other) or sold_with >= set(other)]
-        return near + [(other,) for other in products if other in sold_with]
+        view, wave, period = self._view, self.wave, self._view.ladder.period
+        apart = shift.distance(view.tick_of(wave.began)) if wave else 0
+        if apart > _WAVE_PERIODS * period:
+            wave = None
+        # A stock-out needs its own remedy, so only a wave of falls takes it in.
+        signs = (
+            [-1] if ratio_of(shift.since, shift.before) < _STOPPED else [shift.sign, -shift.sign]
+        )
+        if wave and apart <= period and set(signs).intersection(wave.signs):
+            return wave.incident
+        alike = [alert for alert in self._ledger.about(kin) if alert.sign == shift.sign]
+        near = self._near(shift, [*self._ledger.about(shift.items), *alike])
+        cause = near[0] if near else self._partner(shift)
+        incident = cause.event.incident if cause else own
+        signs = [sign for sign in signs if len(shift.codes) == 1 and self._is_wave(shift, sign)]
+        if not signs:
+            return incident
+        if not (wave or cause):  # Its first alert may have come before the wave was plain.
+            early = (a for a in self._ledger.open.values() if a.sign in signs and a.event.now.count)
+            incident = next((alert.event.incident for alert in self._near(shift, early)), own)
+        self.wave = wave or Wave(incident, view.block_of(shift.began), [])
+        self.wave.signs = sorted({*self.wave.signs, *signs})
+        return self.wave.incident
 
-    def _partners(self, item: str, others: list[str]) -> list[str]:
-        pairs = np.full((len(others), 2), self._number(item), np.int32)
-        pairs[:, 1] = list(map(self._number, others))
-        rows = self._table.find(Ragged(2 * np.arange(len(others) + 1), pairs.ravel()))
-        frequent = (rows > 0) & (self._table.counts[rows] >= self._threshold)
-        return list(compress(others, frequent.tolist()))
+    def _near(self, shift: Shift, alerts: Iterable[Alert]) -> list[Alert]:
+        """Those that began when the shift did, as nearly as can be told. The closest is first."""
+        view, began = self._view, self._view.block_of(shift.began)
+        near = (
+            alert
+            for alert in alerts
+            if shift.distance(view.tick_of(alert.began))
+            <= max(view.ladder.period, alert.stretch // view.ladder.tick // 2)
+        )
+        return sorted(near, key=lambda alert: (abs(alert.began - began), alert.event.id))
+
+    def _partner(self, shift: Shift) -> Alert | None:
+        """What rises together is in the same baskets now, and what falls together was before."""
+        view, start, stop = self._view, shift.began, self._view.ladder.ticks
+        if len(shift.codes) > 1 or shift.codes[0] < view.subjects.first:
+            return None
+        if shift.sign < 0:
+            start, stop = max(start - max(stop - start, view.ladder.period), 0), start
+        beside, first = view.sold_with(shift.codes[0], start, stop), view.subjects.first
+        codes = first + np.flatnonzero(beside[first:] >= _PARTNER_BASKETS)
+        alerts = self._ledger.about(map(view.subjects.name, codes.tolist()))
+        alike = (a for a in alerts if a.sign == shift.sign and len(a.event.items) == 1)
+        if not (near := self._near(shift, alike)):
+            return None
+        sold, (baskets, lines, pairs) = view.sold(start, stop), view.series.counts.sizes.sum(axis=0)
+        crowding = max(pairs * baskets / lines**2, 1)
+        for alert in near:
+            code = view.subjects.code(alert.event.items[0])
+            both, chance = float(beside[code]), beside[0] * sold[code] / sold[0]
+            least = max(_PARTNER_SHARE * min(beside[0], sold[code]), _PARTNER_LIFT * chance)
+            if both >= least and count_score(both, chance * crowding) >= _PARTNER_SCORE:
+                return alert
+        return None
+
+    def _is_wave(self, shift: Shift, sign: int) -> bool:
+        """Whether far more products have moved that way since the shift began than usually do."""
+        view, ladder = self._view, self._view.ladder
+        long_enough = ladder.lengths[ladder.lengths >= ladder.ticks - shift.began]
+        length = int(long_enough.min(initial=ladder.lengths[-1]))
+        if (length, sign) not in self._waves:
+            start, week = ladder.ticks - length, 7 * ladder.day
+            lag = week * math.ceil(length / week)  # Whole weeks earlier have the same rhythm.
+            lag = lag if lag <= start else length
+            now = view.sold(start, ladder.ticks)
+            before = view.log.totals - now
+            moved = _movers(now, before, view.subjects.first, sign)
+            if is_many := moved >= _WAVE_PRODUCTS:
+                then = view.sold(start - lag, ladder.ticks - lag)
+                is_many = moved >= _WAVE_TIMES * _movers(
+                    then, before - then, view.subjects.first, sign
+                )
+            self._waves[length, sign] = is_many
+        return self._waves[length, sign]
 
 
-def _gone_without(causes: list[Items], shift: Shift, history: History) -> bool:
-    """Whether, in the baskets without one of those itemsets, the shift is unclear and smaller."""
-    whole = _size(ratio_of(*history.compared(shift.series, shift.pool)))
-    for inside in history.series([shift.pattern.counted_with(cause) for cause in causes]):
-        now, before = history.compared(shift.series - inside, shift.pool)
-        clear = shift.sign * score(now, before, 1.0) / math.sqrt(shift.dispersion) >= _OWN_SCORE
-        if not clear and _size(ratio_of(now, before)) / whole < _OWN_PART:
-            return True
-    return False
-
-
-def _size(ratio: float) -> float:
+def _size(now: Period, before: Period) -> float:
     """From -1 for a stop to 1 for a start."""
+    ratio = ratio_of(now, before)
     return 0.0 if math.isnan(ratio) else 1 - 2 / (ratio + 1)
+
+
+def _movers(now: Ints, before: Ints, first_product: int, sign: int) -> int:
+    """How many products seem to have moved that way, given the counts by code."""
+    if not now[0] or not before[0]:
+        return 0
+    scale, sold = (
+        now[0] / before[0],
+        first_product + np.flatnonzero((now + before)[first_product:] > 3),
+    )
+    seen, expected = now[sold], before[sold] * scale
+    # Square roots give a Poisson count about the same variance, a quarter, at any mean.
+    scores = 2 * (np.sqrt(seen + 0.375) - np.sqrt(expected + 0.375)) / math.sqrt(1 + scale)
+    is_large = seen >= _WAVE_RATIO * expected if sign > 0 else _WAVE_RATIO * seen <= expected
+    return int(np.count_nonzero(is_large & (sign * scores >= _WAVE_SCORE)))

@@ -1,34 +1,35 @@
-"""The test: has a pattern's level changed between two periods?
+"""Two-period tests: does a product's support, or a pair's lift, differ between two sets of baskets?
 
 A period is four counts: the pattern, its two sides, and all baskets. Its level is the count over
-its *exposure*, ``side × side / baskets``. For a rule that is the lift. A product is given all
+its *exposure*, ``side × side / baskets``. For a pair that is the lift. A product is given all
 baskets as both sides, which makes it the support, so that one test serves both.
 
 If the level is the same in both periods, each gets a share of the total count that follows its
 exposure. A score is the signed root of the likelihood-ratio statistic for that, so under no
-change it is a standard normal deviate, or smaller.
+change it is a standard normal deviate, or smaller. All of this can be called from kernels.
+
+>>> now, before = product(60.0, 1000.0), product(90.0, 3000.0)
+>>> ratio_of(now, before), round(score(now, before), 1)
+(2.0, 4.0)
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from stream_fim.native.jit import step
 
 Period = Any
-"""Four counts as floats, in a tuple or an array."""
+"""Four counts as floats, in a tuple."""
 
 _LEAST_VARIANCE = 0.5
-_LEAST_SCORE = 3.0
 _WIDEST_RATIO = 200
 _Z_95 = 1.959964
 
 
-class Bar(NamedTuple):
-    """What a change must clear to be news."""
-
-    common: float
-    """The ratio by which all patterns of its kind have moved."""
-    least_ratio: float
+@step
+def product(count: float, baskets: float) -> Period:
+    """The period of a product, or of a category, that is in `count` of the baskets."""
+    return count, baskets, baskets, baskets
 
 
 @step
@@ -40,6 +41,15 @@ def p_value(score: float) -> float:
 @step
 def exposure(period: Period) -> Any:
     return period[1] * period[2] / period[3] if period[3] > 0 else 0.0
+
+
+@step
+def exposure_by_size(period: Period, lines: float, pairs: float) -> Any:
+    """The baskets that chance gives a pair, allowing for the sizes `s` of the period's baskets.
+
+    `lines` is Σs and `pairs` is Σs(s − 1). Test it with `rate_score`.
+    """
+    return period[1] * period[2] * pairs / lines**2 if lines > 0 else 0.0
 
 
 @step
@@ -68,76 +78,57 @@ def variance_factor(now: Period, before: Period) -> Any:
 
 
 @step
-def _expected(now: Period, before: Period, null: float) -> Any:
-    """The recent part of the two periods' count, were the ratio of their levels `null`."""
-    weight = exposure(now) * null
-    return (now[0] + before[0]) * (weight / (weight + exposure(before)))
-
-
-@step
-def _deviance(expected: float, excess: float) -> float:
+def deviance(expected: float, excess: float) -> float:
+    """Twice the log-likelihood ratio of a Poisson count that is `excess` above its mean."""
     seen = expected + excess
     return 2 * (seen * math.log(seen / expected) - excess) if seen > 0 else 2 * expected
 
 
 @step
-def score(now: Period, before: Period, null: float) -> float:
-    """The evidence that the ratio of the levels is above (positive) or below `null`."""
-    count, expected = now[0] + before[0], _expected(now, before, null)
+def _corrected(excess: float) -> float:
+    """With the continuity correction."""
+    return math.copysign(max(abs(excess) - 0.5, 0), excess)
+
+
+@step
+def count_score(count: float, expected: float) -> float:
+    """The evidence that a Poisson count is above (positive) or below a mean that is known."""
+    excess = _corrected(count - expected)
+    return math.copysign(math.sqrt(max(deviance(expected, excess), 0)), excess) if expected else 0.0
+
+
+@step
+def rate_score(
+    now: float, exposure_now: float, before: float, exposure_before: float, factor: float
+) -> float:
+    """The score of two counts with their exposures, whose variance is `factor` times Poisson's."""
+    count = now + before
+    expected = count * (exposure_now / (exposure_now + exposure_before))
     if not 0 < expected < count:
         return 0.0
-    excess = math.copysign(max(abs(now[0] - expected) - 0.5, 0), now[0] - expected)
-    statistic = _deviance(expected, excess) + _deviance(count - expected, -excess)
-    factor = variance_factor(now, before)
+    excess = _corrected(now - expected)
+    statistic = deviance(expected, excess) + deviance(count - expected, -excess)
     if 0 < factor < 1:
         # A binomial of that variance has misses too. The smaller figure is safe in both tails.
         odds = factor / (1 - factor)
-        misses = _deviance(expected * odds, -excess) + _deviance((count - expected) * odds, excess)
+        misses = deviance(expected * odds, -excess) + deviance((count - expected) * odds, excess)
         statistic = min(statistic / factor, statistic + misses)
     return math.copysign(math.sqrt(max(statistic, 0)), excess)
 
 
 @step
-def _confidence_score(now: Period, before: Period, side: int) -> float:
-    held_now, held_before = now[side], before[side]
-    return score(
-        (now[0], held_now, held_now, held_now),
-        (before[0], held_before, held_before, held_before),
-        1.0,
-    )
+def score(now: Period, before: Period) -> float:
+    """The evidence that the level is higher (positive) or lower now."""
+    factor = variance_factor(now, before)
+    return rate_score(now[0], exposure(now), before[0], exposure(before), factor)
 
 
 @step
-def shift_score(now: Period, before: Period, bar: Bar) -> float:
-    """The score of a change that could be news, and otherwise 0.
-
-    It must be large enough, both as it stands and beside the common movement of all patterns.
-    For a lift, one side's buyers must have changed their habit of buying the other.
-    """
-    ratio = ratio_of(now, before)
-    null = max(bar.common, 1.0) if ratio > 1 else min(bar.common, 1.0)
-    if not (ratio / null if ratio > 1 else null / ratio) >= bar.least_ratio:
-        return 0.0
-    # Twice Pearson's statistic is above the likelihood ratio's, and needs no logarithms.
-    count, expected = now[0] + before[0], _expected(now, before, null)
-    pearson = (now[0] - expected) ** 2 * count / (expected * (count - expected))
-    if 2 * pearson < _LEAST_SCORE**2 * variance_factor(now, before):
-        return 0.0
-    found = score(now, before, null)
-    if abs(found) < _LEAST_SCORE:
-        return 0.0
-    if is_product(now, before):
-        return found
-    sign = 1 if ratio > 1 else -1
-    forward, backward = _confidence_score(now, before, 1), _confidence_score(now, before, 2)
-    return found if max(sign * forward, sign * backward) >= _LEAST_SCORE else 0.0
-
-
 def beside_swings(found: float, ratio: float, dispersion: float, stretches: int) -> float:
     """The score of a pattern whose variance was that many times chance's in earlier stretches.
 
-    >>> beside_swings(9, 2, 1, 6), round(beside_swings(9, 2, 4, 6), 1)
-    (9, 3.1)
+    >>> beside_swings(9.0, 2.0, 1.0, 6), round(beside_swings(9.0, 2.0, 4.0, 6), 1)
+    (9.0, 3.1)
     """
     if dispersion == 1:
         return found

@@ -1,44 +1,31 @@
-"""Shifts and their ends as events."""
+"""Alerts as events, with the figures of the window as it is now."""
 
 import math
-from collections.abc import Iterable
-from itertools import accumulate
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from stream_fim.alerts.evidence import (
-    Period,
-    p_value,
-    ratio_interval,
-    ratio_of,
-    score,
-)
-from stream_fim.alerts.history import History, total
-from stream_fim.alerts.patterns import Pattern, Shift
+from stream_fim.alerts.course import course_of, levels, period_in, sales
+from stream_fim.alerts.evidence import Period, mover, p_value, ratio_interval, ratio_of, score
+from stream_fim.alerts.headlines import headline
+from stream_fim.alerts.search import Shift
+from stream_fim.alerts.view import View
+from stream_fim.events import types
 from stream_fim.events.stamp import Stamp
-from stream_fim.events.types import (
-    ItemCounts,
-    ItemSettled,
-    ItemShifted,
-    LiftSettled,
-    LiftShifted,
-    PeriodCounts,
-    iso_time,
-)
-from stream_fim.native.arrays import Ints
-from stream_fim.settings.stream import Shape
+from stream_fim.events.types import Impact, ItemCounts, Items, PeriodCounts, Shifted, iso_time
+from stream_fim.native.arrays import Floats, Ints
 from stream_fim.windows.calendar import Calendar
 
-Shifted = LiftShifted | ItemShifted
 _TREND_POINTS = 28
+Sides = tuple[Items, Items]
+"""A pair's antecedent and consequent, or a product and nothing."""
 
 
-def pattern_of(event: Shifted) -> Pattern:
-    if isinstance(event, ItemShifted):
-        return Pattern((event.item,))
-    return Pattern(event.antecedent, event.consequent)
+def sides_of(event: types.Alert) -> Sides:
+    if isinstance(event, types.ItemAlert):
+        return (event.item,), ()
+    return event.antecedent, event.consequent
 
 
 def period_of(counts: PeriodCounts | ItemCounts) -> Period:
@@ -47,90 +34,135 @@ def period_of(counts: PeriodCounts | ItemCounts) -> Period:
 
 
 class Reporter:
-    def __init__(self, shape: Shape, calendar: Calendar, descriptions: dict[str, str]) -> None:
-        self._shape = shape
-        self._calendar = calendar
-        self._descriptions = descriptions
+    """Makes the events of one look. `calendar` is None in a count window."""
 
-    def shifted(self, shift: Shift, began: int, history: History, stamp: Stamp) -> Shifted:
-        pattern, series = shift.pattern, shift.series
-        if len(pattern.items) == 2 and series[1].sum() > series[2].sum():
+    def __init__(self, view: View, calendar: Calendar | None, stamp: Stamp) -> None:
+        self._view = view
+        self._calendar = calendar
+        self._stamp = stamp
+        self._ticks = view.ladder.ticks
+        self._edges: dict[int, tuple[Ints, list[int]]] = {}
+        """Where a trend's points start and their labels, by where the last one starts."""
+
+    def shifted(self, shift: Shift, products: Items) -> Shifted:
+        """Given the products behind it, if it is about a category. It has no incident yet."""
+        course = course_of(shift.series, self._view.strata, shift.pool, shift.before)
+        sides = shift.items[:1], shift.items[1:]
+        if sides[1] and course[1, -1] > course[2, -1]:
             # The rarer item goes first, as that rule has the higher confidence.
-            pattern, series = Pattern(pattern.consequent, pattern.antecedent), series[[0, 2, 1, 3]]
-        now, before = total(series, history.recent), total(series, history.baseline)
-        names = {i: self._descriptions[i] for i in pattern.items if i in self._descriptions}
-        fields = _figures(pattern, now, before, shift.dispersion) | {
+            sides, course = (sides[1], sides[0]), course[[0, 2, 1, 3, 4, 6, 5, 7]]
+        start = self._ticks - self._view.ladder.recent if self._view.ladder.recent else shift.began
+        now, before = period_in(course, start, self._ticks), period_in(course, 0, start)
+        fields = self._figures(
+            sides, course, before, start, shift.began, self._ticks, shift.dispersion
+        )
+        fields |= {
             "direction": "up" if shift.sign > 0 else "down",
-            "p_value": shift.p_value,
-            "began": iso_time(self._calendar.start(began)) if self._shape.timed else None,
-            "began_baskets_ago": int(history.sizes[history.blocks >= began].sum()),
-            "trend": self._trend(series, history),
-            "names": names or msgspec.UNSET,
+            "p_value": p_value(shift.score),
+            "began": self._time(shift.began),
+            "names": self._view.subjects.descriptions(shift.items + products) or msgspec.UNSET,
         }
-        if pattern.is_product:
-            return stamp.one(ItemShifted, **fields)
-        moved = {(): "joint", pattern.antecedent: "antecedent", pattern.consequent: "consequent"}
-        return stamp.one(LiftShifted, moved=moved[shift.moved], **fields)
+        event: Shifted
+        if sides[1]:
+            moved = ("joint", "antecedent", "consequent")[mover(now, before)]
+            event = self._stamp.one(types.LiftShifted, moved=moved, **fields)
+        else:
+            event = self._stamp.one(types.ItemShifted, products=products or msgspec.UNSET, **fields)
+        event.headline = headline(event)
+        return event
+
+    def updated(self, shifted: Shifted, course: Floats, began: int, start: int) -> types.Updated:
+        """With the ticks from `start` as `now`, beside the baseline from before the shift."""
+        kind: type[types.Updated]
+        kind = types.ItemUpdated if isinstance(shifted, types.ItemAlert) else types.LiftUpdated
+        event = self._stamp.one(kind, **self._later(shifted, course, began, start, self._ticks))
+        event.headline = headline(event)
+        return event
 
     def settled(
-        self, shifted: Shifted, began: int, outcome: str, history: History, stamp: Stamp
-    ) -> LiftSettled | ItemSettled:
-        """The recent stretch as it is now, beside the baseline from before the shift."""
-        pattern, before = pattern_of(shifted), period_of(shifted.before)
-        (series,) = history.series([pattern.counted])
-        now = total(series, history.recent)
-        fields = _figures(pattern, now, before, 1.0) | {
+        self, shifted: Shifted, course: Floats, began: int, start: int, end: int | None
+    ) -> types.Settled:
+        """It has reverted if it has an `end`, and is otherwise the new normal."""
+        kind: type[types.Settled]
+        kind = types.ItemSettled if isinstance(shifted, types.ItemAlert) else types.LiftSettled
+        fields = self._later(shifted, course, began, start, self._ticks if end is None else end)
+        if end is None:
+            event = self._stamp.one(kind, outcome="new_normal", **fields)
+            event.headline = headline(event)
+        else:
+            event = self._stamp.one(kind, outcome="reverted", ended=self._time(end), **fields)
+            count, expected = sales(course, began, end)
+            event.headline = headline(event, count / expected if expected else shifted.ratio)
+        return event
+
+    def _later(
+        self, shifted: Shifted, course: Floats, began: int, start: int, end: int
+    ) -> dict[str, Any]:
+        before = period_of(shifted.before)
+        fields = self._figures(sides_of(shifted), course, before, start, began, end, 1.0) | {
             "direction": shifted.direction,
-            "p_value": p_value(score(now, before, 1.0)),
+            "p_value": p_value(score(period_in(course, start, self._ticks), before)),
             "began": shifted.began,
-            "began_baskets_ago": int(history.sizes[history.blocks >= began].sum()),
-            "trend": self._trend(series, history),
             "names": shifted.names,
-            "outcome": outcome,
+            "incident": shifted.incident,
             "shift_id": shifted.id,
         }
-        if isinstance(shifted, ItemShifted):
-            return stamp.one(ItemSettled, **fields)
-        return stamp.one(LiftSettled, moved=shifted.moved, **fields)
+        if isinstance(shifted, types.ItemAlert):
+            return fields | {"products": shifted.products}
+        return fields | {"moved": shifted.moved}
 
-    def _trend(self, series: Ints, history: History) -> list[tuple[int, float | None]]:
-        # Whole recent stretches if possible, so that the last point is the figure for now.
-        stretch, blocks = self._shape.recent, self._shape.blocks
-        length = stretch * math.ceil(blocks / (stretch * _TREND_POINTS))
-        if not len(history.blocks):
-            return []
-        ends: Iterable[int]
-        lasts, starts = history.stretches(length)
-        periods = np.add.reduceat(series, starts, axis=1).T.tolist()
-        if self._shape.timed:
-            ends = map(self._calendar.start, (lasts + 1).tolist())
-        else:
-            ends = accumulate(
-                (period[3] for period in periods[1:]),
-                initial=periods[0][3] - int(history.sizes.sum()),
-            )
-        return [(end, _level(period)) for end, period in zip(ends, periods, strict=True)]
-
-
-def _figures(pattern: Pattern, now: Period, before: Period, dispersion: float) -> dict[str, Any]:
-    low, high = ratio_interval(now, before, dispersion)
-    figures = {"ratio": _finite(ratio_of(now, before)), "ratio_interval": (low, _finite(high))}
-    if pattern.is_product:
-        return figures | {
-            "item": pattern.items[0],
-            "support_before": _level(before) or 0.0,
-            "support_now": _level(now) or 0.0,
-            "before": ItemCounts(int(before[0]), int(before[3])),
-            "now": ItemCounts(int(now[0]), int(now[3])),
+    def _figures(
+        self, sides: Sides, course: Floats, before: Period,
+        start: int, began: int, end: int, dispersion: float,
+    ) -> dict[str, Any]:  # fmt: skip
+        now = period_in(course, start, self._ticks)
+        low, high = ratio_interval(now, before, dispersion)
+        count, expected = sales(course, began, end)
+        figures = {
+            "ratio": _finite(ratio_of(now, before)),
+            "ratio_interval": (low, _finite(high)),
+            "expected": round(sales(course, start, self._ticks)[1], 3),
+            "impact": Impact(round(count - expected)),
+            "began_baskets_ago": int(course[3, -1] - course[3, began]),
+            "trend": self._trend(course, start),
         }
-    return figures | {
-        "antecedent": pattern.antecedent,
-        "consequent": pattern.consequent,
-        "lift_before": _level(before),
-        "lift_now": _level(now),
-        "before": PeriodCounts(*map(int, before)),
-        "now": PeriodCounts(*map(int, now)),
-    }
+        if not sides[1]:
+            return figures | {
+                "item": sides[0][0],
+                "support_before": _level(before) or 0.0,
+                "support_now": _level(now) or 0.0,
+                "before": ItemCounts(int(before[0]), int(before[3])),
+                "now": ItemCounts(int(now[0]), int(now[3])),
+            }
+        return figures | {
+            "antecedent": sides[0],
+            "consequent": sides[1],
+            "lift_before": _level(before),
+            "lift_now": _level(now),
+            "before": PeriodCounts(*map(int, before)),
+            "now": PeriodCounts(*map(int, now)),
+        }
+
+    def _trend(self, course: Floats, start: int) -> list[tuple[int, float | None]]:
+        """The last point starts no earlier than `now` does, so a fresh change shows in full."""
+        unit = self._view.ladder.recent or 1
+        length = unit * math.ceil(self._ticks / (unit * _TREND_POINTS))
+        last = max(self._ticks - length, start if unit == 1 else 0)
+        if last not in self._edges:
+            edges = [0, *reversed(range(last, 0, -length)[: _TREND_POINTS - 1]), self._ticks]
+            if self._calendar:
+                ends = [self._calendar.start(self._view.block_of(edge)) for edge in edges[1:]]
+            else:
+                ends = (course[3, edges[1:]] - course[3, -1]).astype(np.int64).tolist()
+            held = np.flatnonzero(np.diff(course[3, edges])).tolist()  # The others had no basket.
+            kept = np.array([0, *(edges[place + 1] for place in held)])
+            self._edges[last] = kept, [ends[place] for place in held]
+        kept, ends = self._edges[last]
+        known = (None if level < 0 else level for level in levels(course, kept).tolist())
+        return list(zip(ends, known, strict=True))
+
+    def _time(self, tick: int) -> str | None:
+        return iso_time(self._calendar.start(self._view.block_of(tick))) if self._calendar else None
 
 
 def _level(period: Period) -> float | None:

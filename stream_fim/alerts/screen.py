@@ -1,194 +1,161 @@
-"""The first look, on every slide: all frequent itemsets, from the counts that the engine keeps."""
+"""The first test, straight from the log: which products and pairs differ from the whole baseline.
 
-import math
-from typing import Any
+It knows nothing of rhythm, and only picks the patterns whose series are worth counting.
+"""
 
 import numpy as np
 
-from stream_fim.alerts.evidence import Bar, exposure, p_value, ratio_of, shift_score
-from stream_fim.mining.table import ItemsetTable, TableArrays
-from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, Records
-from stream_fim.native.hashing import place_of, scrambled
-from stream_fim.native.jit import kernel, step
-from stream_fim.native.threads import Shared, next_task
+from stream_fim.alerts.evidence import Period, p_value, product
+from stream_fim.alerts.log import tally
+from stream_fim.alerts.series import LARGEST_BASKET
+from stream_fim.alerts.shifts import shift_score
+from stream_fim.native.arrays import Floats, Ints
+from stream_fim.native.jit import kernel, step, with_length
 
-Bars = tuple[Bar, Bar]
-"""For products, and for lifts."""
-
-_EXPECTED_FOR_MEDIAN, _EXPECTED_FOR_SPREAD = 3, 20
-_STEADY_PATTERNS = 2
-"""Unmoved patterns added to the median, so that a few patterns are not their own yardstick."""
-_FEWEST_FOR_SPREAD = 10
-_SPREADS = 4
-_MOST_OUTLIERS = 3
-_WORTH_SHARING, _ROWS_A_TASK = 2000, 256
-_SCORE = np.dtype(
-    [(name, float) for name in ("p_value", "length", "ratio", "expected")], align=True
-)
-"""`ratio` is now over before, and `expected` the count now had nothing changed."""
-_UPPER_EIGHTH = 1.534
-"""An eighth of normal deviates are further than this from 0."""
+FEWEST = 8
+"""A product or a pair in fewer baskets of the window cannot show a change."""
+_FEWEST_FOR_PAIRS = 25
+"""Nor can a product in fewer show that its partners have changed."""
+_MOST_PAIRED = 2048
+"""Pairs are counted in a triangle of the best sellers, which this holds to 8 MB."""
+_END = -2
+"""The rank of a basket's end. A product that is not paired has -1."""
+_LISTED = 4
+"""A pair's count in a stretch is known once it reaches this, and is taken as 0 before."""
 
 
-class Screen:
-    """The frequent itemsets of products that differ between the recent stretch and the rest.
+def highest(counts: Ints | Floats, least: int, most: int) -> Ints:
+    """The places of the counts from `least` up, raised until `most` are left. Ties go together."""
+    (places,) = (counts >= least).nonzero()
+    if len(places) > most:
+        places = places[counts[places] > np.partition(counts[places], -most - 1)[-most - 1]]
+    return places
 
-    A second core starts on them at once, so do other work before `first_suspects`.
+
+def census(
+    codes: Ints, edges: Ints, totals: Ints, first_product: int, bars: Floats, least: float
+) -> tuple[Ints, Ints, Floats]:
+    """The window's pairs with enough sales, their counts, and their least p-value over its bar.
+
+    `edges` go back through the log: its end, the start of each stretch, and its start.
     """
-
-    def __init__(
-        self,
-        table: ItemsetTable,
-        frequent: Ints,
-        products: Flags | None,
-        least_ratio: float,
-        rate: float,
-    ) -> None:
-        """`products` flags them by item number, unless there are no other items."""
-        self._table = table.arrays
-        self._watched = frequent
-        if products is not None:
-            self._watched = frequent[_made_of(table.itemsets, frequent, products)]
-        self._least_ratio, self._rate = least_ratio, rate
-        self.rows = self._watched
-        """The suspects that are left."""
-        self._first = self._start_scoring((Bar(1.0, least_ratio), Bar(1.0, least_ratio)))
-
-    @property
-    def shares(self) -> Floats:
-        """Each suspect's part of the error rate, which is its part of all the watched counts."""
-        counts = self._table.counts
-        return counts[self.rows] / max(int(counts.take(self._watched).sum()), 1)
-
-    def first_suspects(self, passed_over: Flags) -> None:
-        """Keep those that have moved enough, and that hold no flagged item."""
-        self._keep(self._first, ~passed_over)
-
-    def narrow(self, bars: Bars) -> None:
-        self._keep(self._start_scoring(bars))
-
-    def bars(self, has_precedent: bool) -> Bars:
-        """What is news, given how all products and all pairs have moved.
-
-        Without an earlier period like this one, a wide spread of movements may be mere rhythm.
-        """
-
-        def bar(length: int) -> Bar:
-            common, ratios, expected = _movements(self._first[1], length)
-            spread = 0.0 if has_precedent else _spread(ratios, expected)
-            return Bar(common, max(self._least_ratio, math.exp(_SPREADS * spread)))
-
-        return bar(1), bar(2)
-
-    def _start_scoring(self, bars: Bars) -> tuple[Shared, Records]:
-        scores, worthwhile = np.empty(len(self.rows), _SCORE), len(self.rows) > _WORTH_SHARING
-        return Shared(_score, self._table, self.rows, bars, scores, worthwhile=worthwhile), scores
-
-    def _keep(self, scoring: tuple[Shared, Records], allowed: Flags | None = None) -> None:
-        run, p_values = scoring[0], scoring[1]["p_value"]
-        run.finish()
-        places = np.flatnonzero(p_values < 1)
-        if allowed is not None:
-            places = places[_made_of(self._table.itemsets, self.rows[places], allowed)]
-        self.rows = self.rows[places]
-        if len(self.rows):
-            self.rows = self.rows[discoveries(p_values[places] / self.shares, self._rate)]
-
-
-def discoveries(weighed: Floats, rate: float) -> Flags:
-    """Benjamini and Hochberg's procedure, on p-values divided by shares that add up to 1 at most.
-
-    >>> discoveries(np.array([0.5, 0.019, 0.015]), rate=0.01).tolist()
-    [False, True, True]
-    """
-    ascending = np.sort(weighed)
-    passing = ascending[ascending <= rate * np.arange(1, len(weighed) + 1)]
-    return np.asarray(weighed <= passing.max(initial=-1))
-
-
-def _spread(ratios: Floats, expected: Floats) -> float:
-    """The standard deviation of the log ratios, less what chance could well account for.
-
-    It is read from their upper eighth, as rhythm moves some products much and others not at all.
-    """
-    precise = expected >= _EXPECTED_FOR_SPREAD
-    logs = np.log(ratios[precise])
-    if len(logs) < _FEWEST_FOR_SPREAD:
-        return 0.0
-    edge = np.sort(np.abs(logs - _median(logs)))[-1 - max(len(logs) // 8, _MOST_OUTLIERS)]
-    chance = (1 + 5 / math.sqrt(len(logs))) * np.sort(1 / expected[precise]).mean()
-    return math.sqrt(max((edge / _UPPER_EIGHTH) ** 2 - chance, 0))
+    paired = first_product + highest(totals[first_product:], _FEWEST_FOR_PAIRS, _MOST_PAIRED)
+    paired = paired[np.argsort(-totals[paired])]  # The busy corner then stays in the CPU's cache.
+    ranks = np.full(len(totals), -1, np.int16)
+    ranks[0], ranks[paired] = _END, np.arange(len(paired))
+    triangle = np.zeros(len(paired) * (len(paired) - 1) // 2, np.int32)
+    return _census(codes, edges, paired, ranks, triangle, bars, least)
 
 
 @kernel
-def _median(values: Floats) -> float:
-    return float(np.median(values))  # NumPy's own spends most of its time on checks.
+def moved_products(codes: Ints, edges: Ints, totals: Ints, bars: Floats, least: float) -> Ints:
+    """The products and categories that have moved in any stretch. `bars` are for each sale."""
+    watched, size = np.empty(len(totals), np.int64), 0
+    for code in range(1, len(totals)):
+        watched[size] = code
+        size += totals[code] >= FEWEST
+    counts, found = np.zeros(len(totals), np.int64), 0
+    for stretch in range(len(bars)):
+        tally(codes[edges[stretch + 1] : edges[stretch]], 1, counts)
+        baskets, earlier = float(counts[0]), float(totals[0] - counts[0])
+        for place in range(found, size):
+            code = watched[place]
+            if _is_faint(counts[code], totals[code], counts[0], totals[0]):
+                continue
+            now = product(float(counts[code]), baskets)
+            before = product(float(totals[code] - counts[code]), earlier)
+            if _over_bar(now, before, bars[stretch], least) <= 1:
+                watched[place], watched[found] = watched[found], code
+                found += 1
+    return watched[:found]
 
 
 @step
-def _periods(table: TableArrays, row: int, place: int) -> Any:
-    """Now and before, for the row's item at that place against its other items."""
-    left = right = 0
-    moved = scrambled(table.itemsets.values[place])
-    if table.keys[row] != moved:
-        left = table.rows[place_of(table.rows, table.keys[row] - moved)].value
-        right = table.rows[place_of(table.rows, moved)].value
-    recent, counts = table.recent, table.counts
-    now = float(recent[row]), float(recent[left]), float(recent[right]), float(recent[0])
-    before = counts[row] - now[0], counts[left] - now[1], counts[right] - now[2], counts[0] - now[3]
-    return now, before
+def _is_faint(now: int, total: int, baskets: int, window: int) -> bool:
+    """Whether a count is within two standard errors of its share, as most are. It is quick."""
+    expected = total * (baskets / window)
+    return bool((now - expected) ** 2 < 4 * expected * (1 - total / window) + 4)
 
 
 @step
-def _weakest_split(table: TableArrays, row: int, bar: Bar) -> float:
-    """Where one split of an itemset is steady, the movements of the others are echoes."""
-    start, stop = table.itemsets.offsets[row], table.itemsets.offsets[row + 1]
-    lowest, highest = np.inf, -np.inf
-    for place in range(start, stop):
-        now, before = _periods(table, row, place)
-        found = shift_score(now, before, bar)
-        lowest, highest = min(lowest, found), max(highest, found)
-        if max(lowest, -highest) <= 0:
-            return 0.0
-    return max(lowest, -highest)
+def _over_bar(now: Period, before: Period, bar: float, least: float) -> float:
+    found = shift_score(now, before, least)
+    return p_value(found) / (bar * (now[0] + before[0])) if found else np.inf
 
 
 @kernel
-def _made_of(itemsets: Ragged, rows: Ints, allowed: Flags) -> Flags:
-    whole = np.ones(len(rows), np.bool_)
-    for number, row in enumerate(rows):
-        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-            whole[number] &= allowed[itemsets.values[place]]
-    return whole
+def _census(
+    codes: Ints, edges: Ints, paired: Ints, ranks: Ints, triangle: Ints, bars: Floats, least: float
+) -> tuple[Ints, Ints, Floats]:
+    parts = len(edges) - 1
+    singles = np.zeros((parts, len(paired) + 1), np.int64)
+    listed, size, joints = np.empty(1024, np.int64), 0, []
+    for part in range(parts):
+        for rank in range(len(paired) + 1 if part else 0):
+            singles[part, rank] = singles[part - 1, rank]
+        place = edges[part + 1]
+        while place < edges[part]:
+            listed = with_length(listed, size + 2 * LARGEST_BASKET**2, size)
+            rest = codes[place : edges[part]]
+            read, size = _count_pairs(rest, ranks, singles[part], triangle, listed, size)
+            place += read
+        joint = np.empty(size, np.int32)
+        for entry in range(size):
+            joint[entry] = triangle[_cell(listed[entry] >> 16, listed[entry] & 0xFFFF)]
+        joints.append(joint)
+
+    pairs, counts, best = np.empty((size, 2), np.int64), np.empty(size, np.int64), np.empty(size)
+    kept, whole = 0, singles[-1]
+    for entry in range(size):
+        left, right, count = listed[entry] >> 16, listed[entry] & 0xFFFF, joints[-1][entry]
+        if count < FEWEST:
+            continue
+        lowest = np.inf
+        for part in range(parts - 1):
+            held = singles[part]
+            both = float(joints[part][entry] if entry < len(joints[part]) else 0)
+            if _is_faint(int(both), count, held[-1], whole[-1]):
+                continue
+            now = both, float(held[left]), float(held[right]), float(held[-1])
+            before = count - both, whole[left] - now[1], whole[right] - now[2], whole[-1] - now[3]
+            lowest = min(lowest, _over_bar(now, before, bars[part], least))
+        pairs[kept, 0] = min(paired[left], paired[right])
+        pairs[kept, 1] = max(paired[left], paired[right])
+        counts[kept], best[kept] = count, lowest
+        kept += 1
+    return pairs[:kept], counts[:kept], best[:kept]
 
 
 @step
-def _score(
-    board: Ints, _is_helper: bool, table: TableArrays, rows: Ints, bars: Bars, scores: Records
-) -> None:
-    """The p-value is 1 for those that do not clear their bar."""
-    first, offsets = _ROWS_A_TASK * next_task(board), table.itemsets.offsets
-    while first < len(rows):
-        for place in range(first, min(first + _ROWS_A_TASK, len(rows))):
-            row, score = rows[place], scores[place]
-            score.length = offsets[row + 1] - offsets[row]
-            found = _weakest_split(table, row, bars[int(score.length > 1)])
-            score.p_value = p_value(found) if found else 1.0
-            if score.length <= 2:
-                now, before = _periods(table, row, offsets[row])
-                score.expected = before[0] * exposure(now) / exposure(before)
-                # A Poisson count's median is about a sixth below its mean.
-                score.ratio = ratio_of((now[0] + 1 / 6, now[1], now[2], now[3]), before)
-        first = _ROWS_A_TASK * next_task(board)
+def _cell(high: int, low: int) -> int:
+    return high * (high - 1) // 2 + low
 
 
 @kernel
-def _movements(scores: Records, length: int) -> tuple[float, Floats, Floats]:
-    """Of the commoner itemsets of that length: the median ratio, each ratio and each expected."""
-    ratios, expected, size = np.empty(len(scores) + _STEADY_PATTERNS), np.empty(len(scores)), 0
-    for place in range(len(scores)):
-        score = scores[place]
-        ratios[size], expected[size] = score.ratio, score.expected
-        size += (score.length == length) & (score.expected >= _EXPECTED_FOR_MEDIAN)
-    ratios[size : size + _STEADY_PATTERNS] = 1.0
-    return _median(ratios[: size + _STEADY_PATTERNS]), ratios[:size], expected[:size]
+def _count_pairs(
+    codes: Ints, ranks: Ints, singles: Ints, triangle: Ints, listed: Ints, size: int
+) -> tuple[int, int]:
+    """Count baskets until `listed` may overflow. Returns the codes read, and its new size."""
+    basket, length = np.empty(len(singles), np.int64), 0
+    for place in range(len(codes)):
+        rank = ranks[np.uint32(codes[place])]
+        basket[np.uint64(length)] = rank
+        length += rank >= 0
+        if rank != _END:
+            continue
+        if length <= LARGEST_BASKET:
+            singles[-1] += 1
+            for one in range(length):
+                first = basket[np.uint64(one)]
+                singles[np.uint64(first)] += 1
+                for other in range(one):
+                    second = basket[np.uint64(other)]
+                    high, low = max(first, second), min(first, second)
+                    cell = np.uint64(_cell(high, low))
+                    triangle[cell] = count = triangle[cell] + 1
+                    if count == _LISTED:
+                        listed[size], size = high << 16 | low, size + 1
+        length = 0
+        if size + LARGEST_BASKET**2 > len(listed):
+            return place + 1, size
+    return len(codes), size

@@ -1,128 +1,219 @@
-"""Which suspects have really shifted, and which open alerts have come to an end."""
+"""The second test, on the series: which patterns have shifted, beyond rhythm and basket size."""
 
 import math
-from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
 from stream_fim.alerts.evidence import (
-    Bar,
     Period,
-    beside_swings,
+    exposure,
+    exposure_by_size,
     is_product,
-    mover,
     p_value,
+    product,
+    rate_score,
+    ratio_interval,
     ratio_of,
     score,
-    shift_score,
+    variance_factor,
 )
-from stream_fim.alerts.history import History, total
-from stream_fim.alerts.ledger import Alert, Ledger
-from stream_fim.alerts.patterns import Shift, splits
-from stream_fim.alerts.reports import period_of
-from stream_fim.alerts.screen import Bars
-from stream_fim.events.types import Items
-from stream_fim.native.arrays import Floats
+from stream_fim.alerts.rhythm import matching_weights
+from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.jit import kernel, step
 
-_STILL_SHIFTED_SCORE = 1.5
-_TURNED_BACK_SCORE = 2.5
-
-
-def confirmed(
-    history: History, ledger: Ledger, suspects: dict[Items, float], bars: Bars, rate: float
-) -> list[Shift]:
-    """The suspects, given with their shares of the `rate`, that may yet be discoveries.
-
-    A suspect scores as the weakest of its comparisons, so it must pass them all: with the whole
-    baseline, with what matches the recent stretch, and with that outside its own episodes.
-    """
-
-    def passes(found: float, share: float) -> bool:
-        return found != 0 and p_value(found) <= rate * share * len(suspects)
-
-    def examined(items: Items, share: float) -> Shift | None:
-        pool, shifts = ledger.normal_blocks(history, items), []
-        for pattern in split[items]:
-            series = all_series[places[pattern]]
-            (now, normal), before = history.compared(series, pool), total(series, history.baseline)
-            moved = () if pattern.is_product else ((), *pattern)[mover(now, before)]
-            common, least = bars[len(items) > 1]
-            if moved:  # It follows from one side's sales, so it is news only if they would be.
-                least = max(least, bars[0].least_ratio)
-            found = _weakest_score(matched[places[pattern]], now, before, normal, common, least)
-            if not passes(found, share):
-                return None
-            dispersion, stretches = history.dispersion(series, pool)
-            found = beside_swings(found, ratio_of(now, before), dispersion, stretches)
-            shifts.append(Shift(pattern, series, pool, moved, found, dispersion, share))
-        weakest = min(shifts, key=lambda shift: abs(shift.score))
-        agree = len({shift.sign for shift in shifts}) == 1
-        return weakest if agree and passes(weakest.score, share) else None
-
-    # Rhythm is what dismisses most suspects, so that comparison is made for all at once.
-    split = {items: splits(items) for items in suspects}
-    patterns = list(chain.from_iterable(split.values()))
-    places = dict(zip(patterns, range(len(patterns)), strict=True))
-    all_series = history.series([pattern.counted for pattern in patterns])
-    matched = _shift_scores(*history.periods(all_series), bars).tolist()
-    left = [
-        items
-        for items, share in suspects.items()
-        if passes(matched[places[split[items][0]]], share)
-    ]
-    shifts = filter(None, (examined(items, suspects[items]) for items in left))
-    return sorted(shifts, key=lambda shift: (-abs(shift.score), shift.pattern))
-
-
-def ended(
-    history: History, ledger: Ledger, alerts: list[Alert], least_ratio: float, oldest: int
-) -> Iterator[tuple[Alert, str]]:
-    """The alerts that are over, and their outcomes. One that began by block `oldest` is.
-
-    To revert, a level must both be clearly back from where it was at the alert and look normal.
-    Between those two, the alert stays open, and so it does not flap.
-    """
-    all_series = history.series([alert.pattern.counted for alert in alerts])
-    recent, _ = history.periods(all_series)
-    alerted = np.array([alert.level for alert in alerts])
-    scores = _scores(recent, alerted).tolist()
-    for alert, series, since in zip(alerts, all_series, scores, strict=True):
-        turned_back = -alert.sign * since >= _TURNED_BACK_SCORE
-        if not turned_back and alert.began > oldest:
-            continue
-        pool = ledger.normal_blocks(history, alert.pattern.items) & (history.blocks < alert.began)
-        now, normal = history.compared(series, pool)
-        normal = normal if normal[3] else period_of(alert.event.before)
-        ratio, margin = ratio_of(now, normal), math.sqrt(least_ratio)
-        near = ratio < margin if alert.sign > 0 else ratio * margin > 1
-        unclear = alert.sign * score(now, normal, 1.0) < _STILL_SHIFTED_SCORE
-        if near or (turned_back and unclear):
-            yield alert, "reverted"
-        elif alert.began <= oldest:
-            yield alert, "new_normal"
+_LEAST_SCORE = 3.0
+_EXPECTED_FOR_SPREAD, _FEWEST_FOR_SPREAD = 20, 10
+_SPREADS, _SPREADS_OF_RHYTHM = 4, 6
+"""Rhythm moves a few products much more than the rest."""
+_LEAST_RATIO_OF_RHYTHM = 5.0
+_MOST_OUTLIERS = 3
+_UPPER_EIGHTH = 1.534
+"""An eighth of normal deviates are further than this from 0."""
 
 
 @step
-def _weakest_score(
-    matched: float, now: Period, before: Period, normal: Period, common: float, least_ratio: float
-) -> float:
-    """0 unless the three comparisons agree on the direction."""
-    bar = Bar(common, least_ratio)  # made here, as a named tuple is slow to pass
-    scores = matched, shift_score(now, before, bar), shift_score(now, normal, bar)
-    return max(min(scores), 0.0) + min(max(scores), 0.0)
+def shift_score(now: Period, before: Period, least: float) -> float:
+    """The score of a change that could be news, and otherwise 0.
+
+    The level must change by the `least` ratio. For a lift, the pair's own sales must move that
+    way too, and one side's buyers must have changed their habit of buying the other.
+    """
+    count, weight, earlier = now[0] + before[0], exposure(now), exposure(before)
+    # Twice Pearson's statistic is above the likelihood ratio's, and needs no logarithms.
+    rise, fall = now[0] * earlier, before[0] * weight
+    if max(rise, fall) < least * min(rise, fall) or not 0 < now[3] <= before[3]:
+        return 0.0
+    variance = count * weight * earlier * (variance_factor(now, before) if count > 30 else 0.5)
+    if 2 * (rise - fall) ** 2 <= _LEAST_SCORE**2 * variance:
+        return 0.0
+    found = score(now, before)
+    if abs(found) < _LEAST_SCORE:
+        return 0.0
+    if is_product(now, before):
+        return found
+    sign = math.copysign(1, found)
+    forward = sign * score(product(now[0], now[1]), product(before[0], before[1]))
+    backward = sign * score(product(now[0], now[2]), product(before[0], before[2]))
+    together = sign * score(product(now[0], now[3]), product(before[0], before[3]))
+    return found if min(max(forward, backward), together) >= _LEAST_SCORE else 0.0
+
+
+@step
+def weakest(one: float, other: float) -> float:
+    """0 unless the two scores agree on the direction."""
+    return max(min(one, other), 0.0) + min(max(one, other), 0.0)
+
+
+@step
+def _beyond_size(now: Period, before: Period, sizes: Floats, sign: float, least: float) -> bool:
+    """Whether the change is more than larger or smaller baskets explain.
+
+    A product is measured against the lines after each basket's first, so that a rush for one
+    thing alone does not make all else look rarer.
+    """
+    if is_product(now, before):
+        weight, earlier = sizes[0, 1] - sizes[0, 0], sizes[1, 1] - sizes[1, 0]
+    else:
+        weight = exposure_by_size(now, sizes[0, 1], sizes[0, 2])
+        earlier = exposure_by_size(before, sizes[1, 1], sizes[1, 2])
+    if earlier <= now[0] / now[3] or weight <= 0:
+        return True
+    found = rate_score(now[0], weight, before[0], earlier, variance_factor(now, before))
+    ratio = now[0] * earlier / (before[0] * weight)
+    return bool(sign * found >= _LEAST_SCORE and ratio**sign >= math.sqrt(least))
+
+
+@step
+def _period(counts: Floats, columns: Ints) -> Period:
+    return counts[columns[0]], counts[columns[1]], counts[columns[2]], counts[0]
 
 
 @kernel
-def _scores(now: Floats, before: Floats) -> Floats:
-    return np.array([score(now[row], before[row], 1.0) for row in range(len(now))])
+def suspects(
+    by_tick: Ints, totals: Ints, sizes: Floats, rows: Ints, strata: Ints,
+    patterns: Ints, lengths: Ints, bars: Floats, least_ratio: float,
+) -> list[tuple[int, int, float, float]]:  # fmt: skip
+    """The patterns that differ both from the whole baseline and from what matches the stretch.
+
+    A pattern is the columns of itself and its sides, which are 0 for a product. Each find is the
+    places of the pattern and of the stretch, the score, and the least ratio that was asked of it.
+    """
+    found, ticks = [], len(rows)
+    now, before = np.zeros(len(totals)), np.empty(len(totals))
+    baskets, sized, start = np.empty(ticks), np.zeros((2, 3)), ticks
+    for tick in range(ticks):
+        baskets[tick] = sizes[rows[tick], 0]
+        for kind in range(3):
+            sized[1, kind] += sizes[rows[tick], kind]
+    for stretch in range(len(lengths)):
+        while start > ticks - lengths[stretch]:
+            start -= 1
+            for column in range(len(now)):
+                now[column] += by_tick[rows[start], column]
+            for kind in range(3):
+                sized[0, kind] += sizes[rows[start], kind]
+                sized[1, kind] -= sizes[rows[start], kind]
+        for column in range(len(now)):
+            before[column] = totals[column] - now[column]
+        weights, matching, leasts = baskets[:0], rows[:0], (least_ratio, least_ratio)
+        for place in range(len(patterns)):
+            columns = patterns[place]
+            recent, earlier = _period(now, columns), _period(before, columns)
+            bar, plain = (
+                bars[stretch] * totals[columns[0]],
+                shift_score(recent, earlier, least_ratio),
+            )
+            if not plain or p_value(plain) > bar:
+                continue
+            if not len(weights):
+                weights, known = matching_weights(strata, baskets, start, np.ones(ticks, np.bool_))
+                matching = np.flatnonzero(weights)
+                if not known:
+                    leasts = _least_ratios(now, before, patterns, least_ratio, strata.shape[1] > 2)
+            both = left = right = everyone = 0.0
+            for tick in matching:
+                counts, weight = by_tick[rows[tick]], weights[tick]
+                both, everyone = both + weight * counts[columns[0]], everyone + weight * counts[0]
+                left, right = (
+                    left + weight * counts[columns[1]],
+                    right + weight * counts[columns[2]],
+                )
+            least = leasts[1] if columns[1] else leasts[0]
+            matched = matched_score(recent, (both, left, right, everyone), least)
+            if least > least_ratio and strata.shape[1] > 2:
+                # Unknown rhythm is sure to give small p-values, so the size must be beyond doubt.
+                low, high = ratio_interval(recent, (both, left, right, everyone), 1.0)
+                matched *= low >= least or high * least <= 1
+            lower = weakest(shift_score(recent, earlier, least), matched)
+            sign = math.copysign(1, lower)
+            if (
+                lower
+                and p_value(lower) <= bar
+                and _beyond_size(recent, earlier, sized, sign, least)
+            ):
+                found.append((place, stretch, lower, least))
+    return found
+
+
+@step
+def matched_score(now: Period, matched: Period, least: float) -> float:
+    """`shift_score` against a part of the baseline, which may have fewer baskets than `now`."""
+    if now[3] <= matched[3]:
+        return shift_score(now, matched, least)
+    return -shift_score(matched, now, least)
 
 
 @kernel
-def _shift_scores(now: Floats, before: Floats, bars: Bars) -> Floats:
-    scores = np.empty(len(now))
-    for row in range(len(now)):
-        bar = bars[0] if is_product(now[row], before[row]) else bars[1]
-        scores[row] = shift_score(now[row], before[row], bar)
-    return scores
+def _least_ratios(
+    now: Floats, before: Floats, patterns: Ints, least: float, has_rhythm: bool
+) -> tuple[float, float]:
+    """What is news for a product and for a pair, in a stretch with no precedent.
+
+    A wide spread of movements may then be mere rhythm, or churn. It is read from their upper
+    eighth, less what chance could well account for.
+    """
+    leasts, logs = np.empty(2), np.empty(len(patterns))
+    for kind in range(2):
+        size, chance = 0, 0.0
+        for columns in patterns:
+            recent, earlier = _period(now, columns), _period(before, columns)
+            expected = earlier[0] * exposure(recent) / exposure(earlier)
+            if (columns[1] > 0) == kind and expected >= _EXPECTED_FOR_SPREAD:
+                logs[size] = abs(math.log(max(ratio_of(recent, earlier), 1 / expected)))
+                size, chance = size + 1, chance + round(1e9 / expected)  # Sums in any order agree.
+        spread = 0.0
+        if size >= _FEWEST_FOR_SPREAD:
+            edge = _nth_largest(logs[:size], max(size // 8, _MOST_OUTLIERS))
+            chance *= (1 + 5 / math.sqrt(size)) / size / 1e9
+            spread = math.sqrt(max((edge / _UPPER_EIGHTH) ** 2 - chance, 0))
+        leasts[kind] = max(
+            least, math.exp((_SPREADS_OF_RHYTHM if has_rhythm else _SPREADS) * spread)
+        )
+    if has_rhythm:
+        leasts[0] = max(leasts[0], _LEAST_RATIO_OF_RHYTHM)
+        leasts[1] = max(leasts[0], leasts[1])
+    return leasts[0], leasts[1]
+
+
+@step
+def _nth_largest(values: Floats, skipped: int) -> float:
+    """To within a thousandth, by bisection, which compiles in a fraction of a sort's time."""
+    low, high = 0.0, 16.0
+    while high - low > 1e-3:
+        middle, above = (low + high) / 2, 0
+        for value in values:
+            above += value > middle
+        low, high = (middle, high) if above > skipped else (low, middle)
+    return low
+
+
+@kernel
+def compared(series: Floats, strata: Ints, start: int, pool: Flags) -> tuple[Period, Period]:
+    """A series from `start` on, and what matches that in the pool."""
+    weights, _ = matching_weights(strata, series[3], start, pool)
+    now, before = np.zeros(4), np.zeros(4)
+    for part in range(4):
+        now[part] = series[part, start:].sum()
+        for tick in range(start):
+            before[part] += series[part, tick] * weights[tick]
+    return (now[0], now[1], now[2], now[3]), (before[0], before[1], before[2], before[3])

@@ -2,165 +2,184 @@
 
 ::
 
-    frequent itemsets - Screen -+
-                                +- confirmed - without_echoes - discoveries - shifted
-    recent stretch ---- Risers -+
+    baskets - BasketLog - Search - causes - shifted
+                  |
+                Series - open alerts - reviewed - updated, settled
 
-    open alerts - ended - settled
+What a look finds follows from the window's baskets and from what is stored here, and so depends
+on neither batching nor restarts.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
-import numpy as np
+import msgspec
 
-from stream_fim.alerts.causes import Causes
-from stream_fim.alerts.history import History
-from stream_fim.alerts.ledger import Episode, Ledger
-from stream_fim.alerts.reports import Reporter, Shifted
+from stream_fim.alerts.categories import is_covered, products_behind
+from stream_fim.alerts.causes import Causes, Wave
+from stream_fim.alerts.ladder import ladder_of
+from stream_fim.alerts.ledger import Alert, Ledger
+from stream_fim.alerts.log import BasketLog
+from stream_fim.alerts.reports import Reporter
+from stream_fim.alerts.review import interval, reviewed
 from stream_fim.alerts.rhythm import strata_of
-from stream_fim.alerts.risers import NO_RISERS, Risers
-from stream_fim.alerts.screen import Screen, discoveries
-from stream_fim.alerts.series import BlockCounts
-from stream_fim.alerts.shifts import confirmed, ended
+from stream_fim.alerts.search import Search
+from stream_fim.alerts.series import Series
+from stream_fim.alerts.subjects import Subjects
+from stream_fim.alerts.view import View
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.scopes import ALL
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.events.labels import sorted_names
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items
-from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ragged
-from stream_fim.rules.budget import Model
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
 
-_MOST_LOOKS = 24
-"""Looks more frequent than this in one stretch overlap so much that they add little risk."""
-_LOOKS = {True: 48, False: 4}
-"""About how many looks a stretch gets if it has more blocks, by whether the window is timed.
-A count window has no clock to keep up with, and fewer looks each have a lower bar."""
-_RISERS_SHARE = 0.05
-"""Their part of the error rate. The frequent itemsets have the rest."""
+_BASKETS_A_LOOK = 24
+"""Fewer new baskets can hardly change a verdict, so a quiet scope is seldom looked at."""
+_FEWEST_BASKETS = 64
+_STORES_SHARE = 0.1
+"""The part of the error rate that all the scopes but `all` divide among them."""
+
+
+class _State(msgspec.Struct, array_like=True):
+    look: int = -1
+    """The newest block at the last look."""
+    search: int = -1
+    """The same for the last look that had enough new baskets to search for shifts."""
+    unseen: int = 0
+    """The baskets that have entered since the last search."""
+    wave: Wave | None = None
 
 
 class Watch:
     def __init__(
         self,
+        scope: str,
         settings: StreamSettings,
         shape: Shape,
         calendar: Calendar,
-        engine: Engine,
         catalogue: Catalogue,
         journal: Journal,
     ) -> None:
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
-        self._engine = engine
-        self._catalogue = catalogue
-        self._every = max(shape.recent // _LOOKS[shape.timed], 1)
-        self._looks: tuple[int | None, int | None] = None, None
-        """Which run of `_every` blocks the last slide but one ended in, and the last."""
-        self._rate = settings.alert_fdr / min(shape.recent / self._every, _MOST_LOOKS)
-        self._ledger = Ledger(journal)
-        self._counts = BlockCounts(engine, catalogue, most_idle=shape.recent)
-        self._risers = Risers(engine, settings.max_length, settings.max_patterns)
-        self._reporter = Reporter(shape, calendar, catalogue.descriptions)
+        self._journal = journal
+        self._ladder = ladder_of(shape, settings.recent is not None)
+        self._is_on = "alerts" in settings.emit and len(self._ladder.lengths) > 0
+        self._fold = catalogue.fold
+        self._state = _State()
+        self._entered = 0
+        self._ledger = Ledger(journal, catalogue.fold)
+        self._subjects = Subjects(catalogue)
+        self._log = BasketLog(self._subjects)
+        self._series: Series | None = None
+        # A scope cannot know how many others there are, only how many there may be.
+        share = 1 - _STORES_SHARE if scope == ALL else _STORES_SHARE / settings.max_scopes
+        rate = share * settings.alert_fdr
+        self._search = Search(self._ledger, journal, rate, 1 + settings.min_shift)
 
-    def first_recent(self, newest: int | None) -> int | None:
-        """For `Engine.slide`, which need not count the recent stretch if there are no alerts."""
-        if newest is None or "alerts" not in self._settings.emit:
-            return None
-        return newest - self._shape.recent + 1
+    def follow(self, entering: Mapping[int, Ragged], expiring: Sequence[int]) -> None:
+        """Must be given every change of the window."""
+        if self._is_on:
+            self._log.slide(entering, expiring)
+            # A block that also expires has been corrected, and is no new trade.
+            self._entered = sum(entering[block].size for block in entering.keys() - expiring)
 
-    def follow(
-        self, entering: Mapping[int, Ragged], expiring: Sequence[int], newest: int | None
-    ) -> None:
-        """Must be given every change that the engine is."""
-        if (first_recent := self.first_recent(newest)) is not None:
-            self._counts.slide(entering, expiring)
-            self._risers.slide(entering, expiring, first_recent)
-            self._looks = self._looks[1], (first_recent + self._shape.recent) // self._every
+    def open_alerts(self) -> list[Event]:
+        """The latest event of each alert that has not settled, oldest alert first."""
+        return [alert.latest or alert.event for alert in self._ledger.open.values()]
 
-    def open_alerts(self) -> list[Shifted]:
-        """The shifted events that have not settled, oldest first."""
-        return [alert.event for alert in self._ledger.open.values()]
+    def snapshot(self) -> list[Event]:
+        """The shifted events that have not settled, oldest first, each with its last update."""
+        pairs = ((alert.event, alert.latest) for alert in self._ledger.open.values())
+        return [event for pair in pairs for event in pair if event]
 
     def restore(self, stored: Stored) -> None:
         self._ledger.restore(stored)
+        self._search.restore(stored, self._subjects.first)
+        if "watch" in stored:
+            self._state = stored.take("watch", _State)
 
-    def slide(self, newest: int, model: Model, stamp: Stamp) -> list[Event]:
-        """The alerts that end, and then those that begin, now that block `newest` has closed."""
-        table, due = self._engine.table, self._looks[0] != self._looks[1]
-        if "alerts" not in self._settings.emit or (table.baskets and not due):
+    def slide(self, newest: int, baskets: int, stamp: Stamp) -> list[Event]:
+        """Updates and ends, and then new alerts, now that block `newest` has closed."""
+        if not self._is_on:
             return []
-        self._ledger.forget(newest - self._shape.blocks + 1)
-        screen = None
-        if 0 < 2 * int(table.recent[0]) <= table.baskets:
-            products = self._catalogue.products if self._settings.prefixes else None
-            screen = Screen(
-                table, model.itemsets, products, (1 + self._settings.min_shift), self._rate
-            )
-        history = self._history(newest) if self._ledger.open else None
-        events = self._settle(history, stamp) if history else []
-        if screen is not None:
-            events += self._raise(newest, history, screen, model.threshold, stamp)
+        state, ladder = self._state, self._ladder
+        events: list[Event] = []
+        state.unseen += self._entered
+        is_searched = state.unseen >= _BASKETS_A_LOOK and baskets >= _FEWEST_BASKETS
+        is_searched = is_searched and _has_turned(ladder.every * ladder.tick, state.search, newest)
+        is_new_day = not baskets or _has_turned(ladder.day * ladder.tick, state.look, newest)
+        if is_searched or (is_new_day and self._ledger.open):
+            view = self._view(newest // ladder.tick)
+            reporter = Reporter(view, self._calendar if self._shape.timed else None, stamp)
+            events += self._review(view, reporter, newest, is_new_day)
+            if is_searched:
+                events += self._raise(view, reporter, newest)
+            state.look = newest
+        if is_new_day:
+            self._ledger.forget(newest - self._shape.blocks + 1)
+        if self._journal.kept:
+            self._journal.put("watch", state)
         return events
 
-    def _history(self, newest: int) -> History:
-        self._counts.rows([])
-        strata = strata_of(
-            self._counts.blocks, self._shape, self._calendar, self._settings.timezone
+    def _view(self, tick: int) -> View:
+        self._series = self._series or Series(self._log, self._ladder, self._subjects.first)
+        self._series.catch_up(tick)
+        zone = self._settings.timezone
+        strata = strata_of(self._series.first, self._ladder, self._shape, self._calendar, zone)
+        return View(self._ladder, self._subjects, self._log, self._series, strata)
+
+    def _review(self, view: View, reporter: Reporter, newest: int, is_new_day: bool) -> list[Event]:
+        least, last = 1 + self._settings.min_shift, self._state.look
+        alerts = self._ledger.open.values()
+        due = [alert for alert in alerts if is_new_day or _has_turned(alert.interval, last, newest)]
+        events = (reviewed(alert, view, self._ledger, reporter, least, is_new_day) for alert in due)
+        return [event for event in events if event]
+
+    def _raise(self, view: View, reporter: Reporter, newest: int) -> list[Event]:
+        state, ledger, ladder = self._state, self._ledger, self._ladder
+        state.unseen, search = 0, self._search
+        is_long = _has_turned(ladder.period * ladder.tick, state.search, newest)
+        is_due = _has_turned(ladder.census * ladder.tick, state.search, newest)
+        if is_due or search.is_stale(int(self._log.totals[0])):
+            search.take_census(view)
+        shifts, causes = (
+            search.shifts(view, is_long, self._is_muted),
+            Causes(view, ledger, state.wave),
         )
-        return History(self._counts, strata, range(newest - self._shape.recent + 1, newest + 1))
-
-    def _settle(self, history: History, stamp: Stamp) -> list[Event]:
-        # A shift that fills half the window, besides the recent stretch, has become the baseline.
-        oldest = history.newest + 1 - self._shape.recent - self._shape.blocks // 2
-        alerts, least = list(self._ledger.open.values()), (1 + self._settings.min_shift)
         events: list[Event] = []
-        for alert, outcome in ended(history, self._ledger, alerts, least, oldest):
-            events.append(self._reporter.settled(alert.event, alert.began, outcome, history, stamp))
-            odd = alert.began, history.newest
-            if outcome == "new_normal":
-                odd = alert.began - self._shape.blocks, alert.began - 1
-            self._ledger.settled(alert.event.id, Episode(alert.pattern.items, *odd))
+        # Wide categories, narrow ones, products and then pairs: each may speak for what follows.
+        for shift in sorted(shifts, key=lambda shift: self._subjects.rank(shift.codes)):
+            categories = self._subjects.categories(shift.items) if len(shift.items) == 1 else ()
+            if is_covered(shift, categories, ledger) or causes.is_echo(shift):
+                continue
+            is_category = shift.codes[0] < self._subjects.first
+            products = products_behind(view, shift) if is_category else ()
+            if is_category and not products:
+                continue
+            events.append(event := reporter.shifted(shift, products))
+            event.incident = causes.incident(shift, categories + products, event.id)
+            began, end = view.block_of(shift.began), view.block_of(ladder.ticks)
+            ledger.raised(Alert(event, began, end - began, interval(shift, ladder)))
+        state.search, state.wave = newest, causes.wave
         return events
 
-    def _raise(
-        self, newest: int, history: History | None, screen: Screen, threshold: int, stamp: Stamp
-    ) -> list[Event]:
-        table = self._engine.table
-        causes = Causes(self._ledger.open.values(), table, threshold, self._catalogue)
-        screen.first_suspects(passed_over=causes.products)
-        risers = self._risers.find(threshold) if self._shape.timed else NO_RISERS
-        if not len(screen.rows) and not risers.size:
-            return []
-        history = history or self._history(newest)
-        bars = screen.bars(history.has_precedent)
-        screen.narrow(bars)
-        shares = (screen.shares * (1 - _RISERS_SHARE)).tolist()
-        shares += [_RISERS_SHARE / self._risers.possible] * risers.size if risers.size else []
-        itemsets = Ragged.concat([table.itemsets.take(screen.rows), risers])
-        suspects = {
-            items: share
-            for items, share in zip(self._named(itemsets), shares, strict=True)
-            if items and not causes.cover(items)
-        }
-        shifts = confirmed(history, self._ledger, suspects, bars, self._rate)
-        shifts = causes.without_echoes(shifts, history)
-        # Again, so that rhythm and echoes do not lower the bar by counting as discoveries.
-        real = discoveries(np.array([shift.p_value / shift.share for shift in shifts]), self._rate)
-        events: list[Event] = []
-        for shift in compress(shifts, real):
-            began = history.onset(shift.series, shift.pool, shift.sign)
-            events.append(event := self._reporter.shifted(shift, began, history, stamp))
-            self._ledger.raised(event, began)
-        return events
+    def _is_muted(self, items: Items) -> bool:
+        """Whether `mute` names one of the items, a category of one, or a rule of just them."""
+        if not self._settings.mute:
+            return False
+        own = set(map(self._fold, items))
+        named = own.union(map(self._fold, self._subjects.categories(items)))
+        for antecedent, consequent, _ in self._settings.mute:
+            muted = set(map(self._fold, antecedent + consequent))
+            if muted == own if consequent else muted <= named:
+                return True
+        return False
 
-    def _named(self, itemsets: Ragged) -> list[Items]:
-        """Sorted, or empty where an item is a category or an attribute."""
-        products = itemsets.where(self._catalogue.products[itemsets.values])
-        wanted = products.lengths == itemsets.lengths
-        named = zip(sorted_names(itemsets, self._catalogue), wanted.tolist(), strict=True)
-        return [items if are_products else () for items, are_products in named]
+
+def _has_turned(span: int, last: int, newest: int) -> bool:
+    """Whether a span of that many blocks has come to its end since block `last`."""
+    return (newest + 1) // span != (last + 1) // span

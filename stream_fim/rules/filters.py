@@ -41,8 +41,10 @@ Filter = Callable[[AnyRules, RuleContext], Flags]
 def filters_of(settings: PatternSettings) -> list[Filter]:
     """Those that the settings ask for, cheapest first."""
     filters: list[Filter] = [partial(meets, condition) for condition in settings.where]
-    if settings.mute:
-        filters.append(partial(unmuted, _muted_keys(settings.mute, settings.case_sensitive)))
+    if muted := tuple(rule for rule in settings.mute if rule.consequent):
+        filters.append(partial(unmuted, _muted_keys(muted, settings.case_sensitive)))
+    if items := [rule.antecedent[0] for rule in settings.mute if not rule.consequent]:
+        filters.append(partial(without, items))
     if settings.min_improvement is not None:
         filters.append(partial(improving, settings.min_improvement))
     if settings.significance is not None:
@@ -59,6 +61,16 @@ def unmuted(muted: dict[bool, Words], rules: AnyRules, context: RuleContext) -> 
     sides = rules.antecedents, rules.consequents
     keys = rule_keys(context.table.itemsets, context.catalogue.keys, *sides)
     return ~np.isin(keys, muted[rules.negated])
+
+
+def without(items: list[str], rules: AnyRules, context: RuleContext) -> Flags:
+    """Keeps the rules that hold none of the items."""
+    numbers = list(map(context.catalogue.find, items))
+    kept = np.ones(len(rules.antecedents), np.bool_)
+    for rows in (rules.antecedents, rules.consequents):
+        side = context.table.itemsets.take(rows)
+        kept &= side.where(np.isin(side.values, numbers)).lengths == 0
+    return kept
 
 
 def improving(margin: Fraction, rules: AnyRules, context: RuleContext) -> Flags:

@@ -10,8 +10,8 @@ from stream_fim.settings.base import Setting, Settings, setting
 @dataclass(kw_only=True, eq=False)
 class AlertSettings(Settings):
     alert_fdr: Setting[float | str, float] = setting(0.02, values.number, at_most=1)
-    """The false-discovery rate of alerts. If nothing changes, it bounds the chance
-    of any alert in one scope during one recent stretch."""
+    """The false-discovery rate of alerts. If nothing changes, it bounds the chance of any alert,
+    in all the stores together, during half a window or, if that is given, one recent stretch."""
     min_shift: Setting[float | str, float] = setting(0.25, values.number)
     """The least change worth an alert: 0.25 is 1.25 times as high, or as low."""
 

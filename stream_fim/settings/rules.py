@@ -62,9 +62,13 @@ def _condition(text: str) -> Condition:
 def _readings(text: str) -> list[NamedRule]:
     """Every rule that the text could mean, since names may hold commas, plus signs and "not".
 
+    Without an arrow it is one product or category, which is a rule with no consequent.
+
     >>> [rule.antecedent for rule in _readings("salt, fine -> tea")]
     [('salt, fine',), ('salt', 'fine')]
     """
+    if not _ARROW.search(text):
+        return [NamedRule((text,), (), False)]
     rules = []
     for arrow in list(_ARROW.finditer(text))[:_MOST_ARROWS]:
         left, right = text[: arrow.start()], text[arrow.end() :].strip()
@@ -121,7 +125,8 @@ class RuleSettings(Settings):
     """Keep rules that pass Fisher's test at this level, such as 0.05,
     corrected for all the rules that could have been found."""
     mute: Setting[Words, tuple[NamedRule, ...]] = setting((), _named_rules)
-    """A known rule to leave out, such as "tea + jam -> bread". Can repeat."""
+    """A known rule, such as "tea + jam -> bread", or a product or a category,
+    to leave out of the rules and the alerts. Can repeat."""
     require_antecedent: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """An item that every antecedent must hold. Can repeat."""
     require_consequent: Setting[Words, tuple[str, ...]] = setting((), values.names)

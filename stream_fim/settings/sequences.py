@@ -38,7 +38,8 @@ class SequenceSettings(ItemsetSettings):
     min_gap: Setting[Length | None, Span | None] = setting(None, _gap)
     """The shortest such wait. The default is any later visit."""
     sequence_refresh: Setting[Length | None, Span | None] = setting(None, values.span)
-    """How often sequences are mined, in the window's unit. The default is the same as recent."""
+    """How often sequences are mined, in the window's unit. The default is recent if that is given,
+    and otherwise an eighth of the window, and at most 1d."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -46,8 +46,8 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
     """The size of a block, in the window's unit. The default is 1h or 500,
     or something that divides the window given."""
     recent: Setting[Length | None, Span | None] = setting(None, values.span)
-    """The stretch that alerts compare with the rest of the window.
-    The default is an eighth of the window, and at most 1d."""
+    """The only stretch that alerts compare with the rest of the window.
+    The default is every length, from one slide to half the window."""
     tolerance: Setting[float | str, float] = setting(0.1, values.number)
     """How far a published figure may drift, relatively, before it is updated."""
     emit: Setting[Words, tuple[str, ...]] = setting(

@@ -37,7 +37,7 @@ def check_scope(name: str, stored: Stored, case_sensitive: bool, blocks: int | N
     with _reading("sequences", name):
         _check_sequences(stored, named, items)
     with _reading("alerts", name):
-        Ledger(Journal(kept=False)).restore(stored)
+        Ledger(Journal(kept=False), str.casefold).restore(stored)
     with _reading("other entries", name):
         for key in {"scope", *stored}:
             stored.take(key, dict[str, Any])

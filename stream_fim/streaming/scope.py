@@ -67,7 +67,7 @@ class Scope:
         self._journal = journal
         self._learner = BinLearner(self.catalogue)
         self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
-        self.alerts = Watch(settings, shape, calendar, self.engine, self.catalogue, journal)
+        self.alerts = Watch(name, settings, shape, calendar, self.catalogue, journal)
         self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
 
     def take(self, batch: Batch) -> Iterator[Step]:
@@ -128,7 +128,7 @@ class Scope:
         events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
         for event in events:
             event.id += ":snapshot"
-        return [*events[:-1], *self.alerts.open_alerts(), events[-1]]
+        return [*events[:-1], *self.alerts.snapshot(), events[-1]]
 
     def summary(self, stamp: Stamp | None = None) -> WindowClosed:
         """The figures of the last slide."""
@@ -171,7 +171,7 @@ class Scope:
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
         events = self._publisher.publish(*self._emitted(), stamp)
-        events += self.alerts.slide(block, self.patterns.model, stamp)
+        events += self.alerts.slide(block, self.engine.table.baskets, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
         if "windows" in emit:
             events.append(self.summary(stamp))
@@ -181,10 +181,10 @@ class Scope:
         return events
 
     def _mine(self, change: WindowChange) -> None:
+        self.alerts.follow(*change)
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
-        self.engine.slide(entering, change.expiring, self.alerts.first_recent(self.window.closed))
-        self.alerts.follow(entering, change.expiring, self.window.closed)
+        self.engine.slide(entering, change.expiring)
         self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from stream_fim.events.types import ItemAlert, Items, ItemSettled, LiftAlert, LiftSettled
+from stream_fim.alerts.headlines import headline
+from stream_fim.events.types import ItemAlert, Items, ItemSettled, LiftAlert, LiftSettled, Updated
 
 ShiftEvent = LiftAlert | ItemAlert
 MAX_SETTLED = 500
@@ -16,19 +17,20 @@ class ServedAlert:
     shift: ShiftEvent
     """The event that raised it or, if the topic no longer holds that, the one that ended it."""
     end: LiftSettled | ItemSettled | None = None
+    update: Updated | None = None
 
     @property
     def items(self) -> Items:
-        shift = self.shift
-        return (
-            (shift.item,) if isinstance(shift, ItemAlert) else shift.antecedent + shift.consequent
-        )
+        return self.shift.items
 
     def record(self) -> dict[str, Any]:
-        headline, detail = in_words(self.shift)
+        """The shifted event, with the latest figures of an open alert."""
+        latest = self.update or self.shift
+        first = {name: getattr(self.shift, name) for name in ("id", "type", "seq", "time")}
+        said, detail = in_words(latest)
         return {
-            **msgspec.to_builtins(self.shift),
-            "headline": headline,
+            **msgspec.to_builtins(latest) | first,
+            "headline": self.end.headline or said if self.end else said,
             "detail": detail,
             "status": self.end.outcome if self.end else "open",
             "settled_time": self.end.time if self.end else None,
@@ -48,6 +50,9 @@ class Alerts:
             self.settled[event.shift_id] = ServedAlert(alert.shift if alert else event, event)
             if len(self.settled) > MAX_SETTLED:
                 del self.settled[next(iter(self.settled))]
+        elif isinstance(event, Updated):
+            if event.shift_id in self.open:
+                self.open[event.shift_id].update = event
         elif event.id not in self.settled:
             self.open[event.id] = ServedAlert(event)
 
@@ -58,7 +63,7 @@ def in_words(shift: ShiftEvent) -> tuple[str, str]:
     if isinstance(shift, ItemAlert):
         usual = shift.support_before * shift.now.baskets
         earlier = f"{usual:,.0f} at the earlier rate" if shift.before.count else "none before"
-        return _item_headline(shift), f"In {latest}, against {earlier}."
+        return shift.headline or headline(shift), f"In {latest}, against {earlier}."
     detail = f"Together in {latest}"
     if shift.lift_before is not None and shift.lift_now is not None:
         by_chance = shift.now.antecedent_count * shift.now.consequent_count / shift.now.baskets
@@ -70,34 +75,7 @@ def in_words(shift: ShiftEvent) -> tuple[str, str]:
         detail += (
             f". What changed most is how often {_named(shift, getattr(shift, shift.moved))} sold"
         )
-    return _lift_headline(shift), f"{detail}."
-
-
-def _item_headline(shift: ItemAlert) -> str:
-    sales = f"Sales of {_named(shift, (shift.item,))}"
-    if shift.before.count == 0:
-        return f"{sales} have started"
-    if shift.now.count == 0:
-        return f"{sales} have stopped"
-    return f"{sales} are {_compared(shift, 'as high', 'higher', 'lower')}"
-
-
-def _lift_headline(shift: LiftAlert) -> str:
-    pair = f"{_named(shift, shift.antecedent)} and {_named(shift, shift.consequent)}"
-    if shift.before.count == 0:
-        return f"{pair} have started to sell together"
-    if shift.now.count == 0:
-        return f"{pair} no longer sell together"
-    if shift.moved == "joint":
-        return f"{pair} sell together {_compared(shift, 'as often', 'more often', 'less often')}"
-    return f"The link between {pair} is {_compared(shift, 'as strong', 'stronger', 'weaker')}"
-
-
-def _compared(shift: ShiftEvent, as_much: str, more: str, less: str) -> str:
-    if shift.ratio is not None and shift.ratio >= 2:
-        return f"{shift.ratio:.1f} times {as_much}"
-    amount = "much" if shift.ratio is None else f"{min(abs(shift.ratio - 1), 0.99):.0%}"
-    return f"{amount} {more if shift.direction == 'up' else less}"
+    return shift.headline or headline(shift), f"{detail}."
 
 
 def _named(shift: ShiftEvent, items: Items) -> str:

@@ -48,7 +48,7 @@ class Shop(dict):
 
 
 def told(events):
-    """Each event as its type, its items, and its outcome or else its direction."""
+    """Each event but the updates, as its type, its items, and its outcome or else its direction."""
     return [
         (
             event.type,
@@ -56,6 +56,7 @@ def told(events):
             getattr(event, "outcome", event.direction),
         )
         for event in events
+        if not event.type.endswith("updated")
     ]
 
 

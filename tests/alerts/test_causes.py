@@ -23,11 +23,17 @@ def test_a_second_stock_out_is_not_hidden_by_the_first():
     assert shifts(shop.alerts()) == [("item.shifted", "jam", "down")] * 2
 
 
-def test_a_stock_out_that_takes_a_companion_with_it_is_one_alert():
+def incidents(events):
+    return len({event.incident for event in events})
+
+
+def test_a_stock_out_that_takes_a_companion_with_it_is_one_incident():
     shop = Shop()
     shop["scone"] &= ~(shop.during() & shop["jam"])
     shop["jam"] &= ~shop.during()
-    assert shifts(shop.alerts()) == [("item.shifted", "jam", "down")]
+    events = shop.alerts()
+    assert [items for _, items, _ in shifts(events)[:2]] == ["jam", "scone"]
+    assert incidents(events) == 1
 
 
 def test_two_stock_outs_are_two_alerts_even_if_the_products_sell_together():
@@ -52,21 +58,43 @@ def test_a_new_product_is_one_alert():
     assert shifts(shop.alerts()) == [("item.shifted", "bun", "up")]
 
 
-def test_extra_sales_beside_one_partner_are_that_pairs_news_with_no_mirror_or_echo():
+def test_a_promotion_is_one_incident_with_the_new_partner_and_no_mirror_or_echo():
     shop = Shop()
-    shop["oil"] |= shop.during(6000) & shop["jam"] & shop.some(0.7)
-    assert told(shop.alerts()) == [
-        ("lift.shifted", "jam oil", "up"),
+    shop["oil"] |= shop.during(6000) & (shop["jam"] & shop.some(0.8) | shop.some(0.1))
+    events = shop.alerts()
+    assert sorted(told(events)) == [
+        ("item.settled", "oil", "reverted"),
+        ("item.shifted", "oil", "up"),
         ("lift.settled", "jam oil", "reverted"),
+        ("lift.shifted", "jam oil", "up"),
     ]
+    assert incidents(events) == 1
 
 
-def test_a_bundle_of_three_is_one_alert():
+def test_a_bundle_of_three_is_one_incident():
     shop = Shop()
     bundle = shop.during() & shop.some(0.05)
     for item in ("oil", "egg", "p10"):
         shop[item] |= bundle
-    assert len(shifts(shop.alerts())) == 1
+    assert incidents(shop.alerts()) == 1
+
+
+def test_larger_baskets_for_some_shoppers_are_no_new_pairings():
+    shop = Shop()
+    large = shop.during() & shop.some(0.1)
+    for held in shop.values():
+        held |= large & shop.some(6 * held.mean())
+    assert [event for event in shop.alerts() if event.type == "lift.shifted"] == []
+
+
+@pytest.mark.parametrize(
+    ("mute", "left"), [("EGG", ["jam tea"]), ("tea", ["egg"]), ("tea -> jam", ["egg"])]
+)
+def test_a_muted_product_or_rule_raises_no_alert(mute, left):
+    shop = Shop(size=24_000)
+    shop["egg"] &= ~shop.during()
+    shop.shuffle("tea", among=shop.during())
+    assert {items for _, items, _ in shifts(shop.alerts(mute=mute))} - {"scone tea"} == {*left}
 
 
 def test_a_collapse_is_reported_though_no_rule_is_confident():
@@ -78,21 +106,11 @@ def test_a_collapse_is_reported_though_no_rule_is_confident():
     ]
 
 
-def test_a_change_among_three_items_that_no_pair_shows_is_found():
-    shop = Shop()
-    shop["oil"], shop["egg"], shop["rice"] = shop.some(0.5), shop.some(0.5), shop.some(0.5)
-    shop["rice"] = np.where(shop.during(), shop["oil"] == shop["egg"], shop["rice"])
-    assert shifts(shop.alerts()) == [("lift.shifted", "egg oil rice", "up")]
-
-
 def test_a_promoted_product_that_runs_out_gets_an_alert_of_its_own():
     shop = Shop()
     shop["oil"] |= shop.during() & shop["jam"] & shop.some(0.7)
     shop["oil"] &= ~shop.during(start=22_000)
-    assert shifts(shop.alerts()) == [
-        ("lift.shifted", "jam oil", "up"),
-        ("item.shifted", "oil", "down"),
-    ]
+    assert shifts(shop.alerts())[-1] == ("item.shifted", "oil", "down")
 
 
 def with_one_item_baskets(shop, chances):
@@ -144,5 +162,6 @@ def test_categories_do_not_repeat_what_their_products_say(tmp_path):
     shop["egg"] &= ~shop.during()
     assert sorted(shifts(shop.alerts(taxonomy=taxonomy))) == [
         ("item.shifted", "egg", "down"),
+        ("item.shifted", "oil", "up"),
         ("lift.shifted", "jam oil", "up"),
     ]

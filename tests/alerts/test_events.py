@@ -18,7 +18,7 @@ def eventful():
 
 def test_an_alert_holds_both_periods_counts_and_when_it_began():
     shop = eventful()
-    event = shop.alerts()[0]
+    event = next(event for event in shop.alerts() if event.type == "lift.shifted")
     end = event.seq * 500
     left, right = shop[event.antecedent[0]], shop[event.consequent[0]]
     periods = {"before": slice(end - 16_000, end - 2000), "now": slice(end - 2000, end)}
@@ -82,8 +82,11 @@ def test_a_restart_after_every_slide_changes_no_event():
 def test_a_snapshot_holds_the_open_alerts():
     miner = FedStream.of(**SETTINGS)
     events = miner.add(eventful().batch().slice(0, 23_000))
-    assert len(events) == 3
-    assert [event for event in miner.snapshot() if event.topic == "alerts"] == events
+    latest = {event.shift_id: event for event in events if event.type.endswith("updated")}
+    kept = [event for event in events if event.type.endswith("shifted")] + list(latest.values())
+    held = [event for event in miner.snapshot() if event.topic == "alerts"]
+    assert len(kept) > len(latest) > 0
+    assert {event.id: event for event in held} == {event.id: event for event in kept}
 
 
 def test_alerts_settle_and_leave_nothing_stored_when_the_window_empties():
@@ -95,14 +98,13 @@ def test_alerts_settle_and_leave_nothing_stored_when_the_window_empties():
     assert any(b"alert/" in key for key in disk)
     events += [event for slide in miner.advance(NOON_MS + 999 * MINUTE_MS) for event in slide]
     disk.save(miner)
-    assert [event.type for event in events] == ["item.shifted", "item.settled"]
+    assert [kind for kind, *_ in told(events)] == ["item.shifted", "item.settled"]
     assert not any(b"alert/" in key or b"episode/" in key for key in disk)
 
 
-def test_alerts_that_are_not_emitted_are_not_computed():
-    miner = FedStream.of(**SETTINGS | {"emit": ["windows"]})
+def test_alerts_that_are_not_emitted_are_not_raised():
+    miner = Miner(**SETTINGS | {"emit": ["windows"]})
     assert {event.type for event in miner.add(eventful().batch())} == {"window.closed"}
-    assert not miner.scopes["all"].engine.table.recent.any()
 
 
 @pytest.mark.parametrize("given", [{"alert_fdr": 0}, {"alert_fdr": 5}, {"min_shift": "-1"}])
@@ -119,5 +121,5 @@ def test_with_many_blocks_to_a_stretch_restarts_change_no_look():
         miner = disk.miner(**settings)
         events += miner.add(batch.slice(start, start + 350))
         disk.save(miner)
-    assert [event.type for event in events] == ["item.shifted", "item.settled"]
+    assert [kind for kind, *_ in told(events)] == ["item.shifted", "item.settled"]
     assert events == Miner(**settings).add(batch)

@@ -237,7 +237,7 @@ def test_a_dashboard_that_is_run_again_shows_the_same_past(replay, tmp_path):
     assert page_of(*arguments, tmp_path / "served") == page
 
     # Runs with no dashboard keep the alerts too, also one that is open between two of them.
-    for stop in 5800, len(baskets):
+    for stop in 5600, len(baskets):
         written(path, baskets[:stop])
         events = replay(*arguments, tmp_path / "unserved").events
     ended = {event["shift_id"] for event in events if "shift_id" in event}

@@ -141,6 +141,11 @@ def test_a_rule_is_muted_however_it_is_typed(text):
     assert rules(baskets).keys() - rules(baskets, mute=text).keys() == {"jam tea -> oil"}
 
 
+def test_a_muted_product_is_in_no_rule():
+    baskets = {"tea jam oil": 3, "egg": 1}
+    assert rules(baskets, mute="Oil").keys() == {"jam -> tea", "tea -> jam"}
+
+
 def test_a_muted_rule_may_name_items_that_hold_separators():
     mute = ["salt, fine -> not milk + honey", f"{'too long' * 200} -> {'for an item' * 200}"]
     miner = Miner(window=1, slide=1, min_count=1, mute=mute)
@@ -162,7 +167,6 @@ def test_a_bound_with_many_digits_is_exact_for_negative_rules():
         ({"where": "lift"}, "in quotes"),  # as a shell leaves an unquoted lift>2
         ({"where": "lift=2"}, "then >=, >, <= or <"),
         ({"where": "lift>high"}, "bound of lift"),
-        ({"mute": "tea jam"}, "mute takes a rule"),
         ({"mute": "tea ->"}, "mute takes a rule"),
         ({"top": 0}, "top must be"),
         ({"significance": 5}, "significance must be"),

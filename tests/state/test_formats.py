@@ -11,7 +11,7 @@ import pytest
 
 from stream_fim import Basket
 from stream_fim.state.format import FORMAT
-from tests.streams import MINUTE_MS, NOON_MS, Disk, shop
+from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, shop
 
 SETTINGS = {
     "window": "20m",
@@ -33,6 +33,12 @@ for basket in BASKETS[STORED - 100 :]:
     basket.items = [*basket.items, "new"]  # so that an alert is open
 
 
+def without_alerts(events):
+    """Alerts are found by another method now, and their number shifts other events' ids."""
+    kept = as_json(event for event in events if event.topic != "alerts")
+    return [event | {"id": None, "events": None} for event in kept]
+
+
 def path_of(version):
     return Path(__file__).with_name(f"format-{version}.msgpack.gz")
 
@@ -48,7 +54,28 @@ def test_a_stored_window_carries_on_as_if_it_had_never_stopped(version):
     assert [event.type for event in restored.snapshot()].count("item.shifted") == 3
     assert list(restored.resume()) == []
     more = BASKETS[STORED - 5 :]  # The first five are redeliveries.
-    assert restored.add(more) + restored.flush() == unbroken.add(more) + unbroken.flush()
+    carried, right = (miner.add(more) + miner.flush() for miner in (restored, unbroken))
+    assert without_alerts(carried) == without_alerts(right)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_stored_alerts_are_updated_and_settle(version):
+    miner = stored_in(version).miner(**SETTINGS)
+    stored = [event for event in miner.snapshot() if event.type == "item.shifted"]
+    assert {event.headline for event in stored} == {"Sales of new have started"}
+    later = [
+        Basket(items, time=NOON_MS + n * MINUTE_MS // 40, store=n % 2)
+        for n, items in enumerate(shop(1, 300, products=8, longest=3), len(BASKETS))
+    ]
+    events = [event for event in miner.add(BASKETS[STORED:] + later) if event.topic == "alerts"]
+    for alert in stored:
+        *updates, end = [event for event in events if event.scope == alert.scope]
+        assert {(event.shift_id, event.incident) for event in [*updates, end]} == {(alert.id,) * 2}
+        assert (len(updates) > 0, end.outcome, end.ended) == (
+            True,
+            "reverted",
+            "2026-03-01T12:38:00Z",
+        )
 
 
 if __name__ == "__main__":

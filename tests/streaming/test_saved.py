@@ -50,7 +50,8 @@ def test_open_alerts_are_listed_and_saved(tmp_path):
     raised = miner.add(feed.slice(0, 23_000))
     miner.save(tmp_path)
     loaded = Miner.load(tmp_path)
-    assert raised and loaded.alerts()["id"].to_list() == [event.id for event in raised]
+    latest = {getattr(event, "shift_id", event.id): event.id for event in raised}
+    assert raised and loaded.alerts()["id"].to_list() == list(latest.values())
     assert loaded.alerts().schema == columns
     rest = feed.slice(23_000, len(feed))
     assert loaded.add(rest) == miner.add(rest) != []

@@ -1,29 +1,16 @@
-import pytest
+from msgspec.structs import asdict
 
-from stream_fim.web.alerts import in_words
+from stream_fim.events.types import ItemUpdated
+from stream_fim.web.alerts import Alerts, in_words
 from tests.web.events import item_shift, lift_shift
 
 
-@pytest.mark.parametrize(
-    ("shift", "headline"),
-    [
-        (lift_shift(before=2, now=5), "jam and tea sell together 2.5 times as often"),
-        (lift_shift(before=2, now=3), "jam and tea sell together 50% more often"),
-        (lift_shift(before=2, now=1.2), "jam and tea sell together 40% less often"),
-        (lift_shift(now=1, moved="antecedent"), "The link between jam and tea is 50% weaker"),
-        (lift_shift(before=2, now=0), "jam and tea no longer sell together"),
-        (lift_shift(before=0, now=2), "jam and tea have started to sell together"),
-        (
-            item_shift(before=0.1, now=0, names={"oil": "Olive oil"}),
-            "Sales of Olive oil have stopped",
-        ),
-        (item_shift(before=0, now=0.1), "Sales of oil have started"),
-        (item_shift(before=0.1, now=0.04), "Sales of oil are 60% lower"),
-        (item_shift(before=0.1, now=0.3), "Sales of oil are 3.0 times as high"),
-    ],
-)
-def test_a_headline_says_what_changed(shift, headline):
-    assert in_words(shift)[0] == headline
+def test_an_update_gives_an_open_alert_its_latest_figures_and_is_no_further_alert():
+    alerts, shift = Alerts(), item_shift(now=0.04)
+    alerts.apply(shift)
+    alerts.apply(ItemUpdated(**asdict(item_shift(now=0, id="later")), shift_id=shift.id))
+    (record,) = [alert.record() for alert in alerts.open.values()]
+    assert (record["id"], record["headline"]) == (shift.id, "Sales of oil have stopped")
 
 
 def test_the_detail_gives_the_baskets_seen_and_expected():

@@ -4,7 +4,6 @@ import sys
 
 from tests.web.client import results
 
-SLIDES_A_DAY = 8
 DEMO = [sys.executable, "-m", "stream_fim", "demo", "--http=127.0.0.1:0"]
 
 
@@ -26,10 +25,8 @@ def test_the_demo_serves_the_miners_results_and_stops_cleanly():
 def test_the_demos_alerts_are_the_planted_changes_and_no_others():
     output = subprocess.check_output([*DEMO, "--speed=1000", "--days=5"])
     shifts = [json.loads(line) for line in output.splitlines() if b'.shifted"' in line]
-    # The first weekend, which has no earlier one to be compared with, is before these.
-    live = [e for e in shifts if e["scope"] == "all" and e["seq"] > 10 * SLIDES_A_DAY]
     found = {
         tuple(sorted([e["item"]] if "item" in e else e["antecedent"] + e["consequent"]))
-        for e in live
+        for e in shifts
     }
     assert found == {("Double cream", "Strawberries"), ("Avocados",), ("Cinnamon bun",)}

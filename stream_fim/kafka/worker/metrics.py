@@ -58,8 +58,9 @@ class Metrics(Collector):
         # A counter that first appears above zero shows no increase.
         for outcome in ("counted", "empty", "duplicate", "late", "future", "malformed"):
             self.records.labels(outcome)
-        for alert in ("lift.shifted", "lift.settled", "item.shifted", "item.settled"):
-            self.events.labels(alert)
+        for stage in ("shifted", "updated", "settled"):
+            self.events.labels(f"lift.{stage}")
+            self.events.labels(f"item.{stage}")
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         figures = {shard: meter.figures() for shard, meter in self.meters.items()}
