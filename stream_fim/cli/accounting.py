@@ -76,11 +76,14 @@ def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[st
     lines = f" (from {counted(feed.lines, 'lines')})" if feed.lines else ""
     outcomes = {
         "counted": account.counted,
+        **({"outside the period": feed.period.left_out} if feed.period.left_out else {}),
         **+account.tallied,
         "rejected": account.rejected.total(),
     }
     figures = ", ".join(f"{count:,} {name}" for name, count in outcomes.items())
-    yield f"Read {counted(account.read, 'records')}{lines}: {figures}."
+    yield f"Read {counted(sum(outcomes.values()), 'records')}{lines}: {figures}."
+    if feed.period.undated:
+        yield f"  {feed.period.undated:,} of those outside the period have no time."
     for reason, count in account.rejected.most_common():
         first = rejects.first[reason]
         yield f"  {count:,} {reason}, first at {first.source}:{first.position}: {first.detail}"
@@ -109,8 +112,10 @@ def _idle_exclusions(catalogue: Catalogue) -> Iterator[str]:
         yield f"--exclude {name} matched no item{next(guesses, '.')}"
 
 
-def no_baskets(account: Account) -> UsageError:
+def no_baskets(account: Account, feed: Feed | None = None) -> UsageError:
     """Why nothing counted, and what to try."""
+    if feed and feed.period.left_out and not account.read:
+        return UsageError("no baskets: none is in the period; check --since and --until")
     if not account.read:
         return UsageError("no baskets: the input has no records")
     ((reason, _),) = (account.tallied + account.rejected).most_common(1)

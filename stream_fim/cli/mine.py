@@ -74,7 +74,7 @@ def mine(
         loader.load(feed, rejected.add)
     tell("\n".join(account_lines(feed, loader.account, rejected)))
     if not loader.database.baskets:
-        raise no_baskets(loader.account)
+        raise no_baskets(loader.account, feed)
     for line in catalogue_lines(loader.catalogue):
         tell(line)
     mining = progress_bar(lambda: progress.share, lambda: progress.stage)

@@ -57,6 +57,8 @@ def produce(
             unreadable += 0 if batch.rejections is None else batch.rejections.astype(bool).sum()
     for note in feed.notes:
         tell(f"Input: {note}")
+    if feed.period.left_out:
+        tell(f"Left out {feed.period.left_out:,} outside the period.")
     tell(f"Sent {sender.sent:,} messages to {kafka.topic}.")
     if unreadable:
         tell(f"{unreadable:,} could not be read and went as they were, for a worker to reject.")

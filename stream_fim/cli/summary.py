@@ -22,7 +22,7 @@ def tell_summary(run: Replay, rejects: Rejects, seconds: float) -> None:
     tell("\n".join(account_lines(run.feed, account, rejects)))
     has_baskets = account.counted or account.tallied["duplicate"] or bookmarks.skipped
     if not has_baskets and (account.read or not stream.scopes):
-        raise no_baskets(account)
+        raise no_baskets(account, run.feed)
     if ALL in stream.scopes:
         tell("\n".join(_result(stream)))
     scopes = f" in {len(stream.scopes):,} scopes" if len(stream.scopes) > 1 else ""

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from stream_fim.cli.logs import LogFormat, LogLevel, configure_service_logging
 from stream_fim.cli.options import Mining
+from stream_fim.errors import UsageError
 from stream_fim.input.products import with_tables
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.settings.reading import ReadSettings
@@ -36,6 +37,8 @@ def worker(
 
     from stream_fim.kafka.worker.service import run_worker
 
+    if reading and (reading.since or reading.until):
+        raise UsageError("--since and --until are for files; a worker mines all that comes")
     configure_service_logging(log_format, log_level)
     asyncio.run(
         run_worker(

@@ -11,6 +11,7 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import Intake
 from stream_fim.baskets.scopes import ALL
+from stream_fim.errors import UsageError
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.types import Event
 from stream_fim.input.files.reader import RECORDS_A_BATCH, Feed, is_input, read_files
@@ -41,6 +42,8 @@ def feed_of(
 def batches_of(data: Any, reading: ReadSettings, settings: MineSettings) -> Iterator[Batch]:
     """Paths, frames, or the baskets themselves, which may come from a generator of any length."""
     options = reading, settings.timezone, settings.fields, settings.case_sensitive
+    if (reading.since or reading.until) and not is_input(data):
+        raise UsageError("since and until are for files and frames; leave out the other baskets")
     if isinstance(data, Batch):
         yield data
     elif is_input(data):

@@ -10,7 +10,7 @@ second, here 0.1. Flags, variables, TOML keys and the reference are made from th
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import Field, dataclass, field, fields
-from datetime import timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 from os import PathLike
 from pathlib import Path
 from typing import (
@@ -46,13 +46,14 @@ if TYPE_CHECKING:
     Length: TypeAlias = int | str | timedelta
     Table: TypeAlias = str | PathLike[str] | Frame | Iterable[Sequence[object]]
     Zone: TypeAlias = str | tzinfo
+    Moment: TypeAlias = str | date
 
     class Setting(Generic[_Given, _Used]):
         def __get__(self, instance: object, owner: type) -> _Used: ...
 
         def __set__(self, instance: object, value: _Given) -> None: ...
 else:
-    Words, Length, Table, Zone = tuple[str, ...], int | str, Path, str
+    Words, Length, Table, Zone, Moment = tuple[str, ...], int | str, Path, str, str
 
     class Setting:
         def __class_getitem__(cls, types):

@@ -2,12 +2,13 @@
 
 import codecs
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cached_property
 from typing import Literal
 
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
-from stream_fim.settings.base import Setting, Settings, Words, setting
+from stream_fim.settings.base import Moment, Setting, Settings, Words, setting
 
 
 def _delimiter(_name: str, value: str) -> str | None:
@@ -25,6 +26,15 @@ def _encoding(_name: str, value: str) -> str:
             f"encoding must be a name such as utf-8 or cp1252; got {value!r}"
         ) from None
     return value
+
+
+def _moment(name: str, value: str | date) -> datetime:
+    try:
+        return datetime.fromisoformat(str(value).strip().upper())
+    except ValueError:
+        raise UsageError(
+            f"{name} must be a date or a time, as 2026-03-01 or 2026-03-01T08:00; got {value!r}"
+        ) from None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -51,6 +61,10 @@ class ReadSettings(Settings):
     refunds: bool = True
     """Take a table's row for a refund if its type or status says so or, with no column of
     quantities, if its amount is negative."""
+    since: Setting[Moment | None, datetime | None] = setting(None, _moment)
+    """Read only the baskets from this date or time on, such as 2026-03-01. Not for a worker."""
+    until: Setting[Moment | None, datetime | None] = setting(None, _moment)
+    """Read only the baskets before this date or time. That day itself is left out."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """How to read 01/02/03, where a table's other dates do not settle it."""
     delimiter: Setting[str | None, str | None] = setting(None, _delimiter)

@@ -38,7 +38,8 @@ class Replay:
             self.stream, self.bookmarks = Stream(settings), bookmarks.Bookmarks([], iter(()))
         else:
             self.stream = restore_replay(store, settings)
-            self.bookmarks = bookmarks.Bookmarks(feed.sources, store.entries(bookmarks.PREFIX))
+            stored = store.entries(bookmarks.PREFIX)
+            self.bookmarks = bookmarks.Bookmarks(feed.sources, stored, feed.period.bounds)
 
     def run(self) -> None:
         for events in self.stream.resume():

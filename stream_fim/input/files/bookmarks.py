@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_128
 
-from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.errors import UsageError
 from stream_fim.input.files.sources import Source
+from stream_fim.input.period import ALL_TIME, Bounds
 from stream_fim.native.arrays import Ints, Objects
 
 PREFIX: Final = b"replay/"
@@ -24,12 +25,22 @@ class Bookmark(msgspec.Struct):
     """The last position of the latest run that reached the end."""
     taken: int = 0
     """The records after that position which are taken, in the order that the feed gives them."""
+    period: Bounds = ALL_TIME
+    """Those two figures are about the records of this period alone."""
+    earlier: list[tuple[Bounds, int]] = []
+    """Other periods that were mined, each with its `done_through`."""
 
 
 class Bookmarks:
     """A pipe has none: it cannot be read again, so whatever it brings is new."""
 
-    def __init__(self, sources: list[Source], stored: Iterator[tuple[bytes, bytes]]) -> None:
+    def __init__(
+        self,
+        sources: list[Source],
+        stored: Iterator[tuple[bytes, bytes]],
+        period: Bounds = ALL_TIME,
+    ) -> None:
+        self._period = period
         self.skipped = 0
         self.replaced: list[str] = []
         """The files whose contents have changed since they were mined, and so count as new."""
@@ -51,6 +62,10 @@ class Bookmarks:
             if name in self._marks:
                 self._last[name] = max(self._last[name], int(batch.positions[rows].max()))
                 later = rows[batch.positions[rows] > self._marks[name].done_through]
+                for (since, until), done_through in self._marks[name].earlier:
+                    times = NO_TIME if batch.times is None else batch.times[later]
+                    is_later = batch.positions[later] > done_through
+                    later = later[is_later | (times < since) | (times >= until)]
                 is_new[rows] = False
                 is_new[later[self._to_skip[name] :]] = True
                 self._to_skip[name] = max(0, self._to_skip[name] - len(later))
@@ -77,11 +92,19 @@ class Bookmarks:
         return {self._keys[name]: msgspec.json.encode(self._marks[name]) for name in changed}
 
     def _renewed(self, source: Source, old: Bookmark | None) -> Bookmark:
-        mark = Bookmark(source.size, _digest(source, source.size))
+        mark = Bookmark(source.size, _digest(source, source.size), period=self._period)
         if old is None:
             return mark
         if old.digest == (mark.digest if old.size == mark.size else _digest(source, old.size)):
-            return Bookmark(mark.size, mark.digest, old.done_through, old.taken)
+            if old.period == mark.period:
+                return msgspec.structs.replace(old, size=mark.size, digest=mark.digest)
+            if old.taken:
+                raise UsageError(
+                    f"a run stopped part of the way through {source.name}; "
+                    "finish it with the same --since and --until first"
+                )
+            mark.earlier = list((dict(old.earlier) | {old.period: old.done_through}).items())
+            return mark
         if old.taken:
             raise UsageError(
                 f"{source.name} has changed since a run stopped part of the way through it; "

@@ -17,6 +17,7 @@ from stream_fim.input.files.rows import baskets_of
 from stream_fim.input.files.sources import Source, is_input, sources_of
 from stream_fim.input.files.spool import Keyed, Spool, in_order
 from stream_fim.input.files.tables import RecordReader, Table, data_rows
+from stream_fim.input.period import Period
 from stream_fim.native.arrays import Ints
 from stream_fim.native.forks import check_polars
 from stream_fim.settings import values
@@ -39,6 +40,8 @@ class Feed:
         """What was taken for what."""
         self.lines = 0
         """The receipt lines that this pass has joined into records."""
+        self.period = Period(request.reading, request.zone)
+        """It counts the records that this pass has left out."""
         self._request, self._ordered = request, ordered
         self._by_time = all(source.path or source.frame is not None for source in sources)
         self._parts = Parts(sources, request, self._note)
@@ -55,9 +58,9 @@ class Feed:
     def __iter__(self) -> Iterator[Batch]:
         self._parts = Parts(self.sources, self._request, self._note)
         self.lines = self._given = 0
-        self._held = Spool()
+        self._held, self.period = Spool(), Period(self._request.reading, self._request.zone)
         unseen = [name for name in self._request.fields if name != EVERY_FIELD]
-        for batch, ranks in self._records():
+        for batch, ranks in self.period.cut(self._records()):
             unseen = [name for name in unseen if set(batch.fields.get(name, ())) <= {None}]
             is_timed = self._by_time and batch.times is not None
             if self._ordered and (is_timed or ranks is not None or self._held.count):
