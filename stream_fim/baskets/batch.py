@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import reduce
 from operator import iconcat
 from typing import Any, NamedTuple, Self
@@ -10,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_fim.native.arrays import Ints, Objects, Ragged, Words, offsets_of
+from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged, Words, offsets_of
 from stream_fim.native.jit import kernel
 
 NO_TIME = np.iinfo(np.int64).min
@@ -20,13 +21,29 @@ _COLUMNS: dict[str, tuple[Any, Any]] = {
     "times": (np.int64, NO_TIME),
     "receipts": (np.uint64, 0),
     "former_receipts": (np.uint64, 0),
+    "revisions": (np.int64, 0),
+    "marks": (np.int8, 0),
+    "line_keys": (np.uint64, 0),
     "positions": (np.int64, -1),
     "sources": (object, None),
     "rejections": (object, None),
     "originals": (object, None),
 }
+# Optional float64 columns with one value an item, and the value that means "none".
+_ITEM_COLUMNS = {"amounts": np.nan, "weights": 1.0}
 _PACKED_REJECTIONS = "faults"
 """The name that stored batches have for the column `rejections`."""
+
+
+class Mark(IntEnum):
+    """What a record says that it is. Only a sale has items."""
+
+    SALE = 0
+    NOT_A_SALE = 1
+    """A refund, a page view, a draft or a tombstone."""
+    VOIDED = 2
+    DELETED = 3
+    """Among lines: the line with this key is no more."""
 
 
 class Rejection(NamedTuple):
@@ -68,6 +85,17 @@ class Batch:
     """Beside each of `names`: the product's name, on the lines that give one."""
     former_receipts: Words | None = None
     """`receipts` as the first release made them, to know redeliveries of what it stored."""
+    marks: Ints | None = None
+    """int8. Each record's `Mark`, or None if all are sales."""
+    revisions: Ints | None = None
+    """int64. Higher for a later form of a receipt: a version or a time, or 0 for none."""
+    amounts: Floats | None = None
+    """For each item, its line's total, or NaN. A discount or a return is negative."""
+    weights: Floats | None = None
+    """For each item, its quantity. Given only if the records are lines that are yet to be joined,
+    and their `receipts` then leave out the time."""
+    line_keys: Words | None = None
+    """Among lines that can be updated or deleted: each one's own identity."""
 
     @classmethod
     def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:
@@ -104,6 +132,11 @@ class Batch:
             name: joined([batch.fields.get(name) for batch in batches], object, None)
             for name in dict.fromkeys(name for batch in batches for name in batch.fields)
         }
+        for name, none in _ITEM_COLUMNS.items():
+            given = [(batch.offsets[-1], getattr(batch, name)) for batch in batches]
+            if any(column is not None for _, column in given):
+                filled = [np.full(size, none) if c is None else c for size, c in given]
+                columns[name] = np.concatenate(filled)
         if described := {id(b.names): b.descriptions for b in batches if b.descriptions}:
             columns["descriptions"] = [None] * len(names)
             for key, texts in described.items():
@@ -132,11 +165,26 @@ class Batch:
             if self.codes is None
             else {"codes": self.codes[span]}
         )
+        items |= {name: column[span] for name, column in self._item_columns.items()}
         return self._select(slice(start, stop), offsets=offsets - offsets[0], **items)
 
     def take(self, rows: Ints) -> Self:
         items = self.items.take(rows)
-        return self._select(rows, offsets=items.offsets, codes=items.values)
+        columns = {
+            name: Ragged(self.offsets, column).take(rows).values
+            for name, column in self._item_columns.items()
+        }
+        return self._select(rows, offsets=items.offsets, codes=items.values, **columns)
+
+    def where(self, kept: Flags) -> Self:
+        """The same records with only the items flagged."""
+        offsets, codes = self.items.where(kept)
+        columns = {name: column[kept] for name, column in self._item_columns.items()}
+        return replace(self, offsets=offsets, codes=codes, **columns)
+
+    @property
+    def _item_columns(self) -> dict[str, Any]:
+        return {name: c for name in _ITEM_COLUMNS if (c := getattr(self, name)) is not None}
 
     def _select(self, rows: Any, **changes: Any) -> Self:
         for name in _COLUMNS:
@@ -160,6 +208,7 @@ class Batch:
             for name, (dtype, _) in _COLUMNS.items()
             if (column := getattr(self, name)) is not None
         }
+        columns |= {name: c.astype(np.float64).tobytes() for name, c in self._item_columns.items()}
         if "rejections" in columns:
             columns[_PACKED_REJECTIONS] = columns.pop("rejections")
         return msgspec.msgpack.encode(
@@ -184,7 +233,7 @@ class Batch:
         columns: dict[str, Any] = {
             name: objects(column)
             if isinstance(column, list)
-            else np.frombuffer(column, _COLUMNS[name][0]).copy()
+            else np.frombuffer(column, _COLUMNS.get(name, (np.float64,))[0]).copy()
             for name, column in packed.items()
         }
         return cls(
