@@ -55,8 +55,8 @@ class Catalogue:
         self.listings = Listings(settings, self._prefixes)
         self._sold_as = {} if settings.products else self.descriptions
         """The descriptions that the sales gave. Only these are stored."""
-        self._category_codes: Ints = np.zeros((0, 0), np.int32)
-        self._coded_keys: Words = np.zeros(0, np.uint64)
+        self._sold: Flags = np.zeros(0, np.bool_)
+        """`products` without any level's categories, since another run may mine another level."""
         self._numbers: dict[str, int] = {}
         self._spellings = Spellings()
         self._coded_names: list[str] | None = None
@@ -84,19 +84,7 @@ class Catalogue:
 
     def category_codes(self) -> Ints:
         """By number: the codes of `categories_of` in `settings.categories`, and then -1."""
-        categories, size = self.settings.categories, self.size
-        if len(self._coded_keys) < size or not self._category_codes.size:
-            self._coded_keys = np.zeros(len(self.keys), np.uint64)
-            shape = len(self.keys), categories.most_above if categories else 0
-            self._category_codes = np.full(shape, -1, np.int32)
-        if categories is None:
-            return self._category_codes
-        for item in np.flatnonzero(self._coded_keys[:size] != self.keys[:size]).tolist():
-            labels = self.categories_of(self.names[item] or "")[: categories.most_above]
-            self._category_codes[item] = -1
-            self._category_codes[item, : len(labels)] = [categories.codes[c] for c in labels]
-            self._coded_keys[item] = self.keys[item] if self.names[item] else 0
-        return self._category_codes
+        return self.listings.codes
 
     def mined_name(self, name: str) -> str:
         """What a product is mined as: with `level` its category, and otherwise itself."""
@@ -205,13 +193,11 @@ class Catalogue:
         for page in self._changed_pages:
             span = slice(page * _PAGE, min((page + 1) * _PAGE, self.size))
             names = self.names[span].tolist()
-            products = self.products[span].tolist()
-            if self._level_prefix:  # Another run may mine another level.
-                are_labels = [self.fold(name or "").startswith(self._prefixes) for name in names]
-                products = (self.products[span] & ~np.array(are_labels)).tolist()
-            columns = [names, list(map(self._sold_as.get, names)), products]
-            columns.append(self.settled[span].tolist())
-            journal.put(f"items/{page}", columns + self._digests(names))
+            flags = self._sold[span].tolist(), self.settled[span].tolist()
+            columns: list[Any] = [names, list(map(self._sold_as.get, names)), *flags]
+            if self.settings.products:
+                columns.append(self.listings.digests[span].astype("<u8").tobytes())
+            journal.put(f"items/{page}", columns)
         self._changed_pages.clear()
         self.dimensions.save(journal)
 
@@ -239,16 +225,12 @@ class Catalogue:
                 )
         self.dimensions.restore(stored)
 
-    def _digests(self, names: list[str | None]) -> list[bytes]:
-        """The last column of a page, which it has only with a product table."""
-        return [self.listings.digests(names)] if self.settings.products else []
-
     def _note_edits(self, pages: list[Any]) -> None:
-        self.edited = np.zeros(len(self.names), np.bool_)
-        for start, page in zip(range(0, self.size, _PAGE), pages, strict=False):
-            if (now := self._digests(page[0])) != page[4:]:
-                new, old = (np.frombuffer(d[0], "<u8") if d else 0 for d in (now, page[4:]))
-                self.edited[start : start + len(page[0])] = new != old
+        """A page has digests, as its fifth column, only if there was a product table."""
+        stored = b"".join(page[4] if len(page) > 4 else bytes(8 * len(page[0])) for page in pages)
+        size, self.edited = self.size, np.zeros(len(self.names), np.bool_)
+        now = grown(self.listings.digests, size)[:size]
+        self.edited[:size] = (np.frombuffer(stored, "<u8") != now) & self.names[:size].astype(bool)
         self.changed(np.flatnonzero(self.edited))
 
     def _numbers_of(self, spellings: list[str]) -> Ints:
@@ -295,15 +277,15 @@ class Catalogue:
             map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64, len(rows)
         )
         self._numbers.update(zip(folded, numbers, strict=True))
-        if self.settings.products:
-            listed = zip(names, map(self.listings.name, names), strict=True)
-            self.descriptions.update((code, name) for code, name in listed if name)
+        self._sold[rows] = are_products
+        self.descriptions.update(self.listings.enter(numbers, names))
         return rows
 
     def _make_room(self, number: int) -> None:
         self.names = grown(self.names, number + 1, fill=None)
         self.keys = grown(self.keys, number + 1)
         self.products = grown(self.products, number + 1)
+        self._sold = grown(self._sold, number + 1)
         self.settled = grown(self.settled, number + 1)
         self.described = grown(self.described, number + 1)
 

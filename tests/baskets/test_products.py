@@ -3,11 +3,13 @@ import random
 from collections import Counter
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 import pytest
 
 from stream_fim import Miner, mine
 from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.errors import UsageError
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.state.format import stored_settings
@@ -183,3 +185,14 @@ def test_a_large_table_is_stored_in_pages_and_only_when_it_changes(setting):
     assert sum(map(len, filter(None, shop.written.values()))) < 10_000
     shop.run([["tea"]])
     assert sum(map(len, shop.entries.values())) < 10_000
+
+
+def test_category_codes_follow_item_numbers_that_are_given_out_again():
+    catalogue = Catalogue(StreamSettings(products=TABLE))
+    labels = catalogue.settings.categories.labels
+    for code in ("1", "a5", "9"):
+        (item,) = catalogue.encode(Batch.of([[code]])).values
+        found = tuple(labels[c] for c in catalogue.category_codes()[item] if c >= 0)
+        assert (item, found) == (0, catalogue.categories_of(code))
+        catalogue.keep(np.zeros(1, bool))
+    assert catalogue.descriptions == {}
