@@ -12,9 +12,7 @@ from stream_fim.settings.values import DAY_MS
 from stream_fim.web.settings import WebSettings
 
 _PAST_DAYS = 14
-_SETTINGS = StreamSettings(
-    window="14d", slide="3h", scope="store", min_support="0.3%", tolerance=0.05
-)
+_SETTINGS = StreamSettings(window="14d", slide="3h", scope="store")
 
 
 def demo(
@@ -39,6 +37,7 @@ def demo(
     from stream_fim.cli.output import Printer, tell
     from stream_fim.events.types import ItemShifted, LiftShifted
     from stream_fim.miner import Miner
+    from stream_fim.simulation.assortment import product_table
     from stream_fim.simulation.chain import Chain
     from stream_fim.simulation.changes import story
     from stream_fim.web.alerts import in_words
@@ -48,8 +47,11 @@ def demo(
     weeks = (time.time_ns() // 1_000_000 - Chain.start_ms) // (7 * DAY_MS)
     start_ms = Chain.start_ms + (7 * weeks - _PAST_DAYS) * DAY_MS
     changes = story(day=_PAST_DAYS)
-    chain = Chain(seed=seed, changes=changes, start_ms=start_ms)
-    miner, printer = Miner(**_SETTINGS.given), Printer(format, rows=2)
+    chain = Chain(
+        seed=seed, baskets_a_day=6000, supermarket=True, changes=changes, start_ms=start_ms
+    )
+    miner = Miner(**_SETTINGS.given, products=product_table())
+    printer = Printer(format, rows=2)
     stop_on_sigterm()
     with Server(web or WebSettings(), "catching_up") as server:
         tell(f"Mining {_PAST_DAYS} days of sales in {len(chain.stores)} stores for {server.url}")

@@ -13,6 +13,7 @@ import cyclopts
 from cyclopts import Parameter, validators
 
 from stream_fim.events.types import encoder, iso_time
+from stream_fim.simulation.assortment import product_table
 from stream_fim.simulation.chain import Chain
 from stream_fim.simulation.changes import story
 
@@ -28,15 +29,16 @@ def messages(chain: Chain) -> Iterator[dict[str, Any]]:
 
 
 def receipt_lines(chain: Chain, days: int) -> Iterator[tuple[object, ...]]:
-    yield "Receipt", "Time", "Store", "Product"
+    yield "Receipt", "Time", "Store", "Product", "Line total"
     for hour, batch in enumerate(islice(chain.hours(), 24 * days)):
-        assert batch.times is not None
+        assert batch.times is not None and batch.amounts is not None
+        paid = iter(batch.amounts.tolist())
         baskets = zip(
             batch.times.tolist(), batch.fields["store"], batch.items.tolist(), strict=True
         )
         for number, (time_ms, store, codes) in enumerate(baskets):
             receipt = f"{hour}-{number}", iso_time(time_ms), store
-            yield from ((*receipt, batch.names[code]) for code in codes)
+            yield from ((*receipt, batch.names[code], f"{next(paid):.2f}") for code in codes)
 
 
 def feed(
@@ -45,6 +47,7 @@ def feed(
     baskets: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
     seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 0,
     days: Annotated[int | None, Parameter(validator=validators.Number(gte=0))] = None,
+    products: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Print simulated baskets as JSON Lines, stamped with the time of printing.
 
@@ -61,9 +64,14 @@ def feed(
     days
         In place of the live feed, print this many days from 5 January 2026 at once, as receipt
         lines in CSV. The promotion starts after 14 days.
+    products
+        In place of the live feed, print the product table in CSV.
     """
+    if products:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(product_table())
+        return
     if days is not None:
-        chain = Chain(seed=seed, baskets_a_day=4000, changes=story(day=14))
+        chain = Chain(seed=seed, baskets_a_day=4000, supermarket=True, changes=story(day=14))
         csv.writer(sys.stdout, lineterminator="\n").writerows(receipt_lines(chain, days))
         return
     chain = Chain(seed=seed, baskets_a_day=rate * _DAY_S, rhythm=0, changes=story(day=5))

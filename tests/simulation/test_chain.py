@@ -1,13 +1,15 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
+from stream_fim.simulation.assortment import product_table
 from stream_fim.simulation.chain import Chain
-from stream_fim.simulation.changes import Launch, Promotion, StockOut
+from stream_fim.simulation.changes import Launch, Promotion, StockOut, story
 
 
 def baskets(batch):
@@ -64,3 +66,12 @@ def test_the_live_feed_prints_messages_stamped_as_they_go():
     for message in messages:
         assert message["items"]
         assert began <= datetime.fromisoformat(message["time"]) <= datetime.now(UTC)
+
+
+def test_a_supermarket_has_a_long_tail_baskets_of_all_sizes_and_prices():
+    batch = Chain(supermarket=True, changes=story(day=-4)).days(0, 1)
+    sales = Counter(batch.names[code] for code in batch.codes)
+    assert sales.keys() <= {row[0] for row in product_table()}
+    assert sum(count < len(batch) / 1000 for count in sales.values()) > 500
+    assert np.median(batch.items.lengths) < 8 and batch.items.lengths.max() > 30
+    assert len(batch.amounts) == len(batch.codes) and batch.amounts.min() > 0
