@@ -31,7 +31,7 @@ if TYPE_CHECKING:
         WindowClosed,
     )
     from stream_fim.input.files.reader import read
-    from stream_fim.input.messages.decoder import Basket
+    from stream_fim.input.messages.receipts import Basket
     from stream_fim.miner import Miner
     from stream_fim.oneshot.api import mine, thresholds
     from stream_fim.oneshot.result import Result
@@ -55,7 +55,7 @@ def __dir__() -> list[str]:
 
 
 _MODULES = {
-    "Basket": "input.messages.decoder",
+    "Basket": "input.messages.receipts",
     "Miner": "miner",
     "Recommendation": "recommend.recommender",
     "Result": "oneshot.result",

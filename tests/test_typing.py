@@ -42,6 +42,7 @@ Miner(min_suport=0.01)  # call-arg
 Miner(kind="close")  # arg-type
 mine("sales.csv", window="7d")  # call-arg
 thresholds("sales.csv", max_lenght=2)  # call-arg
+read("sales.csv", item_colum="PLU")  # call-arg
 stream_fim.Minor  # attr-defined
 """
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Account:
     counted: int = 0
     tallied: Counter[str] = field(default_factory=Counter)
-    """By reason: `empty` or `duplicate`."""
+    """By reason: `empty`, `duplicate`, `not_a_sale` or `voided`."""
     rejected: Counter[str] = field(default_factory=Counter)
     """By reason."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.attributes import attribute_items
-from stream_fim.baskets.batch import Batch, Rejection
+from stream_fim.baskets.batch import Batch, Mark, Rejection
 from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
 from stream_fim.baskets.texts import ItemTexts
@@ -22,12 +22,14 @@ class _Outcome(IntEnum):
     COUNTED = 0
     EMPTY = 1
     DUPLICATE = 2
-    UNREADABLE = 3
-    NO_TIME = 4
-    LATE = 5
-    TOO_MANY_ITEMS = 6
-    ITEM_TOO_LONG = 7
-    CATALOGUE_FULL = 8
+    NOT_A_SALE = 3
+    VOIDED = 4
+    UNREADABLE = 5
+    NO_TIME = 6
+    LATE = 7
+    TOO_MANY_ITEMS = 8
+    ITEM_TOO_LONG = 9
+    CATALOGUE_FULL = 10
 
 
 _DETAILS = {
@@ -91,6 +93,9 @@ class Intake:
         items = self._catalogue.encode(batch)
         self._make_room(0 if batch.receipts is None else size, oldest - 1)
         outcomes = np.zeros(size, np.int8)
+        if batch.marks is not None:
+            outcomes[batch.marks == Mark.NOT_A_SALE] = _Outcome.NOT_A_SALE
+            outcomes[batch.marks == Mark.VOIDED] = _Outcome.VOIDED
         if batch.rejections is not None:
             outcomes[batch.rejections.astype(bool)] = _Outcome.UNREADABLE
         receipts = np.zeros(size, np.uint64) if batch.receipts is None else batch.receipts
@@ -144,7 +149,7 @@ class Intake:
         self._memory = _Memory(table, grown(last_record, self._catalogue.size))
 
     def _account_for(self, batch: Batch, outcomes: Ints) -> dict[int, Rejection]:
-        for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE):
+        for outcome in (_Outcome.EMPTY, _Outcome.DUPLICATE, _Outcome.NOT_A_SALE, _Outcome.VOIDED):
             if count := int(np.count_nonzero(outcomes == outcome)):
                 self._account.tallied[outcome.name.lower()] += count
         given: Any = batch.rejections

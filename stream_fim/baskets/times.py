@@ -1,4 +1,4 @@
-"""The times of messages: ISO 8601, or epoch seconds or milliseconds."""
+"""The times of messages: ISO 8601, or an epoch in seconds, or in milli-, micro- or nanoseconds."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,13 +13,14 @@ from stream_fim.native.arrays import Ints
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
-BAD_TIME = Rejection("bad_time", "its time is not ISO 8601, nor epoch seconds or milliseconds")
+BAD_TIME = Rejection("bad_time", "its time is not ISO 8601, nor an epoch")
 NO_ZONE = Rejection(
     "no_timezone", "its time has no offset; say where the tills are with --timezone"
 )
 
 # As seconds this is the year 5138, and as milliseconds 1973.
 _SECONDS_BELOW = 10**11
+_FINER_UNITS = (10**3, 10**6)
 # Whole numbers in this range are dates, not seconds of the summer of 1970.
 _FIRST_DAY, _LAST_DAY = 19000101, 20991231
 # Times beyond these are placeholders or slips, and a window around them may leave the calendar.
@@ -57,6 +58,7 @@ def time_ms(value: Any, timezone: tzinfo | None) -> int | Rejection:
             return BAD_TIME
         else:
             time = round(value * 1000 if abs(value) < _SECONDS_BELOW else value)
+            time //= next((unit for unit in _FINER_UNITS if _is_recent(time // unit)), 1)
     except (ValueError, TypeError, OverflowError):
         return BAD_TIME
     return time if EARLIEST_MS <= time < LATEST_MS else BAD_TIME
@@ -75,12 +77,20 @@ def times_ms(values: Sequence[Any], timezone: tzinfo | None) -> tuple[Ints, dict
     ), rejections
 
 
+def _is_recent(time_ms: Any) -> Any:
+    """From 1980 to 2100. A thousand times that is no time at all, so it is in a finer unit."""
+    return (time_ms >= 315 * 10**9) & (time_ms < 4102 * 10**9)
+
+
 def _all_alike(values: Sequence[Any]) -> Ints:
     """The quick way, which fails unless all are whole numbers or all are ISO with an offset."""
     if set(map(type, values)) == {int}:
         numbers = np.array(values, np.int64)
         if ((numbers >= _FIRST_DAY) & (numbers <= _LAST_DAY)).any():
             raise ValueError
+        for unit in _FINER_UNITS:
+            if _is_recent(numbers // unit).all():
+                return numbers // unit
         is_seconds = (numbers > -_SECONDS_BELOW) & (numbers < _SECONDS_BELOW)
         return np.where(is_seconds, numbers * 1000, numbers)
     moments = list(map(datetime.fromisoformat, values))

@@ -14,7 +14,8 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.types import Event
-from stream_fim.input.files.reader import RECORDS_A_BATCH, Feed, is_input, read_files
+from stream_fim.input.files.reader import RECORDS_A_BATCH, Feed, read_files
+from stream_fim.input.files.sources import is_input
 from stream_fim.input.messages.objects import read_objects
 from stream_fim.native.arrays import Ragged, Words
 from stream_fim.oneshot.database import Database

@@ -43,7 +43,8 @@ class ReadSettings(Settings):
     """A row is a basket, a line of a receipt, or a basket with a column for each item."""
     basket_column: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """The receipt number. Can repeat, to join columns.
-    A column is a name or a number from 1, or in messages a path such as order.id."""
+    A column is a name or a number from 1, or in messages a path such as order.id.
+    For an optional column, none says that there is no such column."""
     item_column: str | None = None
     """The product code or name. In messages, a path such as order.lines.sku."""
     time_column: Setting[Words, tuple[str, ...]] = setting((), values.names)
@@ -52,6 +53,8 @@ class ReadSettings(Settings):
     """The quantity, which is negative for a return."""
     price_column: str | None = None
     """The price of one unit."""
+    amount_column: str | None = None
+    """A line's total. Without one it is the quantity times the price."""
     description_column: str | None = None
     """The product name to show for a code."""
     store_column: str | None = None
@@ -59,8 +62,8 @@ class ReadSettings(Settings):
     customer_column: str | None = None
     """The customer."""
     refunds: bool = True
-    """Take a table's row for a refund if its type or status says so or, with no column of
-    quantities, if its amount is negative."""
+    """Leave out what a type, a status or a negative amount marks as no sale: refunds, voids,
+    drafts and page views."""
     since: Setting[Moment | None, datetime | None] = setting(None, _moment)
     """Read only the baskets from this date or time on, such as 2026-03-01. Not for a worker."""
     until: Setting[Moment | None, datetime | None] = setting(None, _moment)
@@ -74,7 +77,7 @@ class ReadSettings(Settings):
     skip_rows: Setting[int, int] = setting(0, values.whole, at_most=100)
     """The rows of a text file or a sheet to pass over, such as a heading above bare baskets."""
     sheet: str | None = None
-    """The sheet of a workbook. The default is the one that holds sales."""
+    """The sheet of a workbook. The default is all that hold sales, if they are alike."""
 
     @cached_property
     def columns(self) -> dict[str, tuple[str, ...]]:

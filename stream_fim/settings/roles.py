@@ -1,57 +1,34 @@
-"""The names that shops give their columns and fields, and what each is taken for."""
+"""Which roles a column's name suggests. `input.schema` then asks the data."""
 
 import re
-from collections.abc import Collection, Iterable
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import product
+from unicodedata import normalize
+
+from stream_fim.settings import usual_names
 
 BASKET_VALUE = "basket_value"
 """The field that holds a receipt's sum of quantity times price."""
 EVERY_FIELD = "*"
 """Asks for every field that the input has, and for the receipt number as `id`."""
 
-_NUMBERED = "id no nr num number code ref key"
-_RECEIPT = "receipt invoice transaction trans txn order basket bill ticket cart sale"
-_PRODUCT = "product item lineitem article stock prod"
-_DATED = f"{_RECEIPT} purchase sales"
+NO_COLUMN = "none"
+"""Given for a column, it says that no column has the role."""
 
-
-def joined(nouns: str, endings: str) -> str:
-    return " ".join(noun + ending for ending in endings.split() for noun in nouns.split())
-
-
-# In each role the likeliest name comes first.
-_USUAL_NAMES = {
-    "basket": f"{joined(_RECEIPT, _NUMBERED)} {_RECEIPT} tid id",
-    "items": "items products skus lineitems lines orderlines articles itemlist productlist "
-    "itemspurchased productspurchased itemids productids",
-    "code": f"sku {joined(f'{_PRODUCT} sku', f'sku {_NUMBERED}')} barcode ean upc gtin plu",
-    "item": "product item article",
-    "description": f"{joined(_PRODUCT, 'name description desc title detail')} description",
-    "quantity": f"quantity qty {joined(f'{_PRODUCT} {_DATED} line', 'quantity qty')} units "
-    "quantitysold qtysold unitssold quantityordered qtyordered",
-    "price": f"unitprice price priceeach priceperunit {joined(_PRODUCT, 'price')}",
-    "date": f"date {joined(_DATED, 'date')} businessdate",
-    "time": f"time timestamp datetime {joined(_DATED, 'time timestamp datetime')} "
-    "createdat soldat eventtime ts",
-    "store": f"{joined('store shop branch outlet', _NUMBERED)} store shop branch outlet "
-    f"{joined('store shop branch', 'name location')} locationid",
-    "till": f"{joined('till register terminal pos', _NUMBERED)} till register terminal",
-    "customer": f"{joined('customer cust member client user', _NUMBERED)} customer member client",
-    "attributes": "attributes",
-}
-# Within a message's line these can only mean the product. In a table they can mean anything.
-_LINE_NAMES = {"code": "id code", "description": "name title"}
+PRODUCT_ROLES = ("code", "item", "description")
+MARK_ROLES = (
+    *("type", "event", "receipt_status", "payment_status", "line_status"),
+    *("void", "cancelled_at", "refund"),
+)
+"""The roles of columns that say whether a record is a sale."""
+_LINE_ROLES = {*PRODUCT_ROLES, "quantity", "price", "amount", "line", *MARK_ROLES}
+_MINOR_ROLES = {"amount", "line", "revision", *MARK_ROLES}
+_WRAPPERS = set(usual_names.WRAPPERS.split("|"))
 _LONGEST_NAME = 200
-_PRODUCT_ROLES = ("code", "item", "description")
-
-
-def _ranked(*tables: dict[str, str]) -> dict[str, tuple[str, int]]:
-    pairs = [(name, role) for table in tables for role in table for name in table[role].split()]
-    return {name: (role, rank) for rank, (name, role) in reversed(list(enumerate(pairs)))}
-
-
-_ROLES = _ranked(_USUAL_NAMES)
-_ROLES_IN_LINE = _ROLES | _ranked(_USUAL_NAMES | {"basket": ""}, _LINE_NAMES)
+_ENDINGS = ("", "id", "amount")
+_Rank = tuple[bool, int, int]
+"""Whether the name is ambiguous, how many prefixes were dropped from it, and its place."""
 
 
 def plain(name: object) -> str:
@@ -65,7 +42,8 @@ def plain(name: object) -> str:
 
 @lru_cache(4096)
 def _plain(name: str) -> str:
-    return re.sub(r"\([^()]{2,}\)|[\W_]", "", name.casefold().replace("#", "no"))
+    name = name.replace("#", "no").replace("°", "o")
+    return re.sub(r"\([^()]{2,}\)|[\W_]", "", normalize("NFKD", name).casefold())
 
 
 def named(wanted: str, names: Collection[str]) -> str | None:
@@ -75,20 +53,98 @@ def named(wanted: str, names: Collection[str]) -> str | None:
     return min((name for name in names if plain(name) == plain(wanted) != ""), default=None)
 
 
-def recognise(names: Iterable[str], in_line: bool = False) -> dict[str, str]:
-    """The name that plays each role. With a code and a name, the code is the item.
+def proposals(names: Iterable[str], in_line: bool = False) -> dict[str, list[str]]:
+    """The names that may play each role, the likeliest first.
+
+    >>> proposals(["Name", "Order Lines/Product", "N° de commande"])["basket"]
+    ['N° de commande', 'Name']
+    """
+    found = [
+        (rank, name, role)
+        for name in names
+        for role, rank in _roles_of(str(name)[:_LONGEST_NAME], in_line).items()
+    ]
+    roles: dict[str, list[str]] = {}
+    for _, name, role in sorted(found):
+        roles.setdefault(role, []).append(name)
+    return roles
+
+
+def is_ambiguous(name: str, role: str, in_line: bool = False) -> bool:
+    """Whether the name means other things too, as Name and Location do."""
+    return _roles_of(name[:_LONGEST_NAME], in_line).get(role, (False,))[0]
+
+
+def recognise(names: Iterable[str]) -> dict[str, str]:
+    """The main roles by unambiguous names alone, which is enough to tell a header from a basket.
 
     >>> recognise(("InvoiceNo", "Product", "SKU", "Colour"))
     {'basket': 'InvoiceNo', 'item': 'SKU', 'description': 'Product'}
     """
-    usual = _ROLES_IN_LINE if in_line else _ROLES
-    found = [(known[1], name, known[0]) for name in names if (known := usual.get(plain(name)))]
-    roles: dict[str, str] = {}
-    for _, name, role in sorted(found):
-        roles.setdefault(role, name)
-    product = [roles.pop(role) for role in _PRODUCT_ROLES if role in roles]
-    if product:
-        roles["item"] = product[0]
-    if len(product) > 1:
-        roles["description"] = product[-1]
-    return roles
+    roles = {
+        role: found[0]
+        for role, found in proposals(names).items()
+        if role not in _MINOR_ROLES and not is_ambiguous(found[0], role)
+    }
+    products = [roles.pop(role) for role in PRODUCT_ROLES if role in roles]
+    return roles | dict(
+        zip(("item", "description"), products[:1] + products[1:][-1:], strict=False)
+    )
+
+
+def may_hold_fields(key: str) -> bool:
+    """Whether an object under this key can have fields with usual names, as customer.id is."""
+    return plain(key) in _WRAPPERS or any(plain(key) + end in _table(False) for end in _ENDINGS)
+
+
+@lru_cache(4096)
+def _roles_of(name: str, in_line: bool, depth: int = 0) -> dict[str, _Rank]:
+    if found := _table(in_line).get(plain(name)):
+        return {role: (is_weak, depth, place) for role, (is_weak, place) in found.items()}
+    if not (path := re.fullmatch(r"([^./]+)[./](.+)", name)):
+        return {}
+    prefix, rest = plain(path[1]), path[2]
+    if "items" in _table(False).get(prefix, ()):
+        is_list = plain(rest) in _WRAPPERS  # lineItems.elements
+        return _roles_of(prefix if is_list else rest, not is_list, depth + 1)
+    return _roles_of(rest, in_line, depth + 1) if prefix in _WRAPPERS else {}
+
+
+@cache
+def _table(in_line: bool) -> dict[str, dict[str, tuple[bool, int]]]:
+    """For each name its roles, each with whether it is ambiguous and its place."""
+    table: dict[str, dict[str, tuple[bool, int]]] = {}
+    for place, (role, name) in enumerate(_names(in_line)):
+        is_weak = name.endswith("?")
+        if not in_line or (role in _LINE_ROLES and not is_weak):
+            table.setdefault(name.rstrip("?"), {}).setdefault(role, (is_weak, place))
+    for roles in table.values():
+        if "line_status" in roles:
+            roles.pop("type", None)
+    return table
+
+
+def _names(in_line: bool) -> Iterator[tuple[str, str]]:
+    for names in (usual_names.ENGLISH, *usual_names.VENDORS.values()):
+        yield from _expanded(names)
+    for words in usual_names.LANGUAGES.values():
+        links = ["", *words["links"].split()]
+        for role, forms in usual_names.COMPOUNDS.items():
+            for form in forms:
+                for parts in product(*(words[word].split() for word in form.split("+"))):
+                    yield from (
+                        (role, link.join(parts[::way])) for link in links for way in (1, -1)
+                    )
+    yield from _expanded(usual_names.IN_A_LINE if in_line else {})
+
+
+def joined(nouns: str, endings: str) -> str:
+    return " ".join(noun + ending for ending in endings.split() for noun in nouns.split())
+
+
+def _expanded(names: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for role, forms in names.items():
+        for form in forms.split():
+            starts, _, endings = form.partition("+")
+            for ending, start in product(endings.split("|"), starts.split("|")):
+                yield role, start + ending

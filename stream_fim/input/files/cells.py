@@ -1,18 +1,14 @@
 """Columns of cells as arrays. Each distinct value is read once, however often it occurs."""
 
-import re
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.baskets.limits import MAX_NUMBER
+from stream_fim.input.schema.numbers import number
 from stream_fim.native.arrays import Floats, Ints, Objects, offsets_of
-
-YES = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero"}
-_NUMBER = re.compile(r"[^\w(+.,-]*([(+-]?)[^\w.,]*([\d.,]*\d[.,]?)(-?)\)?[^\d]{0,5}")
 
 
 def coded(column: pl.Series) -> tuple[Ints, pl.Series]:
@@ -54,12 +50,11 @@ def batch_of_cells(lengths: Ints, cells: pl.Series, **columns: Any) -> Batch:
 
 def numbers(column: pl.Series, decimal_comma: bool, blank: float) -> Floats:
     """NaN for no number within the limit. `decimal_comma` decides 1,234 if no other cell does."""
+    kind = pl.Int64 if decimal_comma else pl.Float64
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         values = column.cast(pl.Float64).fill_nan(None).fill_null(blank).to_numpy()
-    elif (
-        whole := as_text(column).cast(pl.Int64, strict=False)
-    ).null_count() == column.null_count():
-        values = whole.cast(pl.Float64).fill_null(blank).to_numpy()
+    elif (simple := as_text(column).cast(kind, strict=False)).null_count() == column.null_count():
+        values = simple.cast(pl.Float64).fill_null(blank).to_numpy()
     else:
         codes, texts = coded(column)
         settled = has_decimal_comma(texts)
@@ -75,21 +70,3 @@ def has_decimal_comma(texts: pl.Series) -> bool | None:
         for mark in (",", r"\.")
     )
     return None if commas == points else commas > points
-
-
-def number(text: str, decimal_comma: bool = False) -> float:
-    """
-    >>> [number(text) for text in ("£1,234.50", "(2)", "2-", "−1", "0,5 kg", "1e3", "two")]
-    [1234.5, -2.0, -2.0, -1.0, 0.5, 1000.0, nan]
-    """
-    text = re.sub(r"[\s'’]", "", normalize("NFKC", text)).replace("−", "-")
-    if not (match := len(text) < 50 and _NUMBER.fullmatch(text)):
-        return float(text) if re.fullmatch(r"[+-]?\d+(\.\d+)?[eE][+-]?\d+", text) else np.nan
-    sign, digits, trailing_minus = match.groups()
-    thousands = r"\." if decimal_comma else ","
-    if "." in digits and "," in digits:
-        thousands = r"\." if digits.rfind(",") > digits.rfind(".") else ","
-    digits = re.sub(rf"(?<=\d)(?<!^0){thousands}(?=\d{{3}}(?!\d))", "", digits).replace(",", ".")
-    if digits.count(".") > 1:
-        return np.nan
-    return -float(digits) if sign in ("(", "-") or trailing_minus else float(digits)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stream_fim.input.files.plans import SAMPLE_ROWS, check_width, header_of
-from stream_fim.input.messages.receipts import all_text, text_of
+from stream_fim.input.files.plans import check_width, header_of
+from stream_fim.input.messages.receipts import all_text
+from stream_fim.input.schema.flatten import text_of
+from stream_fim.input.schema.sample import SAMPLE_ROWS
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 

@@ -10,7 +10,7 @@ from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.times import EARLIEST_MS, EPOCH, LATEST_MS, MILLISECOND
 from stream_fim.errors import UsageError
 from stream_fim.input.files.cells import as_text, coded
-from stream_fim.input.files.timestamps import (
+from stream_fim.input.schema.timestamps import (
     LOCAL,
     NUMERIC_DATE,
     UNREADABLE,

@@ -10,9 +10,11 @@ from stream_fim.errors import UsageError
 from stream_fim.input.files.cells import as_text
 from stream_fim.input.files.headers import plan_for
 from stream_fim.input.files.layouts import bare_title_rows, find_header
+from stream_fim.input.files.lists import padding_of
 from stream_fim.input.files.opening import Grid, grids_of
-from stream_fim.input.files.plans import SAMPLE_ROWS, Plan, check_width, header_of, not_understood
+from stream_fim.input.files.plans import Plan, check_width, header_of, not_understood
 from stream_fim.input.files.sources import MAX_LOADED_BYTES, Source
+from stream_fim.input.schema.sample import SAMPLE_ROWS
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import plain, recognise
 
@@ -38,11 +40,11 @@ class Sheet(NamedTuple):
             yield self.cells.slice(start, step).collect(), min(1.0, (start + step) / rows)
 
 
-def sheet_of(source: Source, reading: ReadSettings) -> Sheet:
+def sheets_of(source: Source, reading: ReadSettings) -> list[Sheet]:
     grids = list(grids_of(source, MAX_LOADED_BYTES, reading.sheet))
     if grids[0].sheet is None:
-        return _named_columns(grids[0].cells, reading)
-    return _worksheet(grids, reading)
+        return [_named_columns(grids[0].cells, reading)]
+    return _worksheets(grids, reading)
 
 
 def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
@@ -69,10 +71,11 @@ def _named_columns(cells: pl.LazyFrame, reading: ReadSettings) -> Sheet:
     ):
         raise not_understood(header, reading)
     bare_title_rows(rows, reading)
-    return Sheet(Plan("baskets", header, {"item": header}), cells)
+    return Sheet(Plan("baskets", header, {"item": header}, padding=padding_of(rows)), cells)
 
 
-def _worksheet(grids: list[Grid], reading: ReadSettings) -> Sheet:
+def _worksheets(grids: list[Grid], reading: ReadSettings) -> list[Sheet]:
+    """Sheets of one shape are one feed, and their rows are numbered on from sheet to sheet."""
     sheets = [(name or "", cells.collect()[reading.skip_rows :]) for cells, name in grids]
     first_row = reading.skip_rows + 1
     headed = []
@@ -81,16 +84,19 @@ def _worksheet(grids: list[Grid], reading: ReadSettings) -> Sheet:
             cells = cells.slice(found.skipped).select(cells.columns[: len(found.plan.header)])
             cells.columns = list(found.plan.header)
             headed.append(Sheet(found.plan, cells.lazy(), first_row + found.skipped, name))
+            first_row += found.skipped + cells.height
     filled = [(name, cells) for name, cells in sheets if cells.height] or sheets[:1]
-    if len(choices := [sheet.name for sheet in headed] or [name for name, _ in filled]) > 1:
+    sales = {s.name: s.plan.header for s in headed if s.plan and s.plan.layout != "products"}
+    choices = sales or {name: (name,) for name, _ in filled}
+    if len(set(choices.values())) > 1:
         raise UsageError(f"several sheets may hold sales: {', '.join(choices)}; give --sheet")
     if headed:
-        return headed[0]
+        return headed
     name, cells = filled[0]
     cells.columns = list(header := header_of([""] * cells.width))
-    title = bare_title_rows(_texts(cells.head(SAMPLE_ROWS)), reading)
-    plan = Plan("baskets", header, {"item": header})
-    return Sheet(plan, cells[title:].lazy(), first_row + title, name)
+    title = bare_title_rows(rows := _texts(cells.head(SAMPLE_ROWS)), reading)
+    plan = Plan("baskets", header, {"item": header}, padding=padding_of(rows[title:]))
+    return [Sheet(plan, cells[title:].lazy(), first_row + title, name)]
 
 
 def _texts(cells: pl.DataFrame) -> list[list[str]]:

@@ -6,13 +6,24 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from stream_fim.baskets.batch import Batch, Rejection, objects
+from stream_fim.baskets.batch import Batch, Mark, objects
 from stream_fim.baskets.limits import BAD_QUANTITY, shortened
-from stream_fim.input.files.cells import as_text, numbers
+from stream_fim.input.files.cells import as_text
+from stream_fim.input.files.filling import Filler
 from stream_fim.input.files.runs import LINE, Runs
 from stream_fim.input.files.spool import Keyed, Spool
-from stream_fim.input.files.tables import RecordReader, Table, marked, originals_of
+from stream_fim.input.files.tables import (
+    RecordReader,
+    Table,
+    figures_of,
+    marked,
+    originals_of,
+    verdicts_of,
+)
+from stream_fim.input.messages.lines import NO_RECEIPT
 from stream_fim.input.messages.netting import netted
+from stream_fim.input.schema import sales
+from stream_fim.input.schema.checks import unused_quantities
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD
 from stream_fim.settings.values import HOUR_MS
@@ -22,7 +33,7 @@ REUSE_GAP_MS = 3 * HOUR_MS
 
 _BLANK = 0
 """The code of a blank item."""
-_NO_RECEIPT = Rejection("no_receipt", "it has no receipt number")
+_FOLDED_STORE = pl.col("store").str.to_lowercase()
 
 
 class Joiner:
@@ -31,22 +42,28 @@ class Joiner:
     def __init__(self, records: RecordReader) -> None:
         self._records = records
         self._spool: Spool[Runs] = Spool()
+        self._filler = Filler()
+        self._listed: dict[str, str] = {}
+        self._has_amounts = self._reads_signs = False
+        self._store = pl.col("store") if records.request.case_sensitive else _FOLDED_STORE
         self._categories = pl.Categories.random()
         # Categories live only as long as a column that uses them.
         self._items = pl.Series([""], dtype=pl.Categorical(self._categories))
         self._names = pl.DataFrame(schema={"code": pl.Int32, "text": pl.String, "sales": pl.Int64})
 
-    @property
-    def uncoded(self) -> int:
-        """The lines that have a description but no item."""
-        return int(self._names.filter(code=_BLANK)["sales"].sum())
+    def name(self, table: Table) -> None:
+        """Take the descriptions of a table of products, for the codes whose lines have none."""
+        codes, texts = (
+            as_text(table.cells[table.plan.columns(r)[0]]) for r in ("item", "description")
+        )
+        self._listed.update(zip(codes.str.strip_chars(), texts, strict=True))
 
     def add(self, table: Table) -> None:
-        runs = self._runs(table)
+        runs = self._runs(self._filler.filled(table))
         key = pl.col("id").hash()
         key = pl.when(pl.col("id").is_null()).then(pl.col("order").hash()).otherwise(key)
         if "store" in runs.heads:
-            key ^= pl.col("store").hash(seed=1)
+            key ^= self._store.hash(seed=1)
         keys = np.zeros((len(runs), 2), np.int64)
         keys[:, 0] = runs.heads.select(key).to_series().to_numpy().view(np.int64)
         self._spool.add(Keyed(keys, runs, runs.weight))
@@ -55,13 +72,16 @@ class Joiner:
         """In no order, each with its rank among those of the same time."""
         names = self._categories.to_series().str.strip_chars().to_list()
         descriptions: list[str | None] | None = None
-        if len(self._names):  # Each name then stands twice: bare, and with its usual description.
+        if len(self._names) or self._listed:
+            # Each name then stands twice: as on lines with no description, and with its usual one.
             usual_last = self._names.sort("sales", "text", descending=[False, True])
             usual = {names[code]: text for code, text, _ in usual_last.iter_rows()}
-            descriptions = [*[None] * len(names), *map(shortened, map(usual.get, names))]
+            descriptions = [
+                shortened(each.get(name)) for each in (self._listed, usual) for name in names
+            ]
             names *= 2
         for _, runs, _ in self._spool.ranges():
-            yield self._joined(runs, _grouped(runs.heads), names, descriptions)
+            yield self._joined(runs, _grouped(runs.heads, self._store), names, descriptions)
 
     def _runs(self, table: Table) -> Runs:
         plan, cells = table
@@ -70,26 +90,31 @@ class Joiner:
             cells[self._records.columns_read(table)], cells[plan.columns("basket")[0]]
         )
         heads = self._records.by_role(Table(plan, cells[starts]))
-        items = as_text(cells[plan.columns("item")[0]]).fill_null("").cast(self._items.dtype)
+        items, texts = _products(table)
         lines: Any = np.empty(len(cells), LINE)
-        quantities = _amounts(table, "quantity", 1)
-        lines["item"] = items.to_physical().to_numpy()
-        lines["quantity"] = plan.refunds.weights(cells, quantities, bool(plan.decimal_comma))
+        lines["item"] = items.cast(self._items.dtype).to_physical().to_numpy()
+        verdicts = verdicts_of(table)
+        lines["quantity"], amounts, values = _figures(table, verdicts)
+        lines["amount"] = np.nan if amounts is None else amounts
+        self._has_amounts |= amounts is not None
+        self._reads_signs = plan.reads_signs
         unreadable = np.isnan(lines["quantity"])
         lines["quantity"][unreadable] = 0
         is_bad = np.logical_or.reduceat(unreadable & (lines["item"] != _BLANK), starts)
-        rejections = marked(heads["rejection"], heads["id"].is_null(), _NO_RECEIPT)
+        rejections = marked(heads["rejection"], heads["id"].is_null(), NO_RECEIPT)
         columns = {
             "rejection": marked(rejections, pl.Series(is_bad), BAD_QUANTITY),
             "order": pl.Series(np.arange(len(starts)) + self._spool.count),
         }
-        if plan.columns("price") and {BASKET_VALUE, EVERY_FIELD} & set(request.fields):
-            values: Any = plan.refunds.signed(cells, quantities * _amounts(table, "price"))
+        if values is not None and {BASKET_VALUE, EVERY_FIELD} & set(request.fields):
             columns["value"] = pl.Series(_sums(values, starts))
+        if verdicts is not None:
+            columns["lowest"] = pl.Series(np.minimum.reduceat(verdicts, starts))
+            columns["highest"] = pl.Series(np.maximum.reduceat(verdicts, starts))
         if request.originals:
             columns["original"] = _joined_texts(originals_of(cells), starts)
-        if plan.columns("description"):
-            self._describe(as_text(cells[plan.columns("description")[0]]), lines)
+        if texts is not None:
+            self._describe(texts, lines)
         return Runs(heads.with_columns(**columns), Ragged(np.append(starts, len(cells)), lines))
 
     def _describe(self, texts: pl.Series, lines: Any) -> None:
@@ -115,25 +140,35 @@ class Joiner:
         receipts = pl.DataFrame([_first_given(column, starts) for column in heads])
         if "original" in heads:
             receipts = receipts.with_columns(original=_joined_texts(heads["original"], starts))
-        columns = self._records.batch_columns(receipts)
+        marks: Ints = np.zeros(len(starts), np.int8)
+        if "lowest" in heads:
+            lowest, highest = (
+                heads[name].fill_null(0).to_numpy() for name in ("lowest", "highest")
+            )
+            marks = sales.marks_of(
+                np.minimum.reduceat(lowest, starts), np.maximum.reduceat(highest, starts)
+            )
+        columns = self._records.batch_columns(receipts, marks)
         if "value" in heads:
             values = pl.Series(_sums(heads["value"].to_numpy(), starts).round(6)).fill_nan(None)
             columns["fields"][BASKET_VALUE] = objects(values.to_list())
         lines: Any = runs.lines.values
         offsets = runs.lines.offsets[groups.offsets]
         # Half a receipt would be a wrong basket, so one bad line leaves it no items.
-        is_sound = np.repeat(receipts["rejection"].is_null().to_numpy(), np.diff(offsets))
+        is_sound = np.repeat(
+            receipts["rejection"].is_null().to_numpy() & (marks == Mark.SALE), np.diff(offsets)
+        )
         codes = lines["item"].copy()
         if len(described := np.flatnonzero(codes < 0)):
             codes[described] = ~codes[described] + (len(names) // 2 if descriptions else 0)
-        batch = Batch(offsets, names, codes, descriptions=descriptions, **columns)
+        amounts = lines["amount"].copy() if self._has_amounts else None
+        batch = Batch(offsets, names, codes, descriptions=descriptions, amounts=amounts, **columns)
         ranks = np.minimum.reduceat(heads["order"].to_numpy(), starts)
         if "time" in heads:  # Tills count upwards, whichever way the file is sorted.
             serials = receipts["id"].str.extract(r"^(?:.*/)?\D*([0-9]{1,18})$").cast(pl.Int64)
             ranks = serials.fill_null(pl.Series(ranks)).to_numpy()
-        return netted(
-            batch, lines["quantity"] * is_sound, self._records.request.case_sensitive
-        ), ranks
+        case_sensitive = self._records.request.case_sensitive
+        return netted(batch, lines["quantity"] * is_sound, case_sensitive, self._reads_signs), ranks
 
 
 def _run_starts(shared: pl.DataFrame, ids: pl.Series) -> Ints:
@@ -141,15 +176,43 @@ def _run_starts(shared: pl.DataFrame, ids: pl.Series) -> Ints:
     return np.flatnonzero((changes.to_series() | ids.is_null()).scatter(0, True).to_numpy())
 
 
-def _amounts(table: Table, role: str, blank: float = np.nan) -> Floats | float:
+def _products(table: Table) -> tuple[pl.Series, pl.Series | None]:
+    """Each line's item and its description. A line with no code goes by its name."""
     plan, cells = table
-    names = plan.columns(role)
-    return numbers(cells[names[0]], bool(plan.decimal_comma), blank) if names else blank
+    items = as_text(cells[plan.columns("item")[0]])
+    if not plan.columns("description"):
+        return items.fill_null(""), None
+    texts = as_text(cells[plan.columns("description")[0]])
+    if plan.goes_by_name and (items.has_nulls() or str(items.min()) < "!"):
+        is_coded = items.str.contains(r"\S").fill_null(False)
+        items, texts = items.zip_with(is_coded, texts), texts.set(~is_coded, None)
+    return items.fill_null(""), texts
 
 
-def _grouped(heads: pl.DataFrame) -> Ragged:
+def _figures(table: Table, verdicts: Ints | None) -> tuple[Floats, Floats | None, Floats | None]:
+    """What each line is netted by, its amount, and its part of `basket_value`."""
+    plan, cells = table
+    for name in plan.like_quantities:
+        if as_text(cells[name]).str.contains(r"^\s*-[1-9]").any():
+            raise unused_quantities(name)
+    weights = figures_of(table, "quantity", 1)
+    amounts, values = sales.line_totals(
+        1.0 if weights is None else weights,
+        figures_of(table, "price"),
+        figures_of(table, "amount"),
+        verdicts,
+    )
+    if weights is None:
+        money = figures_of(table, "total") if amounts is None else amounts
+        weights = np.ones(len(cells))
+        if money is not None and plan.reads_signs:
+            weights = sales.money_as_weights(money)
+    return sales.signed(weights, verdicts), amounts, values
+
+
+def _grouped(heads: pl.DataFrame, store: pl.Expr) -> Ragged:
     """The runs of each receipt. Their numbers decide, since two can share a hash."""
-    first = pl.col("order").min().over([name for name in ("store", "id") if name in heads])
+    first = pl.col("order").min().over([store, "id"] if "store" in heads else "id")
     own = pl.when(pl.col("id").is_null()).then("order").otherwise(first)
     keys = heads.select(own).to_series().to_numpy()
     arrival = heads["order"].to_numpy()

@@ -1,21 +1,19 @@
 """A file's JSON messages, as batches that share one list of names."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse
 
 import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch
-from stream_fim.baskets.limits import check_attributes
+from stream_fim.baskets.limits import MAX_MESSAGE_BYTES, check_attributes
 from stream_fim.baskets.spellings import Spellings
 from stream_fim.errors import UsageError
-from stream_fim.input.files.documents import parsed
 from stream_fim.input.files.request import ReadRequest
-from stream_fim.input.messages.decoder import MAX_MESSAGE_BYTES, MessageDecoder
-from stream_fim.input.messages.paths import PathReader, Unreadable
+from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.input.messages.scanner import can_scan, scan_joined
+from stream_fim.input.schema.messages import Schema
 from stream_fim.native.arrays import Ints
 
 _RECORDS_AT_ONCE = 500
@@ -24,30 +22,24 @@ _MOST_NAMES = 500_000
 
 class Messages:
     def __init__(self, request: ReadRequest) -> None:
-        reading, self._zone, self._fields, case_sensitive, _ = request
-        self._decode = MessageDecoder(reading, self._zone, self._fields, case_sensitive).decode
-        self._can_scan = can_scan(reading, self._fields)
+        self._request, self._zone, self._fields = request, request.zone, request.fields
         self._codes = _Codes()
         self._field_names: set[str] = set()
-        self._reading, self._paths = reading, PathReader(reading)
-        self._unseen: list[str] | None = None
+        self._found: set[str] | None = None
+        self.use(Schema())
+
+    def use(self, schema: Schema) -> None:
+        """Each file has a schema of its own."""
+        reading, zone, fields, case_sensitive, _ = self._request
+        self._decoder = MessageDecoder(reading, zone, fields, case_sensitive, schema)
+        self._can_scan = can_scan(reading, fields, schema)
 
     def check_paths(self) -> None:
         """At the end: a mistyped path must not pass for a field that is left out."""
-        for role in self._unseen or ():
-            path = " with ".join(self._reading.columns[role])
-            raise UsageError(f"--{role}-column {path} is in no message")
-
-    def _look_for_paths(self, records: list[bytes]) -> None:
-        for record in records:
-            if self._unseen == []:
-                return
-            if type(message := parsed(record)) is dict:
-                # A message with no items is rejected, which says enough of that path.
-                roles = self._unseen or [role for role in self._reading.columns if role != "item"]
-                with suppress(Unreadable):
-                    self._paths.places(message)
-                    self._unseen = [role for role in roles if not self._paths.has(message, role)]
+        for role, paths in self._request.reading.columns.items():
+            # A message with no items is rejected, which says enough of that path.
+            if self._found is not None and role not in {*self._found, "item"}:
+                raise UsageError(f"--{role}-column {' with '.join(paths)} is in no message")
 
     def scanned(self, text: bytes | None, count: int) -> Batch | None:
         """A batch of `count` messages, or None if the scanner cannot read them. Thread-safe."""
@@ -58,14 +50,15 @@ class Messages:
         return replace(batch, times=None) if batch and batch.times is no_times else batch
 
     def decoded(self, records: list[bytes]) -> Batch:
-        if self._reading.columns:
-            self._look_for_paths(records)
         fit = max(map(len, records), default=0) <= MAX_MESSAGE_BYTES
         if fit and (scanned := self.scanned(b"\0".join([*records, b""]), len(records))):
             return self.shared([scanned])
         # A few at a time, so that their strings are coded while still in the processor's cache.
         starts = range(0, len(records) or 1, _RECORDS_AT_ONCE)
-        return self.shared(self._decode(records[n : n + _RECORDS_AT_ONCE]) for n in starts)
+        batch = self.shared(self._decoder.decode(records[n : n + _RECORDS_AT_ONCE]) for n in starts)
+        if batch.offsets[-1]:
+            self._found = self._decoder.paths.found.union(self._found or ())
+        return batch
 
     def shared(self, batches: Iterable[Batch]) -> Batch:
         """As one batch, whose items are places in the shared names."""

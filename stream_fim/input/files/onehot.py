@@ -11,14 +11,17 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.batch import Batch
-from stream_fim.input.files.cells import YES, as_text, coded, number
-from stream_fim.input.files.plans import Columns, Roles, taken_by
+from stream_fim.input.files.cells import as_text, coded
+from stream_fim.input.schema.numbers import number
+from stream_fim.input.schema.sales import YES
+from stream_fim.input.schema.sample import Columns, Roles, groups_lines, joined, taken_by
 from stream_fim.native.arrays import Flags, Ints, offsets_of
 from stream_fim.settings.roles import plain
 
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "", "?", "-", "na", "n/a", "nan", "null"}
 _OF_A_RECEIPT = ("basket", "time", "store", "till", "customer")
-_ALSO_PRODUCTS = ("basket", "ticket", "cart", "date", "time", "store", "shop", "till", "branch")
+_NEVER_PRODUCTS = ("id", "no", "nr", "number", "receipt", "invoice", "transaction", "order")
+"""The endings of usual names that no product has, as one can be called date or basket."""
 _INDEX_NAMES = ("column1", "unnamed0", "index", "row", "no", "nr")
 _TOTAL_NAMES = ("total", "grandtotal", "sum", "all", "amount")
 _COLUMNS_JUDGED, _ROWS_JUDGED = 500, 50
@@ -39,13 +42,22 @@ def roles_beside_marks(
     """The columns that are not items, if this is a one-hot table. The user may have `stated` so."""
     if not is_stated and "item" in roles and not _is_binary(columns[roles["item"][0]]):
         return None
+    figures = [*roles.get("quantity", ()), *roles.get("price", ())]
+    has_lines = groups_lines(joined(columns, roles.get("basket", ())))
+    if (
+        not is_stated
+        and figures
+        and (has_lines or not all(_is_binary(columns[n]) for n in figures))
+    ):
+        return None
     others = {
         role: names
         for role, names in roles.items()
         if role in _OF_A_RECEIPT
+        and names
         and (
             role in given
-            or plain(names[0]) not in _ALSO_PRODUCTS
+            or plain(names[0]).endswith(_NEVER_PRODUCTS)
             or not _is_binary(columns[names[0]])
         )
     }
@@ -63,6 +75,8 @@ def roles_beside_marks(
 
 def _are_marks(columns: Columns) -> bool:
     """Mostly noughts and ones, with some quantities at most, under names of products."""
+    if 2 * sum(name.strip().lower() in ("true", "false") for name in columns) > len(columns):
+        return False  # a row of marks, which is no header
     cells = [cell for column in columns.values() for cell in column]
     values = [mark(cell) for cell in cells if cell]
     others = sum(value not in (0, 1) for value in values)
@@ -71,7 +85,7 @@ def _are_marks(columns: Columns) -> bool:
         # Numbers under numbers are baskets of codes, unless no basket could look so.
         is_named = sum(name.isdecimal() for name in numbered) > 2
         return is_named and others == 0 and len(values) == len(cells) > 0
-    if 3 * sum(map(_is_amount, columns.values())) >= len(columns):
+    if 3 * sum(map(_is_amount, columns.values())) >= max(1, sum(map(any, columns.values()))):
         return False
     words = {cell.lower() for cell in cells} & YES
     if len(words) > 1 or words & set(columns):  # items that happen to be called x and y

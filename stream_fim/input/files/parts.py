@@ -5,23 +5,27 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from stream_fim.baskets.batch import Batch, objects
 from stream_fim.input.files import delimited, documents, text
-from stream_fim.input.files.dialects import Dialect, sniff
+from stream_fim.input.files.dialects import Dialect, sniff, unwrapped
 from stream_fim.input.files.elements import records_of
-from stream_fim.input.files.frames import sheet_of
+from stream_fim.input.files.frames import Sheet, sheets_of
 from stream_fim.input.files.messages import Messages
 from stream_fim.input.files.onehot import true_items
 from stream_fim.input.files.opening import has_cells, opened_text
-from stream_fim.input.files.plans import CELLS_A_PART, SAMPLE_ROWS, Plan
+from stream_fim.input.files.plans import CELLS_A_PART, Plan
 from stream_fim.input.files.request import ReadRequest
+from stream_fim.input.files.rows import without_padding
 from stream_fim.input.files.sources import Source
 from stream_fim.input.files.tables import POSITION, SOURCE, Table
 from stream_fim.input.messages.decoder import TOO_LARGE
 from stream_fim.input.messages.objects import read_objects
+from stream_fim.input.schema.messages import Schema, settle
+from stream_fim.input.schema.sample import SAMPLE_ROWS
 from stream_fim.native.arrays import Ints
 from stream_fim.native.threads import map_ahead
 
@@ -87,20 +91,29 @@ class Parts:
                         yield piece
 
     def _cells(self, number: int) -> Iterator[Batch | Table]:
-        reading, zone, fields, case_sensitive, originals = self._request
+        reading, _, fields, _, originals = self._request
         is_plain = not (reading.columns or reading.layout or fields or originals)
         if is_plain and (marks := true_items(self._sources[number].frame)) is not None:
             self._advance(number, 1)
             yield self._with_positions(marks, number, np.arange(1, len(marks) + 1), None)
             return
-        sheet = sheet_of(self._sources[number], reading)
+        for sheet in sheets_of(self._sources[number], reading):
+            yield from self._sheet(number, sheet)
+
+    def _sheet(self, number: int, sheet: Sheet) -> Iterator[Batch | Table]:
+        reading, zone, fields, case_sensitive, originals = self._request
+        schema = None
         self._note(f"{f'sheet {sheet.name}: ' * bool(sheet.name)}{sheet.plan or 'a receipt a row'}")
         row = sheet.first_row
         for cells, share in sheet.slices():
             self._advance(number, share)
             positions = np.arange(row, row := row + len(cells))
             if sheet.plan is None:
-                batch = read_objects(cells.to_dicts(), reading, zone, fields, case_sensitive)
+                receipts = cells.to_dicts()
+                schema = schema or msgspec.structs.replace(
+                    settle(receipts, reading), is_lines=False
+                )
+                batch = read_objects(receipts, reading, zone, fields, case_sensitive, schema)
                 texts = cells.write_ndjson().split("\n")[:-1] if originals else []
                 yield self._with_positions(batch, number, positions, texts)
             else:
@@ -138,9 +151,12 @@ class Parts:
             first += len(records)
 
     def _json_plan(self, records: list[bytes]) -> Plan | None:
-        plan = documents.table_plan(records, self._request.reading)
-        self._note(str(plan or "JSON, a receipt a record"))
-        return plan
+        found = documents.settled(records, self._request.reading)
+        self._note(f"JSON, {found}" if isinstance(found, Schema) else str(found))
+        if isinstance(found, Plan):
+            return found
+        self._messages.use(found)
+        return None
 
     def _records(
         self, plan: Plan | None, number: int, first: int, records: list[bytes]
@@ -152,9 +168,8 @@ class Parts:
         if plan is None:
             yield self._with_positions(self._messages.decoded(records), number, positions, records)
             return
-        for cells in documents.read_rows(records, plan):
-            yield _table(plan, cells, number, positions[: len(cells)])
-            positions = positions[len(cells) :]
+        for cells, places in documents.read_rows(records, plan):
+            yield _table(plan, cells, number, positions[places])
 
     def _delimited(
         self, number: int, head: bytes, chunks: Iterator[bytes]
@@ -175,6 +190,7 @@ class Parts:
                 continue
             if (above := min(lines, dialect.skipped + 1 - first)) > 0:
                 first, lines, data = first + above, lines - above, data.split(b"\n", above)[-1]
+            data = unwrapped(data) if dialect.is_wrapped else data
             if lines and dialect.plan.header:
                 most = CELLS_A_PART // len(dialect.plan.header)
                 for short in text.shortened(text.Block(first, lines, data), most):
@@ -183,10 +199,11 @@ class Parts:
                 batch, rows = delimited.read_baskets(
                     data, lines, dialect.separator, self._request.originals
                 )
+                batch = without_padding(batch, dialect.plan.padding)
                 yield self._with_positions(batch, number, first + rows, batch.originals)
 
     def _parse(self, pieces: list[_Text]) -> Table:
-        separator, plan, _ = pieces[0].dialect
+        separator, plan, *_ = pieces[0].dialect
         firsts, counts, datas = zip(*(piece.block for piece in pieces), strict=True)
         cells, rows = delimited.read_table(datas, sum(counts), separator, plan)
         owners = np.repeat(np.arange(len(pieces)), counts)[rows]

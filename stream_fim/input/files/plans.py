@@ -3,25 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from stream_fim.errors import UsageError
-from stream_fim.input.files.refunds import Refunds
+from stream_fim.input.schema.sales import Markers
+from stream_fim.input.schema.sample import Roles, described, listed, taken_by
 from stream_fim.settings.reading import ReadSettings
-from stream_fim.settings.roles import named, recognise
+from stream_fim.settings.roles import NO_COLUMN, named, recognise
 
 MAX_COLUMNS = 100_000
 CELLS_A_PART = 16_000_000
 """How many cells are parsed at once, counting those that a short row leaves out."""
-SAMPLE_ROWS = 200
 Sample = Sequence[Sequence[str]]
 """A table's first rows, as trimmed text."""
-Columns = dict[str, Sequence[str]]
-"""The same, by column."""
-Roles = dict[str, tuple[str, ...]]
-"""The columns that play each role."""
 
 _AS_SPACES = str.maketrans("10", " \N{NO-BREAK SPACE}")
-_LAYOUT_WORDS = {"lines": "receipt lines", "baskets": "a basket a row", "onehot": "a one-hot table"}
+_LAYOUT_WORDS = {
+    "lines": "receipt lines",
+    "baskets": "a basket a row",
+    "onehot": "a one-hot table",
+    "products": "the names of products",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,25 @@ class Plan:
     """What separates the items within a cell."""
     decimal_comma: bool | None = None
     """None if no number settles it."""
-    refunds: Refunds = Refunds()  # noqa: RUF009
+    list_form: Literal["plain", "counted", "objects"] = "plain"
+    """How a cell writes each item: tea, 2 x tea, or {"sku": "tea"}."""
+    padding: str | None = None
+    """The word that fills up short rows of items."""
+    markers: Markers = ()
+    reads_signs: bool = True
+    """Whether a negative amount is a refund."""
+    goes_by_name: bool = False
+    """Whether a line with no code has its description for an item."""
+    continues: bool = False
+    """Whether a line with no receipt number belongs to the receipt above."""
+    first_line_only: tuple[str, ...] = ()
+    """The markers that stand on a receipt's first line for all of it."""
+    like_quantities: tuple[str, ...] = ()
+    """The unused columns in which a negative number is asked about."""
+    nested_lines: str | None = None
+    """In JSON, the list whose entries are the rows, each with the fields of its message."""
+    is_changes: bool = False
+    """Whether the rows are Debezium's inserts, updates and deletes."""
 
     def columns(self, role: str) -> tuple[str, ...]:
         return self.roles.get(role, ())
@@ -50,20 +70,18 @@ class Plan:
         """The columns that have no role and hold no items."""
         if self.layout == "onehot":
             return self.columns("ignored")
-        taken = self.taken
+        taken = self.taken - {*self.columns("amount"), *self.columns("total")}
         return tuple(name for name in self.header if name not in taken)
 
     def __str__(self) -> str:
-        roles = ", ".join(
-            f"{role} = {' + '.join(names) if len(names) < 5 else f'{names[0]} to {names[-1]}'}"
-            for role, names in self.roles.items()
+        roles = f" with {text}" if (text := described(self.roles)) else ""
+        markers = " or ".join(name for name, _ in self.markers)
+        return (
+            _LAYOUT_WORDS[self.layout]
+            + roles
+            + f", refunds and voids by {markers}" * bool(markers)
+            + f", padded with {self.padding}" * bool(self.padding)
         )
-        refunds = f", refunds by {' or '.join(self.refunds.columns)}" * bool(self.refunds.columns)
-        return _LAYOUT_WORDS[self.layout] + (f" with {roles}" if roles else "") + refunds
-
-
-def taken_by(roles: Roles) -> set[str]:
-    return {name for names in roles.values() for name in names}
 
 
 def check_width(columns: int) -> None:
@@ -100,15 +118,11 @@ def column_of(given: str, header: Sequence[str]) -> str | None:
     return named(given, header)
 
 
-def listed(header: Sequence[str]) -> str:
-    return ", ".join(name[:40] for name in header[:30]) + (", ..." if len(header) > 30 else "")
-
-
 def not_understood(header: Sequence[str], reading: ReadSettings) -> UsageError:
     columns = f"The columns are: {listed(header)}"
     for role, names in reading.columns.items():
         for name in names:
-            if not column_of(name, header):
+            if name != NO_COLUMN and not column_of(name, header):
                 return UsageError(f"--{role}-column {name} is not there. {columns}")
     if reading.layout == "onehot":
         return UsageError(f"no column holds marks such as 1 and 0. {columns}")

@@ -9,23 +9,24 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.input.files.changes import Changes
 from stream_fim.input.files.dates import Dates
 from stream_fim.input.files.lines import Joiner
 from stream_fim.input.files.parts import Parts
+from stream_fim.input.files.plans import not_understood
 from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.rows import baskets_of
-from stream_fim.input.files.sources import Source, is_input, sources_of
+from stream_fim.input.files.sources import Source, sources_of
 from stream_fim.input.files.spool import Keyed, Spool, in_order
-from stream_fim.input.files.tables import RecordReader, Table, data_rows
+from stream_fim.input.files.tables import SOURCE, RecordReader, Table, data_rows
 from stream_fim.input.period import Period
 from stream_fim.native.arrays import Ints
 from stream_fim.native.forks import check_polars
 from stream_fim.settings import values
+from stream_fim.settings.keywords import ReadKeywords, takes
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import EVERY_FIELD
 from stream_fim.settings.stream import StreamSettings
-
-__all__ = ["Feed", "is_input", "read", "read_files", "read_frame"]
 
 RECORDS_A_BATCH = 100_000
 
@@ -78,28 +79,28 @@ class Feed:
         """Whole baskets as they come, and then, with ranks, the receipts joined from lines."""
         dates = Dates(self._request.zone, self._request.reading.date_order, self._date_columns)
         records = RecordReader(self._request, dates, self._parts.source_names)
-        joiner = None
+        joiner, changes, products = Joiner(records), Changes(), None
         for part in self._parts:
             if isinstance(part, Batch):
                 yield part, None
             elif (table := data_rows(part)).cells.is_empty():
                 continue
+            elif table.plan.layout == "products":
+                joiner.name(products := table)
             elif table.plan.layout == "lines":
                 self.lines += len(table.cells)
-                joiner = joiner or Joiner(records)
-                joiner.add(table)
+                (changes if table.plan.is_changes else joiner).add(table)
             else:
                 yield baskets_of(table, records), None
+        if products and not self.lines:  # They would be passed over in silence.
+            with self.sources[products.cells[SOURCE][0]].named_in_errors():
+                raise not_understood(products.plan.header, self._request.reading)
+        for table in changes.remaining():
+            joiner.add(table)
         if dates.order:
             self._note(f"dates read as {dates.order}")
-        if joiner is None:
-            return
-        if joiner.uncoded:
-            self._note(
-                f"lines with a name but no code are no item, and there are {joiner.uncoded:,}; "
-                "to mine the names, give --item-column"
-            )
-        yield from joiner.receipts()
+        if self.lines:
+            yield from joiner.receipts()
 
     def _keyed(self, batch: Batch, ranks: Ints | None) -> Keyed[Batch]:
         """A record with no time stays behind the one before it."""
@@ -108,7 +109,9 @@ class Feed:
             latest_timed = np.maximum.accumulate(np.arange(len(batch)) * (batch.times != NO_TIME))
             keys[:, 0] = batch.times[latest_timed]
         keys[:, 1] = np.arange(len(batch)) + self._held.count if ranks is None else ranks
-        size = 4 * int(batch.offsets[-1]) + len(batch) * (64 + 64 * len(batch.fields))
+        size = (4 if batch.amounts is None else 12) * int(batch.offsets[-1]) + len(batch) * (
+            64 + 64 * len(batch.fields)
+        )
         if batch.originals is not None:
             size += sum(map(sys.getsizeof, batch.originals))
         return Keyed(keys, batch, size)
@@ -148,26 +151,18 @@ def read_files(
     return Feed(sources_of(inputs), request, ordered)
 
 
-def read(
-    inputs: Any,
-    *,
-    timezone: str = "UTC",
-    fields: Sequence[str] = (),
-    case_sensitive: bool = False,
-    **reading: Any,
-) -> Batch:
+@takes(ReadKeywords)
+def read(inputs: Any, **keywords: Any) -> Batch:
     """All the baskets of files or frames in time order, for `Miner.add`.
-
-    The other keywords are those of `ReadSettings`.
 
     >>> lines = pl.DataFrame({"Bon": [7, 7, 8], "SKU": ["tea", "jam", "tea"]})
     >>> len(read(lines, basket_column="Bon"))
     2
     """
-    values.check_keywords(reading, ReadSettings)
-    zone, names = values.zone("timezone", timezone), values.words(fields)
+    values.check_keywords(keywords, ReadKeywords)
+    given = ReadKeywords(**keywords)
     feed = read_files(
-        inputs, ReadSettings(**reading), zone=zone, fields=names, case_sensitive=case_sensitive
+        inputs, given, zone=given.timezone, fields=given.fields, case_sensitive=given.case_sensitive
     )
     return Batch.concat(list(feed) or [Batch.of([])])
 

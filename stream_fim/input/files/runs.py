@@ -11,7 +11,7 @@ import polars as pl
 
 from stream_fim.native.arrays import Ints, Ragged, offsets_of
 
-LINE = np.dtype([("item", np.int32), ("quantity", np.float64)])
+LINE = np.dtype([("item", np.int32), ("quantity", np.float64), ("amount", np.float64)])
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
-from stream_fim.baskets.batch import NO_TIME, Rejection, objects
+from stream_fim.baskets.batch import NO_TIME, Mark, Rejection, objects
 from stream_fim.errors import UsageError
-from stream_fim.input.files.cells import as_text, labels, trimmed
+from stream_fim.input.files.cells import as_text, coded, labels, numbers, trimmed
 from stream_fim.input.files.dates import Dates
-from stream_fim.input.files.plans import Plan, listed
+from stream_fim.input.files.plans import Plan
 from stream_fim.input.files.request import ReadRequest
-from stream_fim.input.files.timestamps import UNREADABLE
 from stream_fim.input.messages.receipts import identify
-from stream_fim.native.arrays import Objects
+from stream_fim.input.schema.sales import verdict_of
+from stream_fim.input.schema.sample import listed
+from stream_fim.input.schema.timestamps import UNREADABLE
+from stream_fim.native.arrays import Floats, Ints, Objects
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
 
 # Columns that the readers add. No header can hold these names.
@@ -24,7 +27,10 @@ RAW = "\0raw"
 """The text of such a row."""
 EXTRA = "\0extra"
 """The items beyond the header's last column."""
+DELETED = "\0deleted"
+"""In a table of changes, whether the row is a delete."""
 
+_TOTAL = r"(?i)^\s*(grand |sub)?totals?:?\s*$"
 _FIELD = "field:"
 _BAD_TIME = Rejection("bad_time", "its date or time cannot be read")
 
@@ -37,7 +43,7 @@ class Table(NamedTuple):
 def data_rows(table: Table) -> Table:
     """Without empty rows, totals, and the headers of exports that were joined end to end."""
     plan, cells = table
-    first, last = plan.header[0], plan.header[-1]
+    first, last = plan.header[0], next(name for name in plan.header[::-1] if name in cells)
     is_blank = pl.col(first).is_null()
     aside = pl.all_horizontal(pl.exclude(first, SOURCE, POSITION).is_null(), pl.lit(True))
     if cells.schema[first] == pl.String and cells.select(aside.any()).item():
@@ -46,9 +52,27 @@ def data_rows(table: Table) -> Table:
     if cells.schema[first] == cells.schema[last] == pl.String and first != "column 1":
         aside |= (pl.col(first) == first) & (pl.col(last) == last)
     if plan.layout == "onehot" and cells.schema[first] == pl.String:
-        aside |= pl.col(first).str.contains(r"(?i)^\s*(grand )?totals?:?\s*$")
+        aside |= pl.col(first).str.contains(_TOTAL)
+    if plan.continues and cells.schema[item := plan.columns("item")[0]] == pl.String:
+        aside |= pl.col(plan.columns("basket")[0]).is_null() & pl.col(item).str.contains(_TOTAL)
     is_aside = cells.select(aside.fill_null(False)).to_series()
     return Table(plan, cells.filter(~is_aside) if is_aside.any() else cells)
+
+
+def verdicts_of(table: Table) -> Ints | None:
+    """What each row's markers say of it, as a `sales.Verdict`. None if all are sales."""
+    found = None
+    for name, role in table.plan.markers:
+        codes, texts = coded(table.cells[name])
+        if (said := np.array([verdict_of(text, name, role) for text in texts], np.int8)).any():
+            found = said[codes] if found is None else np.maximum(found, said[codes])
+    return found
+
+
+def figures_of(table: Table, role: str, blank: float = np.nan) -> Floats | None:
+    plan, cells = table
+    names = plan.columns(role)
+    return numbers(cells[names[0]], bool(plan.decimal_comma), blank) if names else None
 
 
 class RecordReader:
@@ -88,7 +112,7 @@ class RecordReader:
             columns[_FIELD + "id"] = columns["id"]
         return pl.DataFrame(columns)
 
-    def batch_columns(self, records: pl.DataFrame) -> dict[str, Any]:
+    def batch_columns(self, records: pl.DataFrame, marks: Ints) -> dict[str, Any]:
         """The columns of a `Batch`, from a frame like that of `by_role` with a row a record."""
         columns: dict[str, Any] = {
             "sources": self._source_names[records["source"].to_numpy()],
@@ -111,6 +135,15 @@ class RecordReader:
             )
             for row, rejection in too_long.items():
                 columns["rejections"][row] = columns["rejections"][row] or rejection
+        if marks.any():
+            columns["marks"] = marks
+            if "rejections" in columns:  # A page view needs no receipt number.
+                is_other = marks == Mark.NOT_A_SALE
+                is_other &= (
+                    ~records["rejection"].str.starts_with("malformed").fill_null(False).to_numpy()
+                )
+                columns["rejections"][is_other] = None
+                marks[columns["rejections"].astype(bool)] = Mark.SALE
         if "original" in records:
             columns["originals"] = objects(records["original"].to_list())
         return columns
@@ -118,7 +151,7 @@ class RecordReader:
 
 def originals_of(cells: pl.DataFrame) -> pl.Series:
     """Each row as a JSON object, which can be read again without its header."""
-    own = [name for name in cells.columns if name not in (SOURCE, POSITION, BROKEN, RAW)]
+    own = [name for name in cells.columns if name not in (SOURCE, POSITION, BROKEN, RAW, DELETED)]
     texts = cells[own].to_struct().struct.json_encode()
     return cells[RAW].fill_null(texts) if RAW in cells else texts
 
@@ -149,7 +182,7 @@ def _joined(cells: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
 def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
     """The column of each field. One with a role answers to that and to its own name."""
     roles: dict[str, str] = {
-        role: plan.roles[role][0] for role in ("store", "customer", "till") if role in plan.roles
+        role: plan.roles[role][0] for role in ("store", "customer", "till") if plan.columns(role)
     }
     if EVERY_FIELD in fields:
         spare = {*plan.spare, *roles.values()}

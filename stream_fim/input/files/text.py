@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stream_fim.baskets.limits import MAX_MESSAGE_BYTES
 from stream_fim.errors import UsageError
-from stream_fim.input.messages.decoder import MAX_MESSAGE_BYTES
 
 READ_BYTES = MAX_MESSAGE_BYTES
 """No more than the limit on a line, so only a line that spans reads can pass that limit."""

@@ -1,4 +1,4 @@
-"""JSON messages, each one whole receipt, to a batch."""
+"""JSON messages to a batch, or to lines that are still to be joined."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,18 +12,22 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch, Rejection
 from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
-from stream_fim.input.messages.paths import PathReader, Unreadable
-from stream_fim.input.messages.receipts import Basket, Line, Receipt, assemble
-from stream_fim.native.arrays import Ints
+from stream_fim.input.messages.assembly import Assembler
+from stream_fim.input.messages.lines import Lines, lines_of
+from stream_fim.input.messages.paths import PathReader
+from stream_fim.input.messages.receipts import Entries, Heads, Line, Receipt, columns_of
+from stream_fim.input.schema.flatten import CHANGE_KEYS, unwrapped, with_log_position
+from stream_fim.input.schema.messages import Schema
+from stream_fim.input.schema.sales import Verdict
+from stream_fim.native.arrays import Flags, Ints
 from stream_fim.settings.reading import ReadSettings
-
-__all__ = ["MAX_DEPTH", "MAX_MESSAGE_BYTES", "Basket", "MessageDecoder"]
 
 TOO_LARGE = Rejection("too_large", f"it is over {MAX_MESSAGE_BYTES >> 20} MiB")
 _TOO_DEEP = Rejection("too_deep", f"it is nested over {MAX_DEPTH} levels deep")
-_NO_VALUE = Rejection("malformed", "it has no content")
 _NOT_UTF8 = Rejection("malformed", "it is not UTF-8")
 _decode_usual = msgspec.json.Decoder(Receipt | list[str | int | Line]).decode
+_decode = msgspec.json.Decoder().decode
+Rejections = dict[int, Rejection]
 
 
 class MessageDecoder:
@@ -42,16 +46,21 @@ class MessageDecoder:
         zone: tzinfo | None,
         fields: Sequence[str] = (),
         case_sensitive: bool = False,
+        schema: Schema | None = None,
     ) -> None:
-        self._zone, self._fields, self._case_sensitive = zone, fields, case_sensitive
-        self._paths = PathReader(reading, fields)
+        self.paths = PathReader(reading, fields, schema)
+        self._is_lines = schema is not None and schema.is_lines
+        self._assembler = Assembler(zone, fields, case_sensitive, reading.refunds)
 
     def decode(
         self, values: Sequence[bytes | None], fallback_times: Ints | Sequence[int] | None = None
     ) -> Batch:
         """A row for each message. One that has no time takes its fallback, in milliseconds."""
-        receipts, rejections = self._receipts(values)
-        batch = assemble(receipts, rejections, self._zone, self._fields, self._case_sensitive)
+        typed = _typed(values) if self.paths.are_usual else None
+        if typed is None:
+            batch = self.receipts(*parse_all(values))
+        else:
+            batch = self._assembler.receipts(*columns_of(typed), {})
         if fallback_times is None:
             return batch
         times = np.asarray(fallback_times, np.int64)
@@ -59,46 +68,89 @@ class MessageDecoder:
             times = np.where(batch.times == NO_TIME, times, batch.times)
         return replace(batch, times=times)
 
-    def _receipts(self, values: Sequence[Any]) -> tuple[list[Receipt], dict[int, Rejection]]:
-        receipts: list[Any] = []
-        rejections = {}
-        remaining = iter(values)
-        if not all(values) or max(map(len, values), default=0) > MAX_MESSAGE_BYTES:
-            remaining = (v if v and len(v) <= MAX_MESSAGE_BYTES else b"" for v in values)
-        while len(receipts) < len(values):
-            if self._paths.are_usual:
-                with suppress(msgspec.MsgspecError, ValueError):
-                    receipts.extend(map(_decode_usual, remaining))  # keeps those before an error
-                    break
-            else:
-                next(remaining)
-            try:
-                receipts.append(self._paths.receipt(parse(values[len(receipts)])))
-            except Unreadable as error:
-                rejections[len(receipts)] = error.rejection
-                receipts.append(Receipt([]))
-        if list in set(map(type, receipts)):
-            receipts = [Receipt(r) if type(r) is list else r for r in receipts]
-        return receipts, rejections
+    def receipts(self, messages: Sequence[Any], rejections: Rejections) -> Batch:
+        """From parsed messages, each a whole receipt. To delete one is to void it."""
+        rejections = dict(rejections)
+        heads, entries, deleted = self._read(messages, rejections)
+        if deleted.any():
+            heads = _with_verdict(heads, deleted, Verdict.VOID_RECEIPT)
+            for row in np.flatnonzero(deleted).tolist():
+                rejections.pop(row, None)
+        return self._assembler.receipts(heads, entries, rejections)
+
+    def lines(self, messages: Sequence[Any], rejections: Rejections) -> Lines:
+        """From parsed messages, each a line of a receipt."""
+        rejections = dict(rejections)
+        heads, entries, deleted = self._read(messages, rejections)
+        return lines_of(heads, entries, rejections, deleted, self._assembler)
+
+    def _read(self, given: Sequence[Any], rejections: Rejections) -> tuple[Heads, Entries, Flags]:
+        messages, deleted = list(given), np.zeros(len(given), np.bool_)
+        is_plain = set(map(type, messages)) == {dict}
+        if is_plain and all(map(CHANGE_KEYS.isdisjoint, messages)):
+            return *self.paths.read(messages, rejections), deleted
+        pairs = list(map(unwrapped, messages))
+        is_null = np.array(
+            [m is None and n not in rejections for n, (m, _) in enumerate(pairs)], bool
+        )
+        deleted[:] = [is_deleted and message is not None for message, is_deleted in pairs]
+        rows = [row for row, _ in pairs]
+        if not self._is_lines:
+            rows = list(map(with_log_position, rows, messages))
+        heads, entries = self.paths.read(rows, rejections)
+        return _with_verdict(heads, is_null, Verdict.OTHER), entries, deleted
+
+
+def _with_verdict(heads: Heads, rows: Flags, verdict: Verdict) -> Heads:
+    if not rows.any():
+        return heads
+    others = 0 if heads.verdicts is None else heads.verdicts
+    return heads._replace(verdicts=np.where(rows, verdict, others).astype(np.int8))
+
+
+def _typed(values: Sequence[Any]) -> list[Receipt] | None:
+    """None unless all are in the documented form."""
+    if all(values) and max(map(len, values), default=0) <= MAX_MESSAGE_BYTES:
+        with suppress(msgspec.MsgspecError, ValueError):
+            receipts: list[Any] = list(map(_decode_usual, values))
+            if list in map(type, receipts):
+                receipts = [Receipt(r) if type(r) is list else r for r in receipts]
+            return receipts
+    return None
+
+
+def parse_all(values: Sequence[Any]) -> tuple[list[Any], Rejections]:
+    """The JSON of each message. That is None for a tombstone, and for one that is rejected."""
+    if all(values) and max(map(len, values), default=0) <= MAX_MESSAGE_BYTES:
+        # Each flat message has one bracket, so only a few more leave no room for a deep one.
+        text = np.frombuffer(b"".join(values), np.uint8)
+        if np.count_nonzero(text | 0x20 == ord("{")) < len(values) + MAX_DEPTH:  # [ and { alike
+            with suppress(msgspec.MsgspecError, ValueError, RecursionError):
+                if set(map(type, messages := list(map(_decode, values)))) == {dict}:
+                    return messages, {}
+    messages = list(map(parse, values))
+    if Rejection not in map(type, messages):
+        return messages, {}
+    rejections = {row: m for row, m in enumerate(messages) if type(m) is Rejection}
+    return [None if type(m) is Rejection else m for m in messages], rejections
 
 
 def parse(value: bytes | None) -> Any:
-    """The JSON of one message, within the limits. Raises `Unreadable`."""
+    """The JSON of one message, or a `Rejection`."""
     if not value:
-        raise Unreadable(_NO_VALUE)
+        return None
     if len(value) > MAX_MESSAGE_BYTES:
-        raise Unreadable(TOO_LARGE)
+        return TOO_LARGE
     try:
-        message = msgspec.json.decode(value.removeprefix(b"\xef\xbb\xbf"))
+        message = _decode(value.removeprefix(b"\xef\xbb\xbf"))
     except RecursionError:
-        raise Unreadable(_TOO_DEEP) from None
+        return _TOO_DEEP
     except UnicodeDecodeError:
-        raise Unreadable(_NOT_UTF8) from None
+        return _NOT_UTF8
     except msgspec.MsgspecError as error:  # Its text gives a position, and nothing of the message.
-        raise Unreadable(Rejection("malformed", str(error))) from None
-    if value.count(b"[") + value.count(b"{") > MAX_DEPTH and _is_too_deep(message):
-        raise Unreadable(_TOO_DEEP)
-    return message
+        return Rejection("malformed", str(error))
+    is_deep = value.count(b"[") + value.count(b"{") > MAX_DEPTH and _is_too_deep(message)
+    return _TOO_DEEP if is_deep else message
 
 
 def _is_too_deep(message: Any) -> bool:

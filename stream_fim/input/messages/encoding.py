@@ -5,16 +5,19 @@ from typing import Any
 
 import msgspec
 
-from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.batch import NO_TIME, Batch, Mark
+from stream_fim.baskets.limits import MAX_NUMBER
 from stream_fim.baskets.times import EPOCH, MILLISECOND
 from stream_fim.input.messages.receipts import Basket, Line
+
+_MARKED = {Mark.NOT_A_SALE: b'{"type":"refund",', Mark.VOIDED: b'{"status":"voided",'}
 
 
 def encode_messages(batch: Batch) -> list[bytes]:
     """A message for each row, which decodes to the same basket.
 
     A batch read with `EVERY_FIELD` keeps its receipt numbers and attributes. A record that could
-    not be read becomes its original, or else an empty message, so a worker rejects it too.
+    not be read becomes its original, or else one with no items, so a worker rejects it too.
     """
     entries: list[Any] = batch.names
     if batch.descriptions:
@@ -22,6 +25,8 @@ def encode_messages(batch: Batch) -> list[bytes]:
         entries = [Line(name, description=text) if text else name for name, text in described]
     if batch.codes is not None:
         entries = list(map(entries.__getitem__, batch.codes.tolist()))
+    if batch.amounts is not None:
+        entries = list(map(_with_amount, entries, batch.amounts.tolist()))
     fields = {name: column.tolist() for name, column in batch.fields.items()}
     nothing = [None] * len(batch)
     ids, stores, customers = (fields.pop(name, nothing) for name in ("id", "store", "customer"))
@@ -35,10 +40,24 @@ def encode_messages(batch: Batch) -> list[bytes]:
         for row in zip(*fields.values(), strict=True)
     ]
     items = (entries[start:stop] for start, stop in pairwise(batch.offsets.tolist()))
-    baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing)
+    revisions = (
+        nothing if batch.revisions is None else [r or None for r in batch.revisions.tolist()]
+    )
+    baskets = map(Basket, items, ids, times, stores, customers, attributes or nothing, revisions)
     messages = list(map(msgspec.json.Encoder().encode, baskets))
+    for row, mark in enumerate(() if batch.marks is None else batch.marks.tolist()):
+        if mark:  # A marked row has no items, and the rest says which receipt it is.
+            messages[row] = _MARKED[mark] + messages[row][1:]
     for row, rejection in enumerate(() if batch.rejections is None else batch.rejections):
         if rejection is not None:
-            original = b"" if batch.originals is None else batch.originals[row] or b""
+            original = (batch.originals is not None and batch.originals[row]) or b"{}"
             messages[row] = original.encode() if isinstance(original, str) else original
     return messages
+
+
+def _with_amount(entry: Line | str, amount: float) -> Line | str:
+    """The item was bought, so a negative amount gets no quantity that would make it a return."""
+    if not abs(amount) <= MAX_NUMBER:
+        return entry
+    line = entry if isinstance(entry, Line) else Line(entry)
+    return msgspec.structs.replace(line, amount=amount, **{"quantity": 0.0} if amount < 0 else {})

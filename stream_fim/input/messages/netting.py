@@ -1,25 +1,30 @@
 """Returns and cancellations: an item counts if its quantities in a receipt sum above zero."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from stream_fim.baskets.batch import Batch
-from stream_fim.native.arrays import Floats, offsets_of
+from stream_fim.native.arrays import Floats
 from stream_fim.settings.values import fold
 
 # Weights such as 0.1 + 0.2 - 0.3 leave a trace in floating point.
 _NOTHING = 1e-9
 
 
-def netted(batch: Batch, quantities: Floats, case_sensitive: bool) -> Batch:
+def netted(
+    batch: Batch, quantities: Floats, case_sensitive: bool, reads_signs: bool = True
+) -> Batch:
     """The batch with only what was bought, given a quantity for each of its items.
+
+    Where a positive quantity stands beside a negative amount, the amounts must sum above zero too.
 
     >>> batch = netted(Batch.of([["tea", "jam", "Tea"]]), np.array([1.0, 1, -1]), False)
     >>> [batch.names[code] for code in batch.codes]
     ['jam']
     """
-    kept = quantities > 0
+    amounts = batch.amounts if reads_signs else None
+    is_positive = quantities > 0
+    is_credit = np.zeros_like(is_positive) if amounts is None else is_positive & (amounts < 0)
+    kept = is_positive & ~is_credit
     if kept.all():
         return batch
     items = batch.items
@@ -31,6 +36,9 @@ def netted(batch: Batch, quantities: Floats, case_sensitive: bool) -> Batch:
     folded = (fold(batch.names[code], case_sensitive) for code in codes.tolist())
     products = np.array([numbers.setdefault(name, len(numbers)) for name in folded], np.int64)
     _, groups = np.unique(rows[mixed] * len(numbers) + products[code_of_line], return_inverse=True)
-    kept[mixed] = np.bincount(groups, quantities[mixed])[groups] > _NOTHING
-    lengths = np.bincount(rows[kept], minlength=len(batch))
-    return replace(batch, offsets=offsets_of(lengths), codes=items.values[kept])
+    is_bought = np.bincount(groups, quantities[mixed]) > _NOTHING
+    if amounts is not None:
+        is_paid = np.bincount(groups, np.nan_to_num(amounts[mixed])) > _NOTHING
+        is_bought &= is_paid | (np.bincount(groups, is_credit[mixed]) == 0)
+    kept[mixed] = is_bought[groups]
+    return batch.where(kept)

@@ -1,6 +1,6 @@
 """Baskets as Python objects, to a batch."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from operator import attrgetter
@@ -11,8 +11,10 @@ import numpy as np
 
 from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.errors import UsageError
-from stream_fim.input.messages.paths import PathReader, Unreadable
-from stream_fim.input.messages.receipts import Basket, Receipt, all_text, assemble
+from stream_fim.input.messages.assembly import Assembler
+from stream_fim.input.messages.paths import PathReader
+from stream_fim.input.messages.receipts import Basket, Receipt, all_text, columns_of
+from stream_fim.input.schema.messages import Schema
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 
@@ -30,7 +32,7 @@ class _Given(Receipt, gc=False):
 def batch_of(baskets: Iterable[Any], settings: StreamSettings | None = None) -> Batch:
     """A row for each collection of items, `Basket`, or dictionary shaped like a message.
 
-    >>> batch_of([("tea", None, 42), {"items": ["jam"]}]).names
+    >>> batch_of([("tea", 42), {"items": ["jam"]}]).names
     ['tea', '42', 'jam']
     """
     if settings is None:
@@ -49,7 +51,7 @@ def items_of(basket: Any) -> list[str]:
     batch = read_objects([[basket] if np.isscalar(basket) else basket])
     if batch.rejections is not None and batch.rejections[0]:
         raise UsageError(f"cannot read the basket: {batch.rejections[0].detail}")
-    return [batch.names[code] for code in batch.items.values.tolist()]
+    return list(filter(None, map(batch.names.__getitem__, batch.items.values.tolist())))
 
 
 def read_objects(
@@ -58,6 +60,7 @@ def read_objects(
     zone: tzinfo = UTC,
     fields: Sequence[str] = (),
     case_sensitive: bool = False,
+    schema: Schema | None = None,
 ) -> Batch:
     if not isinstance(baskets, list):
         if isinstance(baskets, str | bytes | Mapping) or not isinstance(baskets, Iterable):
@@ -66,6 +69,8 @@ def read_objects(
         baskets = list(baskets)
     kinds = set(map(type, baskets))
     _refuse_other_shapes(baskets, kinds)
+    if any(issubclass(kind, Iterator) for kind in kinds):  # which could be read only once
+        baskets = [list(b) if isinstance(b, Iterator) else b for b in baskets]
     if kinds <= {set, frozenset}:  # whose order changes from run to run
         with suppress(TypeError):
             baskets, kinds = list(map(sorted, baskets)), {list}
@@ -76,27 +81,35 @@ def read_objects(
             return batch
         if set(map(type, batch.names)) <= {int, str} and not _encoding_rejection(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
-    paths = PathReader(reading or ReadSettings(), fields)
+    paths = PathReader(reading or ReadSettings(), fields, schema)
+    assembler = Assembler(zone, fields, case_sensitive, reading is None or reading.refunds)
     if kinds in ({dict}, {Basket}) and paths.are_usual:
         # msgspec indexes a NumPy value as it would a dictionary.
         with suppress(msgspec.ValidationError, ValueError, IndexError):
             typed: Any = msgspec.convert(baskets, list[_Given], from_attributes=True)
-            if set(map(type, map(attrgetter("time"), typed))) <= _TIMES and not _encoding_rejection(
-                typed
-            ):
-                return assemble(typed, {}, zone, fields, case_sensitive)
-    receipts, rejections = [], {}
-    for row, basket in enumerate(baskets):
-        try:
-            rejection = _encoding_rejection(receipt := paths.receipt(basket))
-        except Unreadable as error:
-            rejection = error.rejection
-        except (ValueError, ArithmeticError):
-            rejection = _ODD_VALUE
-        receipts.append(Receipt([]) if rejection else receipt)
-        if rejection:
-            rejections[row] = rejection
-    return assemble(receipts, rejections, zone, fields, case_sensitive)
+            times = set(map(type, map(attrgetter("time"), typed)))
+            if times <= _TIMES and not _encoding_rejection(typed):
+                return assembler.receipts(*columns_of(typed), {})
+    if Basket in kinds:
+        baskets = [msgspec.structs.asdict(b) if type(b) is Basket else b for b in baskets]
+    rejections: dict[int, Rejection] = {}
+    with suppress(ValueError, ArithmeticError):
+        heads, entries = paths.read(baskets, rejections)
+        if not _encoding_rejection([heads[:5], entries[1:3]]):
+            return assembler.receipts(heads, entries, rejections)
+    rejections = {
+        row: why for row, basket in enumerate(baskets) if (why := _text_rejection(basket, paths))
+    }
+    sound: list[Any] = [[] if row in rejections else basket for row, basket in enumerate(baskets)]
+    return assembler.receipts(*paths.read(sound, rejections), rejections)
+
+
+def _text_rejection(basket: Any, paths: PathReader) -> Rejection | None:
+    try:
+        heads, entries = paths.read([basket], {})
+    except (ValueError, ArithmeticError):
+        return _ODD_VALUE
+    return _encoding_rejection([heads[:5], entries[1:3]])
 
 
 def _encoding_rejection(value: Any) -> Rejection | None:

@@ -1,35 +1,24 @@
-"""A receipt as an object, and many of them as a batch."""
+"""A receipt as an object, many of them as columns, and the keys that they are known by."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime, tzinfo
-from functools import cache
-from itertools import compress
+from datetime import datetime
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
+from stream_fim.baskets.batch import NO_TIME, Batch, Rejection
 from stream_fim.baskets.limits import (
     FIELD_TOO_LONG,
-    MAX_NUMBER,
     Amount,
-    check_attributes,
     rows_too_long,
-    shortened,
 )
 from stream_fim.baskets.spans import keys_of
-from stream_fim.baskets.times import times_ms
-from stream_fim.input.messages.netting import netted
-from stream_fim.native.arrays import Ints, Objects, Words
+from stream_fim.input.schema.flatten import text_of
+from stream_fim.native.arrays import Floats, Ints, Words
 from stream_fim.native.hashing import ODD_FACTOR
-from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
-
-_WHOLE_FLOATS_BELOW = 1e16  # Python and Polars write the others with an exponent.
-_log = logging.getLogger(__name__)
+from stream_fim.settings.roles import BASKET_VALUE
 
 
 class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
@@ -39,6 +28,7 @@ class Line(msgspec.Struct, gc=False, omit_defaults=True, forbid_unknown_fields=T
     quantity: Amount = 1.0
     price: Amount | None = None
     description: str | None = None
+    amount: Amount | None = None
 
 
 class Basket(msgspec.Struct, gc=False, omit_defaults=True):
@@ -54,6 +44,8 @@ class Basket(msgspec.Struct, gc=False, omit_defaults=True):
     store: str | int | None = None
     customer: str | int | None = None
     attributes: dict[str, Any] | None = None
+    revision: int | datetime | str | None = None
+    """A version, or the time of the latest edit. Of two forms of a receipt the higher holds."""
 
 
 class Receipt(msgspec.Struct, gc=False, forbid_unknown_fields=True):
@@ -65,22 +57,66 @@ class Receipt(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     store: str | int | None = None
     customer: str | int | None = None
     attributes: dict[str, str | int | float | bool | None] | None = None
+    revision: int | str | None = None
 
 
-def text_of(value: Any) -> str | None:
-    """A field's value as text.
+class Heads(NamedTuple):
+    """The receipts' own fields, with a value for each."""
 
-    >>> text_of(" s12 "), text_of(17850.0), text_of(True), text_of(""), text_of(float("nan"))
-    ('s12', '17850', 'true', None, None)
-    """
-    if isinstance(value, str):
-        return value.strip() or None
-    if value is None or value != value:
-        return None
-    if isinstance(value, bool):
-        return str(value).lower()
-    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < _WHOLE_FLOATS_BELOW
-    return str(int(value) if is_whole else value)
+    ids: list[Any]
+    times: list[Any]
+    stores: list[Any]
+    customers: list[Any]
+    attributes: list[Any] | None
+    revisions: list[Any] | None = None
+    verdicts: Ints | None = None
+    """Each one's `sales.Verdict`, or None if all are sales."""
+    totals: Floats | None = None
+    line_ids: list[Any] | None = None
+
+
+class Entries(NamedTuple):
+    """The lines of all the receipts, end to end. A column that no line has is None."""
+
+    lengths: Ints
+    """How many belong to each receipt."""
+    names: list[str]
+    descriptions: list[Any] | None = None
+    quantities: Floats | None = None
+    prices: Floats | None = None
+    amounts: Floats | None = None
+    verdicts: Ints | None = None
+
+
+def columns_of(receipts: list[Receipt]) -> tuple[Heads, Entries]:
+    def column(name: str) -> list[Any]:
+        return list(map(attrgetter(name), receipts))
+
+    ids, stores, customers = (texts_of(column(name)) for name in ("id", "store", "customer"))
+    heads = Heads(ids, column("time"), stores, customers, column("attributes"), column("revision"))
+    batch = Batch.of(column("items"))
+    entries: list[Any] = batch.names
+    lengths = np.diff(batch.offsets)
+    if all_text(entries):
+        return heads, Entries(lengths, entries)
+    if Line not in set(map(type, entries)):
+        return heads, Entries(lengths, list(map(str, entries)))
+    lines = [entry if type(entry) is Line else Line(entry) for entry in entries]
+    names = list(map(str, map(attrgetter("sku"), lines)))
+    figures = (list(map(attrgetter(name), lines)) for name in ("quantity", "price", "amount"))
+    arrays = [None if each.count(None) == len(each) else np.array(each, float) for each in figures]
+    names, texts = by_name_if_uncoded(names, list(map(attrgetter("description"), lines)))
+    return heads, Entries(lengths, names, texts, *arrays)
+
+
+def by_name_if_uncoded(names: list[str], texts: list[Any]) -> tuple[list[str], list[Any]]:
+    """The items and their descriptions, where a line with no code goes by its name."""
+    if not any(texts) or all(map(str.strip, names)):
+        return names, texts
+    pairs = [
+        (t, None) if t and not n.strip() else (n, t) for n, t in zip(names, texts, strict=True)
+    ]
+    return [name for name, _ in pairs], [text for _, text in pairs]
 
 
 def all_text(values: list[Any]) -> bool:
@@ -89,34 +125,6 @@ def all_text(values: list[Any]) -> bool:
     except TypeError:
         return False
     return True
-
-
-def assemble(
-    receipts: list[Receipt],
-    rejections: dict[int, Rejection],
-    zone: tzinfo | None,
-    fields: Sequence[str],
-    case_sensitive: bool,
-) -> Batch:
-    """A row for each receipt. Those in `rejections` are stand-ins, with no items."""
-    columns: dict[str, Any] = {}
-    stamps = list(map(attrgetter("time"), receipts))
-    if stamps.count(None) < len(stamps):
-        columns["times"], unreadable = times_ms(stamps, zone)
-        rejections = rejections | unreadable
-    is_passed_on = EVERY_FIELD in fields
-    if is_passed_on:
-        attributes = (name for receipt in receipts for name in receipt.attributes or ())
-        fields = list(dict.fromkeys(["id", "store", "customer", BASKET_VALUE, *attributes]))
-        check_attributes(fields)
-    columns["fields"] = {name: _field(receipts, name) for name in fields}
-    stores, ids = (texts_of(list(map(attrgetter(name), receipts))) for name in ("store", "id"))
-    rejections = identify(columns, stores, ids, is_passed_on) | rejections
-    if rejections:
-        columns["rejections"] = objects([rejections.get(row) for row in range(len(receipts))])
-        receipts = [Receipt([]) if row in rejections else r for row, r in enumerate(receipts)]
-    batch = Batch.of(list(map(attrgetter("items"), receipts)), **columns)
-    return batch if all_text(batch.names) else _with_lines(batch, case_sensitive)
 
 
 def identify(
@@ -164,55 +172,3 @@ def texts_of(values: list[Any]) -> list[Any]:
     texts = list(map(str.strip if all_text(values) else str, values))
     is_plain = all_text(values) or set(map(type, values)) == {int}
     return texts if is_plain and all(texts) else list(map(text_of, values))
-
-
-def _with_lines(batch: Batch, case_sensitive: bool) -> Batch:
-    """Finish a batch whose `names` still hold numbers or lines."""
-    entries: list[Any] = batch.names
-    if Line not in set(map(type, entries)):
-        return replace(batch, names=list(map(str, entries)))
-    lines = [entry if type(entry) is Line else Line(entry) for entry in entries]
-    names = [str(line.sku) for line in lines]
-    texts = list(map(attrgetter("description"), lines))
-    shown = {text: shortened(text) for text in set(texts)}
-    descriptions = list(map(shown.__getitem__, texts)) if any(shown.values()) else None
-    if descriptions and not all(map(str.strip, compress(names, descriptions))):
-        _warn_of_uncoded()
-    quantities = np.fromiter(map(attrgetter("quantity"), lines), np.float64, len(lines))
-    batch = replace(batch, names=names, descriptions=descriptions)
-    return netted(batch, quantities, case_sensitive)
-
-
-@cache  # Once is enough, and a feed would repeat it for ever.
-def _warn_of_uncoded() -> None:
-    _log.warning("Lines with a name but no code are no item. To mine names, give --item-column.")
-
-
-def _field(receipts: list[Receipt], name: str) -> Objects:
-    if name == BASKET_VALUE:
-        return objects(list(map(_value, receipts)))
-    if plain(name) in ("id", "store", "customer"):
-        values = texts_of(list(map(attrgetter(plain(name)), receipts)))
-        if None not in values:
-            return objects(values)
-        pairs = zip(values, receipts, strict=True)
-        return objects([value or text_of(_attribute(receipt, name)) for value, receipt in pairs])
-    return objects([text_of(_attribute(receipt, name)) for receipt in receipts])
-
-
-def _attribute(receipt: Receipt, name: str) -> Any:
-    attributes = receipt.attributes
-    return (
-        attributes.get(name if name in attributes else named(name, attributes) or "")
-        if attributes
-        else None
-    )
-
-
-def _value(receipt: Receipt) -> float | None:
-    stated = _attribute(receipt, BASKET_VALUE)
-    if isinstance(stated, int | float) and abs(stated) <= MAX_NUMBER:
-        return float(stated)
-    lines = (line for line in receipt.items if isinstance(line, Line))
-    amounts = [line.quantity * line.price for line in lines if line.price is not None]
-    return round(sum(amounts), 6) if amounts else None

@@ -19,6 +19,7 @@ from stream_fim.baskets.spans import former_key_of, joined, key_of, numbered
 from stream_fim.baskets.times import times_ms
 from stream_fim.input.messages.outline import outline_of
 from stream_fim.input.messages.receipts import all_text, combined_keys, label_keys, texts_of
+from stream_fim.input.schema.messages import Schema
 from stream_fim.native.arrays import Ints, Words
 from stream_fim.native.jit import signed, step
 from stream_fim.settings.reading import ReadSettings
@@ -34,8 +35,9 @@ _decode_items = msgspec.json.Decoder(list[str | int]).decode
 _decode_values = msgspec.json.Decoder(list[str | int | None]).decode
 
 
-def can_scan(reading: ReadSettings, fields: Sequence[str]) -> bool:
-    return not reading.columns and set(fields) <= set(FIELDS)
+def can_scan(reading: ReadSettings, fields: Sequence[str], schema: Schema | None = None) -> bool:
+    is_documented = schema is None or schema.is_documented
+    return is_documented and not reading.columns and set(fields) <= set(FIELDS)
 
 
 def scan_joined(

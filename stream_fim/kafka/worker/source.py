@@ -82,7 +82,7 @@ class InputPartition:
             batch = scanner.scan_joined(records.text, no_times, self._zone, self._fields)
         if batch is None:
             values = [
-                value if len(value) <= MAX_RECORD_BYTES else None for value in records.values()
+                value if len(value) <= MAX_RECORD_BYTES else b"{}" for value in records.values()
             ]
             batch = self._decoder.decode(values, no_times)
             if batch.rejections is not None:

@@ -96,8 +96,8 @@ def test_a_heading_above_bare_baskets_is_asked_about_and_can_be_passed_over(save
 
 def test_a_table_of_nothing_but_words_is_asked_about(saved):
     people = ["anna", "bob", "cy", "di", "ed", "flo"]
-    path = saved("Kunde,Ware\n" + "".join(f"{who},tea\n{who},jam\n" for who in people))
-    with pytest.raises(UsageError, match="The columns are: Kunde, Ware"):
+    path = saved("Kunde,Zeug\n" + "".join(f"{who},tea\n{who},jam\n" for who in people))
+    with pytest.raises(UsageError, match="The columns are: Kunde, Zeug"):
         baskets_in(path)
     assert baskets_in(path, basket_column="1", item_column="2") == [["jam", "tea"]] * 6
 
@@ -115,11 +115,11 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
     ("text", "message"),
     [
         (
-            "Beleg,Ware\n1,tea\n1,jam\n2,tea\n",
-            "Beleg, Ware. Give --basket-column and --item-column",
+            "Zettel,Zeug\n1,tea\n1,jam\n2,tea\n",
+            "Zettel, Zeug. Give --basket-column and --item-column",
         ),
         ("Member,Date,itemDescription\n18,21-07-2015,tea\n", "Give --basket-column a name"),
-        ("Invoice,Ware\nA,tea\nA,jam\n", "Give --item-column a name"),
+        ("Invoice,Zeug\nA,tea\nA,jam\n", "Give --item-column a name"),
         ("1,tea\n1,jam\n2,tea\n3,oil\n4,oil\n", "The columns are: 1, tea"),
         ("2024-01-02,tea\n2024-01-02,jam\n", "--layout baskets"),
         ('Order,Product\n1,"a,b"\n2,"a,c"\n3,"b,c"\n', "--layout lines if each is one name"),
@@ -127,8 +127,8 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ("1,0,1\n0,1,1\n1,1,0\n", "The columns are"),
         ("".join(f"{n // 2},{500 + n % 7}\n" for n in range(40)), "The columns are: 0, 500"),
         ("Item 1,Item 2,Item 3\n", "The columns are: Item 1"),
-        ("Report\n\nBon,Ware,Qty\n", "The columns are: Bon"),
-        ("Bon,Ware,Menge,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Bon"),
+        ("Report\n\nZettel,Zeug,Qty\n", "The columns are: Zettel"),
+        ("Zettel,Zeug,Wieviel,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Zettel"),
     ],
 )
 def test_a_table_that_is_not_understood_gets_its_columns_and_the_option(saved, text, message):
@@ -139,8 +139,8 @@ def test_a_table_that_is_not_understood_gets_its_columns_and_the_option(saved, t
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("Beleg,Ware\n1,tea\n1,jam\n2,oil\n", {"basket_column": "beleg", "item_column": "WARE"}),
-        ("Beleg,Ware\n1,tea\n1,jam\n2,oil\n", {"basket_column": "1", "item_column": "2"}),
+        ("Zettel,Zeug\n1,tea\n1,jam\n2,oil\n", {"basket_column": "zettel", "item_column": "ZEUG"}),
+        ("Zettel,Zeug\n1,tea\n1,jam\n2,oil\n", {"basket_column": "1", "item_column": "2"}),
         ("tea,1\njam,1\noil,2\n", {"basket_column": "2", "item_column": "1"}),
         ("1,tea,jam\n2,oil\n", {"basket_column": "1"}),
         ("who,on,item\n1,a,tea\n1,a,jam\n1,b,oil\n", {"basket_column": ("who", "on")}),

@@ -12,7 +12,7 @@ MARKS = {
     "Transaction type,Qty": ["sale,1", "sale,2", "refund,1", "sale,2", ",1", "refund,2"],
     "Line status,Qty": [",1", ",1", "Returned,-1", ",1", ",1", "Voided,-1"],
     "is_return": ["false", "false", "true", "false", "false", "true"],
-    "Voided,Qty": ["0,1", "0,1", "1,1", "0,1", ",1", "1,1"],
+    "Voided,Qty": ["0,1", "0,1", "1,1", "1,1", ",1", "1,1"],
     "Amount": ["3.00", "0", "-3.00", "£1.10", "", "(£1.10)"],
     "Unit price": ["3", "2", "-3", "1.1", "4", "-1.1"],
     "Price,Line total": ["3,3", "2,2", "3,-3", "1,2", "4,4", "1,-2"],
@@ -58,5 +58,5 @@ def test_a_refund_lowers_the_value_of_its_receipt_once(saved):
 def test_the_columns_are_named_and_can_be_overruled(saved):
     feed = read_files(path := saved("Order,Item,Type,Price\n1,Leeds,Return,9\n"))
     list(feed)
-    assert "refunds by Type or Price" in feed.notes[0]
+    assert "refunds and voids by Type" in feed.notes[0]
     assert baskets_in(path, refunds=False) == [["Leeds"]]

@@ -9,10 +9,11 @@ import pytest
 
 from stream_fim import mine
 from stream_fim.baskets.batch import NO_TIME
+from stream_fim.baskets.limits import MAX_DEPTH, MAX_MESSAGE_BYTES
 from stream_fim.errors import UsageError
-from stream_fim.input.messages.decoder import MAX_DEPTH, MAX_MESSAGE_BYTES, Basket, MessageDecoder
+from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.input.messages.objects import batch_of
-from stream_fim.input.messages.receipts import _warn_of_uncoded
+from stream_fim.input.messages.receipts import Basket
 from stream_fim.settings.reading import ReadSettings
 from tests.input.files.helpers import baskets_of
 
@@ -46,7 +47,7 @@ def decode(*messages, zone=None, fields=(), fallback=None, **reading):
         (b'["tea"', "malformed"),
         (b'["tea"] ["jam"]', "malformed"),
         (b'["\xff"]', "malformed"),
-        (None, "malformed"),
+        (None, []),
     ],
 )
 def test_an_odd_message_has_its_own_result_and_spoils_no_other(message, result):
@@ -214,9 +215,6 @@ def test_a_lone_surrogate_rejects_its_basket_alone(baskets):
 
 
 @pytest.mark.parametrize("code", ["", " ", None])
-def test_a_line_with_a_name_but_no_code_is_pointed_out_once(code, caplog):
-    _warn_of_uncoded.cache_clear()
-    for _ in range(2):
-        batch = decode({"items": ["jam", {"sku": code, "description": "Loose tea"}]})
-    assert {name.strip() for name in batch.names} == {"jam", ""}
-    assert caplog.text.count("a name but no code") == 1
+def test_a_line_with_no_code_goes_by_its_name(code):
+    batch = decode({"items": ["jam", {"sku": code, "description": "Loose tea"}]})
+    assert baskets_of(batch) == [["Loose tea", "jam"]]

@@ -45,7 +45,7 @@ def read_timestamp(text: str, order: str | None) -> tuple[int, int]:
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
         days = float(text.replace(",", ".")) - _SPREADSHEET_DAYS_AT_EPOCH
         return round(days * 86_400) * 1000, LOCAL
-    if re.fullmatch(r"(\d{9,11}|\d{13})(\.\d+)?", text):
+    if re.fullmatch(r"(\d{9,11}|\d{13}|\d{16}|\d{19})(\.\d+)?", text):
         epoch = time_ms(text, None)
         return epoch if isinstance(epoch, int) else UNREADABLE, 0
     if compact := re.fullmatch(r"(\d{8})[T ]?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d+)?", text):

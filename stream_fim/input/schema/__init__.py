@@ -1,0 +1,1 @@
+"""Which field is what, for tables and messages alike: names propose, and the data decides."""
