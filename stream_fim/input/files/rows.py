@@ -1,6 +1,7 @@
 """Tables in which each row is a whole basket: items in cells, or a column for each item."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl

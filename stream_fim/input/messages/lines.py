@@ -77,5 +77,5 @@ def _keys(line_ids: list[str | None], entries: Entries, receipts: Words) -> Word
     if keys.all():
         return keys
     products = label_keys([*entries.names, ""])[0][offsets_of(entries.lengths)[:-1]]
-    keys = np.where(keys == 0, receipts * ODD_FACTOR + products, keys)
+    keys[keys == 0] = (receipts * ODD_FACTOR + products)[keys == 0]
     return keys

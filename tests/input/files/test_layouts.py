@@ -128,7 +128,10 @@ def test_a_product_called_date_is_an_item_in_a_one_hot_table(saved):
         ("".join(f"{n // 2},{500 + n % 7}\n" for n in range(40)), "The columns are: 0, 500"),
         ("Item 1,Item 2,Item 3\n", "The columns are: Item 1"),
         ("Report\n\nZettel,Zeug,Qty\n", "The columns are: Zettel"),
-        ("Zettel,Zeug,Wieviel,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n", "The columns are: Zettel"),
+        (
+            "Zettel,Zeug,Wieviel,Rabatt\n7,tea,1,0\n7,jam,1,0\n8,tea,1,0\n",
+            "The columns are: Zettel",
+        ),
     ],
 )
 def test_a_table_that_is_not_understood_gets_its_columns_and_the_option(saved, text, message):
