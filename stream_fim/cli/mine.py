@@ -55,8 +55,8 @@ def mine(
     from stream_fim.cli.table import counted
     from stream_fim.oneshot.advice import Advisor
     from stream_fim.oneshot.algorithms.job import Progress
+    from stream_fim.oneshot.findings import patterns_of
     from stream_fim.oneshot.loading import Loader, feed_of
-    from stream_fim.oneshot.patterns import DatabasePatterns
     from stream_fim.oneshot.result import Result
 
     started, settings = perf_counter(), with_tables(settings or MineSettings())
@@ -84,11 +84,12 @@ def mine(
         destination.write_thresholds(trials, settings.max_patterns)
         return
     result = Result(
-        DatabasePatterns(loader.database, loader.catalogue, settings, progress), loader.account
+        patterns_of(loader.database, loader.catalogue, settings, progress), loader.account
     )
     with mining:
         sizes = mine_summary.sizes(result, asked, needs_rules=report is not None)
     if report is not None:
         mine_summary.write_report(result, report, ", ".join(Path(file).name for file in files))
     destination.write(result, sizes)
-    tell("\n".join(mine_summary.summary(result, sizes, perf_counter() - started)))
+    too_few = result.settings.select != settings.select
+    tell("\n".join(mine_summary.summary(result, sizes, perf_counter() - started, too_few)))

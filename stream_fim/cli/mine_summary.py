@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from stream_fim.cli.in_force import NOTHING_FOUND, bar_lines, thresholds
 from stream_fim.cli.output import tell
 from stream_fim.cli.table import counted
 from stream_fim.errors import UsageError
+from stream_fim.oneshot.findings import FEWEST_TO_TEST
 from stream_fim.oneshot.result import Result
 
 
@@ -35,13 +37,13 @@ def write_report(result: Result, path: Path, title: str) -> None:
     path.write_text(report(events, title, result.settings.prefixes), encoding="utf-8")
 
 
-def summary(result: Result, sizes: Mapping[str, int], seconds: float) -> Iterator[str]:
+def summary(
+    result: Result, sizes: Mapping[str, int], seconds: float, too_few: bool
+) -> Iterator[str]:
     settings = result.settings
-    yield (
-        f"Settings: min_support {float(settings.min_support):g}, min_count {settings.min_count}, "
-        f"min_confidence {float(settings.min_confidence):g}, "
-        f"max_length {settings.max_length or 'none'}, kind {settings.kind}."
-    )
+    if too_few:
+        yield f"Fewer than {FEWEST_TO_TEST} baskets are too few to test, so all patterns are shown."
+    yield f"Settings: {thresholds(settings)}, kind {settings.kind}."
     for name, passes, candidates, taken in result.efforts:
         yield (
             f"Algorithm {name}: {passes:g} pass{'es' * (passes != 1)}, "
@@ -52,5 +54,9 @@ def summary(result: Result, sizes: Mapping[str, int], seconds: float) -> Iterato
         f"Found {found} in {counted(result.baskets, 'baskets')}, at count {result.min_count:,}, "
         f"in {seconds:.1f} s."
     )
-    if not all(sizes.values()):
+    if result.bars:
+        yield from bar_lines(result.bars, is_stream=False)
+        if sizes.get("rules") == 0:
+            yield f"{NOTHING_FOUND} For what is merely frequent, add --select all."
+    elif not all(sizes.values()):
         yield "To see what other supports would give, add --thresholds."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from stream_fim.baskets.scopes import ALL
 from stream_fim.cli.accounting import Rejects, account_lines, catalogue_lines, no_baskets
+from stream_fim.cli.in_force import NOTHING_FOUND, bar_lines, thresholds
 from stream_fim.cli.output import tell
 from stream_fim.cli.table import counted
 from stream_fim.streaming.replay import Replay
@@ -33,18 +34,17 @@ def _result(stream: Stream) -> Iterator[str]:
     settings, shape, last = stream.settings, stream.shape, stream.scopes[ALL].summary()
     assert shape is not None
     yield from catalogue_lines(stream.scopes[ALL].catalogue)
-    yield (
-        f"Settings: window {shape.window}, slide {shape.slide}, "
-        f"min_support {float(settings.min_support):g}, min_count {settings.min_count}, "
-        f"min_confidence {float(settings.min_confidence):g}, "
-        f"max_length {settings.max_length or 'none'}."
-    )
+    yield f"Settings: window {shape.window}, slide {shape.slide}, {thresholds(settings)}."
     has_rules = "rules" in settings.emit and settings.max_length != 1
     names = ["baskets", "itemsets", "rules"][: 2 + has_rules]
     found = ", ".join(counted(getattr(last, name), name) for name in names)
     raised = " (over max_patterns)" if last.over_budget else ""
     yield f"Last window: {found}, at count {last.min_count:,}{raised}."
-    if not len(stream.scopes[ALL].patterns.model.itemsets):
+    if last.bars:
+        yield from bar_lines(last.bars, is_stream=True)
+        if has_rules and not last.rules:
+            yield f"{NOTHING_FOUND} Try a longer --window, or --select all."
+    elif not len(stream.scopes[ALL].patterns.model.itemsets):
         yield f"No item is in {last.min_count:,} baskets. Try {_LOWER}, or a longer --window."
     elif has_rules and not last.rules:
         yield f"No rule passes. Try a lower --min-confidence, or {_LOWER}."

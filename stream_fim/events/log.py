@@ -46,6 +46,10 @@ class PatternLog:
         self._entries = range(first, number + 1)
         self._logged += len(figures) + _ENTRY_WEIGHT
 
+    def discard(self, stored: Stored) -> None:
+        for number in stored.numbered(self._name):
+            self._journal.delete(f"{self._name}/{number}")
+
     def restore(self, stored: Stored) -> PublishedPatterns:
         numbers = stored.numbered(self._name)
         self._entries = range(numbers[0], numbers[-1] + 1) if numbers else range(0)

@@ -11,10 +11,10 @@ from msgspec import UNSET
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
-from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent
+from stream_fim.events.types import Event, FindingBar, FindingBars, Items, ItemsetEvent, RuleEvent
 from stream_fim.native.arrays import Floats, Ints
-from stream_fim.rules.measures import measured
-from stream_fim.rules.order import AnyRules
+from stream_fim.rules.findings.shortlist import Shortlist
+from stream_fim.rules.order import AnyRules, figures_of
 
 _RULE_FIELDS = RuleEvent.__struct_fields__[len(Event.__struct_fields__) :]
 
@@ -49,13 +49,23 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     columns: dict[str, Iterable[Any]] = dict(zip(_RULE_FIELDS, leading, strict=False))
     # In an empty window every count is 0, and so is the support.
     counts = counts._replace(baskets=max(counts.baskets, 1))
-    figures = measured(measures, counts)
+    figures = figures_of(measures, rules, labels.table, counts)
     columns |= zip(figures, _or_none(list(figures.values())), strict=True)
     columns |= naming_columns(map(add, left, right), labels.catalogue)
     if rules.negated:
         columns["negated"] = repeat(True)
     fields = _RULE_FIELDS[: max(map(_RULE_FIELDS.index, columns)) + 1]
     return [iter(columns.get(name, repeat(UNSET))) for name in fields]
+
+
+def bars_of(shortlist: Shortlist) -> FindingBars:
+    enter, leave = (
+        FindingBar(*bar[:3], 2.0**-bar.pair_rung, 2.0**-bar.longer_rung, bar.ratio)
+        for bar in shortlist.bars
+    )
+    return FindingBars(
+        enter, leave, shortlist.evidence.baskets - shortlist.evidence.ordinary_baskets
+    )
 
 
 def _or_none(measures: list[Floats]) -> Any:

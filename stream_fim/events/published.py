@@ -52,10 +52,13 @@ class Published:
         self.figures: Records = np.zeros(0, FIGURES)
         self._tolerance = tolerance
 
-    def update(self, keys: Ints, counts: Counts) -> Difference:
-        """Take these patterns, whose keys ascend, as published."""
-        figures = np.empty(len(keys), FIGURES)
-        difference = _merge(self.keys, self.figures, keys, counts, self._tolerance, figures)
+    def update(self, keys: Ints, counts: Counts, exactly: bool = False) -> Difference:
+        """Take these patterns, whose keys ascend, as published: within tolerance, or `exactly`."""
+        figures, tolerance = (
+            np.empty(len(keys), FIGURES),
+            0.0 if exactly else float(self._tolerance),
+        )
+        difference = _merge(self.keys, self.figures, keys, counts, tolerance, figures)
         self.keys, self.figures = keys, figures
         return Difference(*difference)
 

@@ -1,7 +1,7 @@
 """From the exact result of each slide to the events that bring consumers up to it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
 from stream_fim.events.published import Published, PublishedPatterns, pattern_keys, sides_of
 from stream_fim.events.stamp import Stamp
-from stream_fim.mining.engine import Engine
-from stream_fim.native.arrays import Ints, Words
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Ints, Ragged, Words
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import Counts
 from stream_fim.rules.negative import counted
@@ -27,14 +27,25 @@ _ITEMSET_KINDS = types.ItemsetEntered, types.ItemsetUpdated, types.ItemsetLeft
 _RULE_KINDS = types.RuleEntered, types.RuleUpdated, types.RuleLeft
 
 
+class Source(Protocol):
+    """What counts the published patterns: the engine, or the shortlist of findings."""
+
+    @property
+    def table(self) -> ItemsetTable: ...
+
+    def rows_of(self, itemsets: Ragged) -> Ints: ...
+
+    def counts_of(self, itemsets: Ragged) -> Ints: ...
+
+
 class Publisher:
     """One scope's itemset and rule events. Their order depends on their items alone."""
 
     def __init__(
-        self, engine: Engine, catalogue: Catalogue, settings: StreamSettings, journal: Journal
+        self, source: Source, catalogue: Catalogue, settings: StreamSettings, journal: Journal
     ) -> None:
-        self.labels = Labels(engine.table, catalogue)
-        self._engine = engine
+        self.labels = Labels(source.table, catalogue)
+        self._source = source
         self._measures = settings.measures
         self._itemsets = Published(settings.tolerance)
         self._itemset_log = PatternLog("itemsets", journal)
@@ -44,19 +55,27 @@ class Publisher:
         self._restored: list[PublishedPatterns] = []
         """Stored patterns get rows at the next slide, since a rare pattern's row does not last."""
 
-    def publish(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
-        """Make these the published patterns. The itemsets are ascending rows of the table."""
-        regrown = self.labels.table is not self._engine.table
+    def publish(
+        self, itemsets: Ints, shown: Shown, stamp: Stamp, exactly: bool = False
+    ) -> list[types.Event]:
+        """Make these the published patterns. The itemsets are ascending rows of the table.
+
+        `exactly` leaves no figure to the tolerance. It sends every rule again, since `excess` and
+        `value` can move while a rule's counts do not.
+        """
+        regrown = self.labels.table is not self._source.table
         if self._restored or regrown:
             for place, published in enumerate([self._itemsets, *self._rules]):
                 if self._restored:
-                    published.adopt(self._restored[place], self._engine.rows_of)
+                    published.adopt(self._restored[place], self._source.rows_of)
                 elif len(published.keys):
-                    published.adopt(published.patterns(self.labels.table), self._engine.rows_of)
-            self.labels, self._restored = self.labels.carried_to(self._engine.table), []
+                    published.adopt(published.patterns(self.labels.table), self._source.rows_of)
+            self.labels, self._restored = self.labels.carried_to(self._source.table), []
         elif self.labels.catalogue.settings.grid:  # Merged ranges are counted only on request.
-            self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._engine.rows_of)
-        events = self._publish_itemsets(itemsets, stamp)
+            self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._source.rows_of)
+        if exactly:
+            self._rules[0].figures["count"] = 0
+        events = self._publish_itemsets(itemsets, stamp, exactly)
         for rules in (shown.positive, shown.negative):
             if len(rules.antecedents) or len(self._rules[rules.negated].keys):
                 events += self._publish_rules(rules, stamp)
@@ -79,12 +98,12 @@ class Publisher:
         for *sides, figures in self._restored if edited.any() else ():
             for side in sides:
                 figures["count"][side.where(edited[side.values]).lengths > 0] = 0
-        self.labels = Labels(self._engine.table, self.labels.catalogue)
+        self.labels = Labels(self._source.table, self.labels.catalogue)
 
-    def _publish_itemsets(self, rows: Ints, stamp: Stamp) -> list[types.Event]:
-        table, no_sides = self._engine.table, np.zeros(len(rows), np.int32)
+    def _publish_itemsets(self, rows: Ints, stamp: Stamp, exactly: bool) -> list[types.Event]:
+        table, no_sides = self._source.table, np.zeros(len(rows), np.int32)
         counts = Counts(table.counts.take(rows), no_sides, no_sides, table.baskets)
-        changed = self._itemsets.update(rows.astype(np.int64, copy=False), counts)
+        changed = self._itemsets.update(rows.astype(np.int64, copy=False), counts, exactly)
         self._itemset_log.append(self._itemsets, table, changed)
         if not any(map(len, changed)):
             return []
@@ -97,7 +116,7 @@ class Publisher:
         return _stamped(_ITEMSET_KINDS, sizes, itemset_columns(rows[order], self.labels), stamp)
 
     def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
-        table, published = self._engine.table, self._rules[rules.negated]
+        table, published = self._source.table, self._rules[rules.negated]
         rules = rules.take(pair_order(rules.antecedents, rules.consequents, table.size))
         changed = published.update(pattern_keys(*rules[1:]), rules.counts(table))
         self._rule_logs[rules.negated].append(published, table, changed)
@@ -105,7 +124,7 @@ class Publisher:
             return []
         sides = sides_of(changed.left)
         left = (
-            counted(table, *sides, self._engine.counts_of)
+            counted(table, *sides, self._source.counts_of)
             if rules.negated
             else Rules(table.unions(*sides), *sides)
         )

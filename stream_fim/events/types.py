@@ -91,6 +91,10 @@ class RuleEvent(Event, tag=_type_of):
     phi: Measure = UNSET
     chi_squared: Measure = UNSET
     fisher_p: Measure = UNSET
+    excess: Measure = UNSET
+    """An estimate of the baskets beyond chance, allowing for basket size."""
+    value: Measure = UNSET
+    """An estimate in money: `excess` times the mean spent on the consequent."""
 
 
 class RuleEntered(RuleEvent): ...
@@ -251,7 +255,25 @@ Updated = LiftUpdated | ItemUpdated
 Settled = LiftSettled | ItemSettled
 
 
-class WindowClosed(Event, tag=_type_of):
+class FindingBar(msgspec.Struct, gc=False):
+    """The fewest baskets, largest p-value and least ratio to chance that a pattern needs."""
+
+    product_count: int
+    pair_count: int
+    longer_count: int
+    p_value: float
+    longer_p_value: float
+    ratio: float
+
+
+class FindingBars(msgspec.Struct, gc=False):
+    enter: FindingBar
+    leave: FindingBar
+    giants: int
+    """How many baskets are too large to be evidence."""
+
+
+class WindowClosed(Event, tag=_type_of, omit_defaults=True):
     """The last event of its slide."""
 
     topic = "windows"
@@ -260,7 +282,7 @@ class WindowClosed(Event, tag=_type_of):
     end: str | None
     baskets: int
     min_count: int
-    """The count that makes an itemset frequent in this window."""
+    """The count that makes an itemset frequent. Under findings, the lowest that a pair stays at."""
     over_budget: bool
     """Whether `max_patterns` holds `min_count` above what the settings ask for."""
     max_length: int
@@ -273,6 +295,10 @@ class WindowClosed(Event, tag=_type_of):
     """What the names of categories and attributes start with, if there are any."""
     bins: dict[str, list[float]] | UnsetType = UNSET
     """The edges in force for each numeric attribute."""
+    select: Literal["findings", "all"] = "all"
+    """In JSON, it is left out when it is all."""
+    bars: FindingBars | UnsetType = UNSET
+    """What is in force under findings."""
 
 
 class BasketRejected(Event, tag=_type_of):

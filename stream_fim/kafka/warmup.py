@@ -52,5 +52,9 @@ def warm_up_alerts() -> None:
 if __name__ == "__main__":
     logging.disable()
     warm_up_alerts()
-    warm_up(StreamSettings(window="1h", slide="1m"))
-    warm_up(StreamSettings(window=2000, slide=100, max_patterns=50, emit=(*OUTPUTS, "sequences")))
+    for select in "findings", "all":
+        settings = StreamSettings(select=select)
+        warm_up(settings.replace(window="1h", slide="1m"))
+        warm_up(
+            settings.replace(window=2000, slide=100, max_patterns=50, emit=(*OUTPUTS, "sequences"))
+        )

@@ -40,10 +40,12 @@ class Blocks:
     def __iter__(self) -> Iterator[tuple[int, Ragged]]:
         """Each block's baskets as item numbers, oldest block first."""
         for block in sorted({*self._leaves, *self.backlog}):
-            if block in self.backlog:
-                yield block, self.backlog[block].baskets
-            else:
-                yield block, self.ranking.baskets(self.tree.paths(self._leaves[block]))
+            yield block, self.baskets_of(block)
+
+    def baskets_of(self, block: int) -> Ragged:
+        if block in self.backlog:
+            return self.backlog[block].baskets
+        return self.ranking.baskets(self.tree.paths(self._leaves[block]))
 
     @property
     def sizes(self) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, mark
+from stream_fim.mining.lattice import BARRED, NO_CELLS, Lattice, cell_floor, mark
 from stream_fim.native.arrays import Records
 from stream_fim.native.intrinsics import popcount, prefetch
 from stream_fim.native.jit import kernel, signed, step, with_length
@@ -47,6 +47,7 @@ def descend(
     floor: int,
 ) -> tuple[Records, Records]:
     """Make the visits, and all that they lead to. Returns the two arrays, which may have grown."""
+    floor = cell_floor(lattice, floor)
     while size > 0:
         _arrive(lattice, signs, visits[:size])
         done = found = signed(0)

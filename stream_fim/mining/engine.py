@@ -42,14 +42,18 @@ class Engine:
     ([[1]], [2])
     """
 
-    def __init__(self, max_length: int = 0, dimensions: Dimensions | None = None) -> None:
+    def __init__(
+        self, max_length: int = 0, dimensions: Dimensions | None = None, longer_factor: int = 1
+    ) -> None:
+        """An itemset that is longer than a pair needs `longer_factor` times the threshold."""
+        self.longer_factor = longer_factor
         self.table = ItemsetTable()
         self.regrowths = 0
         """How many slides have mined the tree instead of updating the counts."""
         self._max_length = max_length or NO_CAP
         self._dimensions = dimensions
         self._blocks = Blocks()
-        self._lattice = empty_lattice()
+        self._lattice = empty_lattice(longer_factor)
         self._floor = 0
         self._needed_nodes = 0
         self._lattice_age = 0
@@ -142,6 +146,9 @@ class Engine:
         """The window's baskets, block by block, oldest first."""
         return self._blocks
 
+    def baskets_of(self, block: int) -> Ragged:
+        return self._blocks.baskets_of(block)
+
     def item_counts(self) -> tuple[Ints, Ints]:
         """The items in the window, and their counts."""
         counts = self._blocks.item_counts
@@ -199,7 +206,7 @@ class Engine:
         hierarchy = self._dimensions.hierarchy if self._dimensions else NO_HIERARCHY
         while True:
             size = int(self._lattice.used[0]["nodes"])
-            floor = lowest_fitting(self._lattice.counts[1:size], floor, limit)
+            floor = self._lowest_fitting(size, floor, limit)
             if finished:
                 return floor
             if floor < self._floor:
@@ -221,6 +228,13 @@ class Engine:
             if not finished:
                 self._make_room()
                 self._floor = NO_FLOOR
+
+    def _lowest_fitting(self, size: int, floor: int, limit: int) -> int:
+        counts = self._lattice.counts[1:size]
+        if self.longer_factor > 1 and len(counts) > limit:
+            is_longer = self._lattice.nodes["length"][1:size] > 2
+            counts = np.where(is_longer, counts // self.longer_factor, counts)
+        return lowest_fitting(counts, floor, limit)
 
     def _cover_ranks(self) -> None:
         if (ranks := len(self._blocks.ranking)) > len(self._lattice.items):

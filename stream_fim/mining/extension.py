@@ -9,6 +9,7 @@ from stream_fim.mining.lattice import (
     BARRED,
     Lattice,
     add_node,
+    cell_floor,
     has_room,
     sibling_item,
 )
@@ -92,7 +93,7 @@ def _start_from(lattice: Lattice, node: int, base: _Base) -> None:
 def _queue_full_cells(lattice: Lattice, node: int, floor: int, stack: Records, top: int) -> int:
     for slot in range(lattice.nodes[node].slot - 1, -1, -1):
         cell = lattice.nodes[node].cells + slot
-        if lattice.cells[cell] >= floor:
+        if lattice.cells[cell] >= cell_floor(lattice, floor):
             task = stack[top]
             task.parent, task.item, task.cell = node, sibling_item(lattice, node, slot), cell
             top += 1

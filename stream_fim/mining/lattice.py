@@ -19,6 +19,7 @@ buckets, and a bucket's total bounds each of its pairs.
 
 The invariant: every count is exact, and a cell or bucket that has reached `floor` is marked.
 Growth tracks what is marked, and then every itemset with a count of `floor` or more is a node.
+For cells, which count itemsets longer than a pair, the floor can be a multiple: `cell_floor`.
 Nodes stay when they fall below it, so one that hovers at the threshold is taken up only once.
 """
 
@@ -49,7 +50,8 @@ _ITEM = np.dtype(
 )
 _CHILD = np.dtype([("item", np.int32), ("node", np.int32)], align=True)
 _USED = np.dtype(
-    [(name, np.int64) for name in ("nodes", "cells", "children", "request", "widest", "ranks")],
+    [(name, np.int64) for name in ("nodes", "cells", "children", "request", "widest", "ranks")]
+    + [("longer_factor", np.int64)],
     align=True,
 )
 
@@ -70,9 +72,9 @@ class Lattice(NamedTuple):
     of any node, and `ranks` is above the rank of every tracked item."""
 
 
-def empty_lattice() -> Lattice:
+def empty_lattice(longer_factor: int = 1) -> Lattice:
     used = np.zeros(1, _USED)
-    used["nodes"] = 1
+    used["nodes"], used["longer_factor"] = 1, longer_factor
     counts, recent, cells = (np.zeros(1, np.int32) for _ in range(3))
     items, children = np.zeros(0, _ITEM), np.zeros(0, _CHILD)
     return Lattice(np.zeros(1, NODE), counts, recent, items, cells, children, used)
@@ -82,9 +84,8 @@ def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
     """An empty lattice with the room that was in use, or that a tree of this size usually needs."""
     nodes, cells, children, *_ = lattice.used[0].item()
     usual = min(tree_nodes // 16, 1 << 17)
-    return enlarged(
-        empty_lattice(), max(nodes, usual), max(cells, 32 * usual), max(children, 2 * usual)
-    )
+    empty = empty_lattice(lattice.used[0]["longer_factor"])
+    return enlarged(empty, max(nodes, usual), max(cells, 32 * usual), max(children, 2 * usual))
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:
@@ -118,6 +119,11 @@ def _ranks_of(nodes: Records, start: int, stop: int) -> tuple[Ints, Ints]:
 
 
 @step
+def cell_floor(lattice: Lattice, floor: int) -> int:
+    return int(floor * lattice.used[0].longer_factor)
+
+
+@step
 def mark(lattice: Lattice, item: int, node: int) -> None:
     """Note that a cell of a node under that item may have reached the floor."""
     if lattice.nodes[node].next_marked == UNMARKED:
@@ -136,7 +142,7 @@ def _largest(cells: Ints) -> int:
 @step
 def mark_all(lattice: Lattice, floor: int) -> None:
     """Mark from scratch: after the floor has come down, or growth was cut short."""
-    nodes, cells = lattice.nodes, lattice.cells
+    nodes, cells, longer = lattice.nodes, lattice.cells, cell_floor(lattice, floor)
     for item in range(len(lattice.items)):
         entry = lattice.items[item]
         entry.marked = 0
@@ -145,7 +151,7 @@ def mark_all(lattice: Lattice, floor: int) -> None:
         here = nodes[node]
         here.next_marked = UNMARKED
         has_cells = here.length > 1 and here.cells != NO_CELLS
-        if has_cells and _largest(cells[here.cells : here.cells + here.slot]) >= floor:
+        if has_cells and _largest(cells[here.cells : here.cells + here.slot]) >= longer:
             top = node
             while nodes[top].length > 1:
                 top = nodes[top].parent

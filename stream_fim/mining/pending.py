@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_fim.mining.backlog import Searches
 from stream_fim.mining.buckets import overloaded
-from stream_fim.mining.lattice import Lattice, sibling_item
+from stream_fim.mining.lattice import Lattice, cell_floor, sibling_item
 from stream_fim.mining.tree import signature_of
 from stream_fim.native.arrays import Ints, Records, Words
 from stream_fim.native.jit import kernel, step
@@ -76,7 +76,7 @@ def _list_full(lattice: Lattice, item: int, floor: int, signatures: Words) -> in
             signature |= signature_of(lattice.nodes[above].item)
             above = lattice.nodes[above].parent
         for slot in range(lattice.nodes[node].slot):
-            if lattice.cells[lattice.nodes[node].cells + slot] >= floor:
+            if lattice.cells[lattice.nodes[node].cells + slot] >= cell_floor(lattice, floor):
                 sibling = sibling_item(lattice, node, slot)
                 signatures[size % len(signatures)] = signature | signature_of(sibling)
                 size += 1

@@ -1,10 +1,11 @@
 """Itemsets and their counts, as everything downstream of a mining algorithm sees them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.native.arrays import Ints, Ragged, Records, Words, grown
+from stream_fim.native.arrays import Floats, Ints, Ragged, Records, Words, grown
 from stream_fim.native.hashing import empty_table, place_of, put, scrambled, with_room
 from stream_fim.native.jit import kernel
 
@@ -35,6 +36,9 @@ class ItemsetTable:
     >>> table.counts[table.find(Ragged.of([[2, 7], []]))].tolist()
     [3, 9]
     """
+
+    estimate: Callable[[Ints, Ints, Ints], dict[str, Floats]] | None = None
+    """Set by an owner that knows the baskets' sizes: `excess` and `value`, for rows of rules."""
 
     def __init__(self) -> None:
         self.size = 1
@@ -67,9 +71,14 @@ class ItemsetTable:
     def arrays(self) -> TableArrays:
         return TableArrays(self.counts, self.recent, self.keys, self.index, self.itemsets)
 
-    def frequent(self, threshold: int) -> Ints:
-        """The rows of the non-empty itemsets with at least that count, ascending."""
-        return _frequent(self.counts, threshold)
+    def frequent(self, threshold: int, longer_factor: int = 1) -> Ints:
+        """The rows of the non-empty itemsets with at least that count, ascending.
+
+        One that is longer than a pair needs `longer_factor` times the count.
+        """
+        if longer_factor == 1:
+            return _frequent(self.counts, threshold)
+        return _frequent_by_length(self.counts, self._offsets, threshold, threshold * longer_factor)
 
     def find(self, itemsets: Ragged) -> Ints:
         """Each itemset's row, or -1."""
@@ -127,6 +136,15 @@ def _frequent(counts: Ints, threshold: int) -> Ints:
     for row in range(1, len(counts)):
         rows[size] = row
         size += np.uint64(counts[row] >= threshold)
+    return rows[:size]
+
+
+@kernel
+def _frequent_by_length(counts: Ints, offsets: Ints, short: int, long: int) -> Ints:
+    rows, size = np.empty(len(counts), np.int64), np.uint64(0)
+    for row in range(1, len(counts)):
+        rows[size] = row
+        size += np.uint64(counts[row] >= (long if offsets[row + 1] - offsets[row] > 2 else short))
     return rows[:size]
 
 

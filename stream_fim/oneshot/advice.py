@@ -35,7 +35,8 @@ class Advisor:
     """Tries other settings with Eclat: on all the baskets, or on as many as fit in memory."""
 
     def __init__(self, database: Database, catalogue: Catalogue, settings: MineSettings) -> None:
-        self._database, self._catalogue, self._settings = database, catalogue, settings
+        self._database, self._catalogue = database, catalogue
+        self._settings = settings if settings.select == "all" else settings.replace(select="all")
         self._tried = database if database.fits else database.sample(1)
 
     def frame(self) -> pl.DataFrame:

@@ -9,8 +9,8 @@ import polars as pl
 from stream_fim.errors import UsageError
 from stream_fim.input.products import with_tables
 from stream_fim.oneshot.advice import Advisor
+from stream_fim.oneshot.findings import patterns_of
 from stream_fim.oneshot.loading import Loader, batches_of
-from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.oneshot.result import Result
 from stream_fim.settings.keywords import MineKeywords, takes
 from stream_fim.settings.oneshot import MineSettings
@@ -32,7 +32,7 @@ def mine(data: Any, /, **keywords: Any) -> Result:
     [(['jam'], ['tea'], 1.0)]
     """
     loader, settings = _load(data, keywords)
-    result = Result(DatabasePatterns(loader.database, loader.catalogue, settings), loader.account)
+    result = Result(patterns_of(loader.database, loader.catalogue, settings), loader.account)
     result.count_itemsets()
     return result
 

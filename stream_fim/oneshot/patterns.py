@@ -22,6 +22,7 @@ from stream_fim.oneshot.algorithms.partition import partition
 from stream_fim.oneshot.algorithms.sampling import sampling
 from stream_fim.oneshot.database import Database
 from stream_fim.results.patterns import Patterns
+from stream_fim.rules.findings.evidence import Evidence
 from stream_fim.rules.selection import Selector
 from stream_fim.rules.splits import Rules
 from stream_fim.settings.oneshot import MineSettings
@@ -78,6 +79,11 @@ class DatabasePatterns(Patterns):
     def frequent(self) -> tuple[ItemsetTable, Ints]:
         """All the frequent itemsets. Rules with merged ranges later add rows beyond these."""
         table = self._run(self.algorithm, ALGORITHMS[self.algorithm])
+        if self.settings.has_estimates:
+            evidence = Evidence(self.catalogue)
+            for block, baskets in enumerate(self.database):
+                evidence.add(block, baskets)
+            table.estimate = partial(evidence.estimates, table)
         return table, np.arange(1, table.size)
 
     @property

@@ -2,16 +2,20 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.scopes import ALL
-from stream_fim.events.types import Event
+from stream_fim.events.patterns import bars_of
+from stream_fim.events.types import Event, FindingBars
 from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.algorithms.job import OverBudget
+from stream_fim.oneshot.findings import DatabaseFindings
 from stream_fim.oneshot.patterns import DatabasePatterns, Effort, RulesOverBudget
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
 from stream_fim.results.records import records
+from stream_fim.settings.oneshot import MineSettings
 
 
 class Result(Queries):
@@ -21,13 +25,11 @@ class Result(Queries):
     a `UsageError` that suggests settings which fit. The only scope is "all".
     """
 
-    def __init__(self, patterns: DatabasePatterns, account: Account) -> None:
+    def __init__(self, patterns: DatabasePatterns | DatabaseFindings, account: Account) -> None:
         self.settings = patterns.settings
         """The settings in force, with their defaults filled in."""
         self.baskets = patterns.database.baskets
         """How many baskets were counted."""
-        self.min_count = self.settings.threshold(self.baskets)
-        """The count that makes an itemset frequent."""
         self.account = account
         """What became of every record."""
         self.efforts: list[Effort] = patterns.efforts
@@ -36,6 +38,19 @@ class Result(Queries):
 
     def __repr__(self) -> str:
         return f"<{self.count_itemsets():,} itemsets in {self.baskets:,} baskets>"
+
+    @property
+    def min_count(self) -> int:
+        """The count that makes an itemset frequent. Under findings, the count that a pair needs."""
+        return self.bars.enter.pair_count if self.bars else self.settings.threshold(self.baskets)
+
+    @property
+    def bars(self) -> FindingBars | None:
+        """What is in force under findings. Nothing was shown before, so only `enter` applies."""
+        if not isinstance(self._all, DatabaseFindings):
+            return None
+        self._all.rules()
+        return bars_of(self._all.shortlist)
 
     def count_itemsets(self) -> int:
         """How many rows `itemsets()` has."""
@@ -65,7 +80,9 @@ class Result(Queries):
         try:
             yield self._all
         except OverBudget as error:
-            advisor = Advisor(self._all.database, self._all.catalogue, self.settings)
+            advisor = Advisor(
+                self._all.database, self._all.catalogue, cast(MineSettings, self.settings)
+            )
             if isinstance(error, RulesOverBudget):
                 raise advisor.refusal(error.too_many, with_rules=True) from None
             raise advisor.refusal("itemsets", with_rules=False) from None

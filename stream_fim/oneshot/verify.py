@@ -15,6 +15,7 @@ from stream_fim.mining.table import ItemsetTable, split_keys
 from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.findings import DatabaseFindings
 from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.order import AnyRules
@@ -70,7 +71,7 @@ def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
         )
 
 
-def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
+def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns | DatabaseFindings:
     """Mine the baskets as they are stored, not as the engine's tree has them."""
     settings, shape = stream.settings, stream.shape
     assert shape is not None
@@ -78,6 +79,12 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns:
     window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
     database = Database(items_in_memory=1 << 62)
     database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))
+    if settings.select == "findings":
+        # Judged again from what had entered, all above one bar is shown and none below the other.
+        findings = DatabaseFindings(database, catalogue, settings, "eclat")
+        findings.floor = max(findings.floor, scope.state.raised)
+        findings.shortlist.resume(*PatternLog("findings", Journal(kept=False)).restore(stored)[:2])
+        return findings
     shared: dict[str, Any] = {f.name: settings.given.get(f.name) for f in fields(PatternSettings)}
     shared |= {"max_length": settings.max_length, "max_patterns": settings.max_patterns}
     threshold = max(settings.threshold(database.baskets), scope.state.raised)

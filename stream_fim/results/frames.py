@@ -9,8 +9,8 @@ from stream_fim.native.forks import check_polars
 from stream_fim.native.threads import CORES, on_all_cores
 from stream_fim.results.patterns import Patterns
 from stream_fim.rules.alphabet import Alphabet
-from stream_fim.rules.measures import MEASURES, Counts, measured
-from stream_fim.rules.order import SomeRules, best_first, most_frequent_first
+from stream_fim.rules.measures import MEASURES, Counts
+from stream_fim.rules.order import SomeRules, best_first, figures_of, most_frequent_first
 from stream_fim.sequences.growth import NO_STEP
 from stream_fim.sequences.tracker import MinedSequences
 
@@ -44,7 +44,7 @@ def rule_frame(patterns: Patterns) -> pl.DataFrame:
         frame = pl.DataFrame(
             {side: _lists(alphabet, rows) for side, rows in sides.items()}
             | {n: np.full(len(counts.count), v, np.int64) for n, v in counts._asdict().items()}
-            | measured(settings.measures, counts)
+            | figures_of(settings.measures, rules, table, counts)
         )
         if settings.negative or settings.substitutes:
             frame.insert_column(2, pl.Series("negated", np.full(frame.height, rules.negated)))

@@ -32,7 +32,7 @@ def fit(engine: Engine, finder: Selector | None, wanted: int, raised: int, budge
         threshold, rules = engine.settle(threshold, limit), NO_RULES
         if finder is not None:
             threshold, rules = finder.find(engine.table, threshold, limit)
-        return Model(threshold, engine.table.frequent(threshold), rules)
+        return Model(threshold, engine.table.frequent(threshold, engine.longer_factor), rules)
 
     model = lowest(max(wanted, raised), budget)
     roomy = with_room_to_spare(budget)

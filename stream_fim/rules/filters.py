@@ -18,10 +18,10 @@ from stream_fim.rules.fisher import log_p_values
 from stream_fim.rules.keys import rule_keys
 from stream_fim.rules.measures import figure
 from stream_fim.rules.negative import NegativeRules, frequent_items
-from stream_fim.rules.order import AnyRules
+from stream_fim.rules.order import AnyRules, figures_of
 from stream_fim.rules.redundancy import redundant
 from stream_fim.settings.patterns import PatternSettings
-from stream_fim.settings.rules import Condition, NamedRule
+from stream_fim.settings.rules import ESTIMATE_NAMES, Condition, NamedRule
 
 _COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
@@ -53,7 +53,12 @@ def filters_of(settings: PatternSettings) -> list[Filter]:
 
 
 def meets(condition: Condition, rules: AnyRules, context: RuleContext) -> Flags:
-    figures = figure(condition.measure, rules.counts(context.table))
+    name, counts = condition.measure, rules.counts(context.table)
+    if name in ESTIMATE_NAMES:
+        unknown = np.full(len(counts.count), np.nan)
+        figures = figures_of([name], rules, context.table, counts).get(name, unknown)
+    else:
+        figures = figure(name, counts)
     return np.asarray(_COMPARISONS[condition.comparison](figures, condition.bound))
 
 

@@ -1,5 +1,6 @@
 """Ranking itemsets and rules. Ties go by the items' names, which a restart does not change."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -10,12 +11,22 @@ from stream_fim.native.arrays import Floats, Ints
 from stream_fim.native.jit import kernel
 from stream_fim.rules.alphabet import Alphabet
 from stream_fim.rules.fisher import log_p_values
-from stream_fim.rules.measures import Counts, figure
+from stream_fim.rules.measures import Counts, figure, measured
 from stream_fim.rules.negative import NegativeRules
-from stream_fim.rules.splits import Rules
+from stream_fim.rules.splits import NO_RULES, Rules
+from stream_fim.settings.rules import ESTIMATE_NAMES
 
 AnyRules = Rules | NegativeRules
 SomeRules = TypeVar("SomeRules", Rules, NegativeRules)
+
+
+def figures_of(
+    names: Iterable[str], rules: AnyRules, table: ItemsetTable, counts: Counts
+) -> dict[str, Floats]:
+    """The rules' measures and estimates. `value` is left out where there are no amounts."""
+    names = list(names)
+    figures = measured((name for name in names if name not in ESTIMATE_NAMES), counts)
+    return figures if len(figures) == len(names) else figures | _estimates(rules, table)
 
 
 def most_frequent_first(table: ItemsetTable, rows: Ints, alphabet: Alphabet) -> Ints:
@@ -29,7 +40,7 @@ def best_first(
 ) -> SomeRules:
     """Ties go by the antecedent's names, and then by the consequent's."""
     order = _by_names(table, rules, catalogue)
-    costs, places = np.unique(_costs(measure, rules.counts(table)), return_inverse=True)
+    costs, places = np.unique(_costs(measure, rules, table), return_inverse=True)
     return rules.take(sorted_by(places.astype(np.int32), order, len(costs)))
 
 
@@ -39,7 +50,7 @@ def top(
     """The best rules, in no particular order."""
     if len(rules.antecedents) <= size:
         return rules
-    costs = _costs(measure, rules.counts(table))
+    costs = _costs(measure, rules, table)
     last = np.partition(costs, size - 1)[size - 1]
     better, tied = np.flatnonzero(costs < last), np.flatnonzero(costs == last)
     if len(better) + len(tied) > size:
@@ -85,8 +96,19 @@ def _by_names(table: ItemsetTable, rules: AnyRules, catalogue: Catalogue) -> Int
     return pair_order(left, right, table.size)
 
 
-def _costs(measure: str, counts: Counts) -> Floats:
-    """Least is best, and an undefined value is worst."""
+def _costs(measure: str, rules: AnyRules, table: ItemsetTable) -> Floats:
+    """Least is best, and an undefined value is worst. Without amounts, value goes by excess."""
     if measure == "fisher_p":
-        return log_p_values(*counts)
-    return np.fmin(-figure(measure, counts), np.inf)
+        return log_p_values(*rules.counts(table))
+    if measure in ESTIMATE_NAMES:
+        estimates = _estimates(rules, table)
+        return np.fmin(-estimates.get(measure, estimates["excess"]), np.inf)
+    return np.fmin(-figure(measure, rules.counts(table)), np.inf)
+
+
+def _estimates(rules: AnyRules, table: ItemsetTable) -> dict[str, Floats]:
+    """Those of negative rules are undefined."""
+    assert table.estimate is not None
+    if isinstance(rules, Rules):
+        return table.estimate(*rules)
+    return {name: np.full(len(rules.together), np.nan) for name in table.estimate(*NO_RULES)}

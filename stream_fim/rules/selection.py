@@ -19,14 +19,15 @@ from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Ints
 from stream_fim.rules import negative
 from stream_fim.rules.constraints import Constraints
-from stream_fim.rules.filters import RuleContext, filters_of
+from stream_fim.rules.filters import RuleContext, filters_of, meets
 from stream_fim.rules.levels import reach_their_level, surprising
 from stream_fim.rules.negative import NO_NEGATIVE_RULES, Counter, NegativeRules
 from stream_fim.rules.order import SomeRules, places_by_name, top
 from stream_fim.rules.regions import RowsOf, merged
-from stream_fim.rules.splits import NO_RULES, RuleFinder, Rules
+from stream_fim.rules.splits import ANTECEDENT, CONSEQUENT, ITEMSET, NO_RULES, RuleFinder, Rules
 from stream_fim.rules.views import in_view
 from stream_fim.settings.patterns import PatternSettings
+from stream_fim.settings.rules import Condition
 
 
 class Shown(NamedTuple):
@@ -78,13 +79,27 @@ class Selector:
             negatives = self._filtered(self._negative_rules(table, threshold, count), mined)
         if settings.level_support:
             found = found.take(np.flatnonzero(self._reach_their_level(table, found.itemsets)))
-        if settings.taxonomy and settings.ancestor_margin:
-            news = surprising(table, found, dimensions.hierarchy, settings.ancestor_margin)
-            found = found.take(np.flatnonzero(news))
-        found = self._filtered(found, mined)
+        found = self._filtered(self._surprising(table, found), mined)
         if settings.grid:
             found = merged(table, found, settings.grid, dimensions, rows_of)
         return Shown(self._top(table, found), self._top(table, negatives))
+
+    def findings(self, table: ItemsetTable, listed: Rules) -> tuple[Ints, Shown]:
+        """The itemsets and rules to show of a shortlist's, whose products have no antecedent."""
+        settings, is_rule = self._settings, listed.antecedents != 0
+        rules, mined = listed.take(is_rule), RuleContext(table, 1, self._catalogue)
+        if len(roles := self._constraints.roles(table)):
+            parts = zip(rules, (ITEMSET, ANTECEDENT, CONSEQUENT), strict=True)
+            rules = rules.take(np.all([roles[rows] & part for rows, part in parts], axis=0))
+        for measure, least in ("confidence", settings.min_confidence), ("lift", settings.min_lift):
+            if least:
+                rules = rules.take(meets(Condition(measure, ">=", float(least)), rules, mined))
+        rules = self._top(table, self._filtered(self._surprising(table, rules), mined))
+        rules = top(table, rules, settings.sort_by, settings.max_patterns, self._catalogue)
+        is_shown = np.zeros(table.size, np.bool_)
+        is_shown[rules.itemsets] = is_shown[listed.itemsets[~is_rule]] = True
+        itemsets = self._constraints.itemsets(table, np.flatnonzero(is_shown))
+        return itemsets, Shown(rules, NO_NEGATIVE_RULES)
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         """Each pair of likely substitutes once, whatever the thresholds for rules."""
@@ -107,6 +122,12 @@ class Selector:
             likely = np.flatnonzero(np.tile(negative.substituting(table, pairs), 2)[allowed])
             kept[likely[self._one_of_each_pair(table, rules.take(likely))]] = True
         return rules.take(kept)
+
+    def _surprising(self, table: ItemsetTable, rules: Rules) -> Rules:
+        if not (self._settings.taxonomy and (margin := self._settings.ancestor_margin)):
+            return rules
+        news = surprising(table, rules, self._catalogue.dimensions.hierarchy, margin)
+        return rules.take(np.flatnonzero(news))
 
     def _reach_their_level(self, table: ItemsetTable, rows: Ints) -> Flags:
         return reach_their_level(table, rows, self._catalogue.dimensions.levels, self._settings)

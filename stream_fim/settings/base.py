@@ -81,7 +81,7 @@ class Settings:
                 value = parse(name, value, **declared.metadata["limits"])
             elif value is not None and (allowed := _literals(declared.type)):
                 value = values.choice(name, value, allowed)
-            elif declared.type is bool and value not in (True, False):
+            elif declared.type in (bool, bool | None) and value not in (True, False):
                 raise UsageError(f"{name} must be True or False; got {value!r}")
             self._use(**{name: value})
 

@@ -33,20 +33,21 @@ def _words(_name: str, value: str | Iterable[str]) -> tuple[str, ...]:
 
 @dataclass(kw_only=True, eq=False)
 class DimensionSettings(CatalogueSettings):
-    levels: Literal["across", "within"] = "across"
-    """Whether one pattern may join different levels of the taxonomy."""
+    levels: Literal["across", "within"] | None = None
+    """Whether one pattern may join different levels of the taxonomy. The default is across."""
     level_support: Setting[Words, list[Fraction]] = setting(())
     """A higher support for a level of the taxonomy, such as department=2%. Can repeat."""
-    ancestor_margin: Setting[float | str, float] = setting(0.1, values.number, at_most=1)
+    ancestor_margin: Setting[float | str | None, float] = setting(None, values.number, at_most=1)
     """Drop a rule whose support and confidence are this close, relatively, to what the same rule
-    about its categories predicts. 0 keeps all rules."""
+    about its categories predicts. The default is 0.1, and 0 keeps all rules."""
     attributes: Setting[Words, tuple[str, ...]] = setting((), _words)
     """Fields to mine beside the items, and any of hour, weekday, basket_size and basket_value."""
     bins: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """The ranges of a numeric attribute: age=30,40,50, or learned from the data as age=width:5
     or age=frequency:5. Can repeat."""
-    dimensions: Literal["hybrid", "inter"] = "hybrid"
-    """With inter, a pattern holds at most one product or category beside its attributes."""
+    dimensions: Literal["hybrid", "inter"] | None = None
+    """With inter, a pattern holds at most one product or category beside its attributes.
+    The default is hybrid."""
     grid: Setting[Words, tuple[str, ...]] = setting((), _words)
     """Two attributes with bins, whose neighbouring ranges are merged into general rules."""
 

@@ -18,6 +18,9 @@ MEASURE_NAMES = (
     *("imbalance", "odds_ratio", "phi", "chi_squared", "fisher_p"),
 )
 COUNT_NAMES = ("count", "antecedent_count", "consequent_count")
+ESTIMATE_NAMES = ("excess", "value")
+"""Unlike measures, these need the baskets' sizes and amounts, and not just a rule's counts."""
+_FIGURE_NAMES = MEASURE_NAMES + ESTIMATE_NAMES + COUNT_NAMES
 _CONDITION = re.compile(r"([\w' -]+?)\s*(>=|<=|>|<)\s*(-?)([^<>=-].*)")
 _ARROW = re.compile("->|=>|→")
 _MOST_ARROWS = 10
@@ -54,7 +57,7 @@ def _condition(text: str) -> Condition:
             f"in quotes as in 'kulczynski>=0.3'; got {text!r}"
         )
     word, comparison, minus, number = match.groups()
-    measure = _measure("where", word, MEASURE_NAMES + COUNT_NAMES)
+    measure = _measure("where", word, _FIGURE_NAMES)
     bound = float(values.exact(f"the bound of {measure} in where", number))
     return Condition(measure, comparison, -bound if minus else bound)
 
@@ -88,7 +91,7 @@ def _sides(text: str) -> list[tuple[str, ...]]:
 
 
 def _measures(name: str, value: str | Iterable[str]) -> tuple[str, ...]:
-    known = (*MEASURE_NAMES, "all", "none")
+    known = (*MEASURE_NAMES, *ESTIMATE_NAMES, "all", "none")
     return tuple(_measure(name, word, known) for word in values.words(value))
 
 
@@ -100,10 +103,14 @@ def _named_rules(name: str, value: str | Iterable[str]) -> tuple[NamedRule, ...]
     return tuple(rule for text in values.names(name, value) for rule in _readings(text))
 
 
+def names_a_rule(text: str) -> bool:
+    return bool(_ARROW.search(text))
+
+
 @dataclass(kw_only=True, eq=False)
 class RuleSettings(Settings):
-    min_confidence: Setting[float | str, Fraction] = setting(0.2, values.share)
-    """The lowest confidence of a rule."""
+    min_confidence: Setting[float | str | None, Fraction] = setting(None, values.share)
+    """The lowest confidence of a rule. The default is 0.2, and 0 under findings."""
     min_lift: Setting[float | str | None, Fraction] = setting(None, values.exact)
     """The lowest lift of a rule."""
     measures: Setting[Words, tuple[str, ...]] = setting(("leverage", "conviction"), _measures)
@@ -111,11 +118,12 @@ class RuleSettings(Settings):
     such as kulczynski,fisher_p; or all, or none."""
     where: Setting[Words, tuple[Condition, ...]] = setting((), _conditions)
     """A condition on a measure, such as "kulczynski>=0.3". Can repeat."""
-    sort_by: Setting[str, str] = setting("lift", _measure, known=MEASURE_NAMES + COUNT_NAMES)
-    """The measure that ranks rules."""
+    sort_by: Setting[str | None, str] = setting(None, _measure, known=_FIGURE_NAMES)
+    """The measure that ranks rules. The default is lift. Under findings it is value,
+    which is excess where there are no amounts."""
     top: Setting[int | None, int | None] = setting(None, values.whole, at_least=1)
     """Keep only this many rules, the best by sort-by."""
-    drop_redundant: bool = False
+    drop_redundant: bool | None = None
     """Drop a rule if part of its antecedent gives the consequent with as much confidence."""
     min_improvement: Setting[float | str | None, Fraction | None] = setting(None, values.share)
     """As drop-redundant, but a rule must beat every shorter one by this much confidence."""
@@ -131,11 +139,11 @@ class RuleSettings(Settings):
     """An item that every antecedent must hold. Can repeat."""
     require_consequent: Setting[Words, tuple[str, ...]] = setting((), values.names)
     """An item that every consequent must hold. Can repeat."""
-    max_consequent: Setting[int, int] = setting(0, values.whole)
-    """The most items in a consequent; 0 is no cap."""
-    negative: bool = False
+    max_consequent: Setting[int | None, int] = setting(None, values.whole)
+    """The most items in a consequent. The default is 0, which is no cap."""
+    negative: bool | None = None
     """Also find rules such as tea -> not coffee."""
-    substitutes: bool = False
+    substitutes: bool | None = None
     """Also find frequent items that are bought together far less than chance, as negative rules."""
 
     def __post_init__(self) -> None:
@@ -144,7 +152,12 @@ class RuleSettings(Settings):
             raise UsageError("significance must be above 0, such as 0.05")
         # Rules also carry the measures that choose and rank them.
         asked = {*self.measures, *ALWAYS_CARRIED, self.sort_by, *(c.measure for c in self.where)}
-        self._use(measures=tuple(name for name in MEASURE_NAMES if {name, "all"} & asked))
+        measures = tuple(name for name in MEASURE_NAMES if {name, "all"} & asked)
+        self._use(measures=measures + ESTIMATE_NAMES * bool(asked & set(ESTIMATE_NAMES)))
+
+    @property
+    def has_estimates(self) -> bool:
+        return ESTIMATE_NAMES[0] in self.measures
 
     def _defaults(self) -> dict[str, Any]:
         improvement = 0 if self.drop_redundant else None

@@ -13,7 +13,7 @@ from stream_fim.settings import values
 from stream_fim.settings.alerts import AlertSettings
 from stream_fim.settings.base import Length, Setting, Words, setting
 from stream_fim.settings.catalogue import TABLES
-from stream_fim.settings.patterns import PatternSettings
+from stream_fim.settings.patterns import UNFILTERED, PatternSettings
 from stream_fim.settings.sequences import CUSTOMER, SequenceSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
 
@@ -70,7 +70,7 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
 
     def _defaults(self) -> dict[str, Any]:
         defaults = super()._defaults() | {"min_count": 10, "max_length": 3}
-        if not self.given.keys() & {"min_support", "min_count"}:
+        if defaults["select"] == "all" and not self.has_threshold:
             defaults["max_patterns"] = 50_000
         return defaults
 
@@ -90,7 +90,10 @@ class StreamSettings(SequenceSettings, AlertSettings, PatternSettings):
         plain = self.given | {name: str(span) for name, span in self._spans.items()}
         plain |= {n: str(getattr(self, n)) for n, v in plain.items() if isinstance(v, timedelta)}
         tables = {name: list(plain.pop(name)) for name in TABLES if name in plain}
-        changed = {name: v for name, v in plain.items() if v != getattr(StreamSettings, name)}
+        # `select` is stored unless it is all, which is what it was before there was a choice.
+        plain["select"], usual = (None, UNFILTERED) if self.select == "all" else (self.select, {})
+        usual = {name: usual.get(name, getattr(StreamSettings, name)) for name in plain}
+        changed = {name: value for name, value in plain.items() if value != usual[name]}
         stored = msgspec.to_builtins(changed, enc_hook=str, order="sorted") | tables
         return dict(sorted(stored.items()))
 

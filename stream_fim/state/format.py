@@ -13,6 +13,7 @@ Every value is MessagePack, and arrays in it are little-endian::
     m/SCOPE \\0 items/PAGE           the names of a range of item numbers
     m/SCOPE \\0 part/N               baskets of one block, in the window or waiting for a slide
     m/SCOPE \\0 itemsets/N           a log of the published figures; also rules/N and negatives/N
+    m/SCOPE \\0 findings/N           a log of the findings that have entered, before any filter
     m/SCOPE \\0 alert/ID             an open alert; episode/ID is what a settled one leaves
     m/SCOPE \\0 visits/N             with sequences: baskets of one block, times and customer hashes
     m/SCOPE \\0 sequences/...        the last refresh, and what it left published

@@ -35,4 +35,5 @@ def take_settings(stored: Stored) -> StreamSettings:
     given: dict[str, Any] = stored.take(SETTINGS_KEY)
     if pages := take_pages(stored):
         given |= msgspec.msgpack.decode(zlib.decompress(b"".join(pages)))
+    given.setdefault("select", "all")
     return StreamSettings(**given)

@@ -12,19 +12,24 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.scopes import ALL
 from stream_fim.checkpointing.journal import Journal, Stored
+from stream_fim.events.patterns import bars_of
 from stream_fim.events.publisher import Publisher
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.stamp import Stamp
-from stream_fim.events.types import Event, WindowClosed, iso_time
+from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, WindowClosed, iso_time
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ints
+from stream_fim.rules.findings.bars import LONGER_FACTOR
 from stream_fim.rules.selection import Shown
 from stream_fim.sequences.tracker import Sequences
 from stream_fim.settings.stream import Shape, StreamSettings
+from stream_fim.streaming.findings import WindowFindings
 from stream_fim.streaming.patterns import WindowPatterns
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.learning import BinLearner
 from stream_fim.windows.window import Window, WindowChange
+
+_SELECTIONS = {"all": (WindowPatterns, 1), "findings": (WindowFindings, LONGER_FACTOR)}
 
 
 class Step(NamedTuple):
@@ -43,6 +48,8 @@ class ScopeState(msgspec.Struct):
     """The signature of the settings that the slide was mined with."""
     measures: tuple[str, ...] = ()
     """The measures that its published rules carry."""
+    is_exact: bool = True
+    """Under findings: whether the last slide sent the figures of all that is published."""
 
 
 class Scope:
@@ -59,14 +66,15 @@ class Scope:
         self.state = ScopeState()
         self.catalogue = Catalogue(settings)
         self.window = Window(shape, calendar, self.catalogue, account, journal)
-        self.engine = Engine(settings.max_length, self.catalogue.dimensions)
-        self.patterns = WindowPatterns(name, settings, self.engine, self.catalogue)
+        kind, factor = _SELECTIONS[settings.select]
+        self.engine = Engine(settings.max_length, self.catalogue.dimensions, factor)
+        self.patterns = kind(name, settings, self.engine, self.catalogue, journal)
         self._settings = settings
         self._shape = shape
         self._calendar = calendar
         self._journal = journal
         self._learner = BinLearner(self.catalogue)
-        self._publisher = Publisher(self.engine, self.catalogue, settings, journal)
+        self._publisher = Publisher(self.patterns.source, self.catalogue, settings, journal)
         self.alerts = Watch(name, settings, shape, calendar, self.catalogue, journal)
         self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
 
@@ -112,10 +120,10 @@ class Scope:
         return self._slide(block, last)
 
     def finish(self, block: int | None) -> list[Event]:
-        """Close the last block, or slide once more if sequences or bins are out of date."""
+        """Close the last block, or slide once more if anything published is out of date."""
         self._learner.hurried = True
         events = self.flush(block, last=True)
-        behind = self.sequences.is_stale or self._learner.has_numbers
+        behind = self.sequences.is_stale or self._learner.has_numbers or not self.state.is_exact
         if behind and self.window.closed is not None:
             events += self._slide(self.window.closed, last=True)
         self._learner.hurried = False
@@ -133,7 +141,7 @@ class Scope:
     def summary(self, stamp: Stamp | None = None) -> WindowClosed:
         """The figures of the last slide."""
         stamp, (start, end) = stamp or self._stamp(), self._span()
-        return stamp.one(
+        closed = stamp.one(
             WindowClosed,
             start=start,
             end=end,
@@ -149,11 +157,16 @@ class Scope:
             prefixes=self._settings.prefixes or UNSET,
             bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
         )
+        if isinstance(self.patterns, WindowFindings):
+            closed.select, closed.bars = "findings", bars_of(self.patterns.shortlist)
+            closed.min_count = closed.bars.leave.pair_count
+        return closed
 
     def restore(self, stored: Stored) -> None:
         self.state = stored.take("scope", ScopeState)
         if self.state.settings != self._settings.signature:
             self.state.raised = 0
+        self.patterns.restore(stored)
         self._mine(WindowChange(self.window.restore(stored), []))
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
@@ -170,7 +183,9 @@ class Scope:
         self._mine(change := self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
-        events = self._publisher.publish(*self._emitted(), stamp)
+        (itemsets, rules), is_finding = self._emitted(), self._settings.select == "findings"
+        events = self._publisher.publish(itemsets, rules, stamp, exactly=last and is_finding)
+        state.is_exact = last or not is_finding or _covers(events, len(itemsets) + rules.size)
         events += self.alerts.slide(block, self.engine.table.baskets, stamp)
         events += self.sequences.slide(block, change.expiring, stamp, last)
         if "windows" in emit:
@@ -184,7 +199,8 @@ class Scope:
         self.alerts.follow(*change)
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
-        self.engine.slide(entering, change.expiring)
+        counted = self.patterns.follow(entering, change.expiring)
+        self.engine.slide(counted, change.expiring)
         self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:
@@ -205,3 +221,9 @@ class Scope:
     def _save(self) -> None:
         self.window.save()
         self._journal.put("scope", self.state)
+
+
+def _covers(events: list[Event], patterns: int) -> bool:
+    """Whether the events give the figures of all the patterns that are published."""
+    staying = (not isinstance(event, ItemsetLeft | RuleLeft) for event in events)
+    return len(events) >= patterns and sum(staying) == patterns

@@ -272,7 +272,7 @@ def test_hour_and_weekday_are_local():
 def test_learned_bins_are_announced_stored_and_do_not_move(how, edges):
     ages = [0, 10, 10, 100] * 250 + [500] * 1500
     baskets = [Basket(["tea"], attributes={"age": age}) for age in ages]
-    given = {"window": 2000, "slide": 250, "bins": f"age={how}", "tolerance": 0}
+    given = {"window": 2000, "slide": 250, "bins": f"age={how}", "tolerance": 0, "select": "all"}
     events = run_with_crashes(batch_of(baskets, StreamSettings(**given)), 3, **given)
     announced = [event.get("bins") for event in as_json(events) if event["type"] == "window.closed"]
     assert announced == [None] * 3 + [{"age": edges}] * 7

@@ -62,7 +62,7 @@ def assert_is_model_of(events, baskets, min_count):
 
 def test_the_events_of_retail_give_exactly_its_last_window(replay):
     path = needs.public_data("retail.dat")
-    result = replay(path, "--window", 20000, "--slide", 500, "--tolerance", 0)
+    result = replay(path, "--window", 20000, "--slide", 500, "--tolerance", 0, "--select", "all")
     baskets = [line.split() for line in path.read_text().splitlines()]
     window = baskets[-19_500 - len(baskets) % 500 :]
     assert_is_model_of(result.events, window, min_count=99)
@@ -166,7 +166,8 @@ def test_only_the_rejects_file_has_the_originals(replay, tmp_path):
         ("order,item\n1,tea\n", ["--scope", "store"], 2, "no column is store"),
         ("tea,jam\n", ["--scope", "store"], 0, "no record has a store"),
         ('{"items": ["tea"]}\n', ["--attributes", "chanel"], 0, "no record has a chanel"),
-        ("tea,jam\n", [], 0, "No item is in 10 baskets. Try a lower --min-count"),
+        ("tea,jam\n", [], 0, "Nothing sells together beyond chance"),
+        ("tea,jam\n", ["--select", "all"], 0, "No item is in 10 baskets. Try a lower --min-count"),
         ("tea\njam\n", ["--min-count", 1], 0, "No rule passes"),
     ],
 )

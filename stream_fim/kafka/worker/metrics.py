@@ -104,10 +104,12 @@ class Meter:
                 scope.state.raised > 0 or scope.sequences.last.over_budget for scope in scopes
             ),
             "window_baskets": sum(scope.engine.table.baskets for scope in scopes),
-            "itemsets": sum(len(scope.patterns.model.itemsets) for scope in scopes),
-            "rules": sum(len(scope.patterns.model.rules.itemsets) for scope in scopes),
+            "itemsets": sum(scope.patterns.sizes[0] for scope in scopes),
+            "rules": sum(scope.patterns.sizes[1] for scope in scopes),
             "sequences": sum(scope.sequences.last.size for scope in scopes),
-            "threshold_baskets": max((scope.patterns.threshold for scope in scopes), default=0),
+            "threshold_baskets": max(
+                (scope.patterns.model.threshold for scope in scopes), default=0
+            ),
         }
         if stream.shape is not None and stream.time_ms is not None:
             calendar = Calendar(stream.shape.slide.size, stream.settings.timezone)

@@ -1,0 +1,189 @@
+"""The patterns that are shown, or lately were, and how a slide changes which are.
+
+::
+
+    ordinary baskets - engine or Eclat - every pair down to 4 baskets - rungs - nominated
+                                                                                   |
+    all baskets ------ counters of the shortlist -------------------------------- judged
+
+The shortlist counts its own patterns, so they stay exact in giant baskets, and between the two
+bars, where the engine no longer follows them. What is shown depends on the window and on what was
+shown before, and on nothing else.
+"""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.baskets.hierarchy import allowed
+from stream_fim.mining.table import ItemsetTable, set_keys, split_keys
+from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, grown
+from stream_fim.rules.findings import bars
+from stream_fim.rules.findings.counters import Counters
+from stream_fim.rules.findings.evidence import Evidence
+from stream_fim.rules.findings.verdicts import Chance, judged, rungs_of
+from stream_fim.rules.splits import NO_RULES, Rules
+from stream_fim.settings.patterns import PatternSettings
+
+_SPARE_ROWS = 2000
+
+
+class Shortlist:
+    """A product is listed as the rule from the empty itemset to it."""
+
+    def __init__(
+        self, settings: PatternSettings, catalogue: Catalogue, count: Callable[[Ragged], Ints]
+    ) -> None:
+        """`count` counts any itemsets in the ordinary baskets."""
+        self.evidence = Evidence(catalogue)
+        self.bars = bars.bars_at(settings, 0, bars.lowest_floor(settings, 0), bars.TOP_RUNG, 0)
+        self.shown = NO_RULES
+        """The same object for as long as it does not change."""
+        self._settings, self._catalogue, self._count = settings, catalogue, count
+        self._counted = ItemsetTable()
+        self._resumed: tuple[Ragged, Ragged] | None = None
+        self._fresh_rows = 0
+        """The size of the table after its first update, when it held nothing stale."""
+        self._clear()
+
+    @property
+    def table(self) -> ItemsetTable:
+        """It holds every subset of what is listed. Now and then it is a new object."""
+        return self._counters.table
+
+    def add(self, block: int, baskets: Ragged) -> Ragged:
+        """As `Evidence.add`."""
+        ordinary = self.evidence.add(block, baskets)
+        self._counters.count(ordinary, 1, are_ordinary=True)
+        if ordinary is not baskets:
+            giants = np.flatnonzero(ordinary.lengths != baskets.lengths)
+            self._counters.count(baskets.take(giants), 1, are_ordinary=False)
+        return ordinary
+
+    def remove(self, block: int, ordinary: Ragged) -> None:
+        """As `Evidence.remove`."""
+        self._counters.count(ordinary, -1, are_ordinary=True)
+        if block in self.evidence.giants:
+            self._counters.count(self.evidence.giants[block], -1, are_ordinary=False)
+        self.evidence.remove(block, ordinary)
+
+    def resume(self, antecedents: Ragged, consequents: Ragged) -> None:
+        """Have the next `update` take these for the patterns that were shown."""
+        self._resumed = antecedents, consequents
+
+    def skip(self, counted: ItemsetTable, floor: int) -> bool:
+        """Stand in for `update`, and return True, if nothing is shown and nothing can enter."""
+        self._counted, baskets = counted, self.evidence.baskets
+        if len(self.shown.itemsets) or self._resumed:
+            return False
+        if self.evidence.sales.max(initial=0) >= min(floor, self._settings.threshold(baskets)):
+            return False
+        self.bars = bars.bars_at(self._settings, baskets, floor, bars.lowest_rung(1, 0), 0)
+        self.table.counts[0] = baskets
+        return True
+
+    def update(self, counted: ItemsetTable, rows: Ints, floor: int) -> None:
+        """Follow a slide. `rows` are all that reach their length's count in ordinary baskets."""
+        self._counted, evidence = counted, self.evidence
+        if self._fresh_rows and self.table.size > 2 * self._fresh_rows + _SPARE_ROWS:
+            self.resume(*map(self.table.itemsets.take, self.shown[1:]))
+        if self._resumed:
+            self._start_from(*self._resumed)
+        chance = Chance(counted.counts, evidence.crowding, evidence.attributes)
+        nominated = self._nominate(self._choose_bars(rows, floor, chance))
+        self._fresh_rows = self._fresh_rows or self.table.size
+        self.table.counts[0] = evidence.baskets
+        if len(self._is_shown):
+            chance = chance._replace(counts=self._counters.ordinary)
+            listed = self.table.arrays, self._rules, self._is_shown, nominated
+            self._show(judged(*listed, chance, self.bars, bars.most_chance()))
+
+    def rows_of(self, itemsets: Ragged) -> Ints:
+        """Rows of `table`, with exact counts."""
+        return self._counters.rows_of(itemsets, self.evidence.sales, self._both_counts)
+
+    def counts_of(self, itemsets: Ragged) -> Ints:
+        """Exact counts. The table gains no rows."""
+        return self._both_counts(itemsets)[0]
+
+    def _clear(self) -> None:
+        self._counters, self._rules = Counters(), NO_RULES
+        self._fresh_rows = 0
+        self.table.estimate = self._estimate
+        self._is_shown: Flags = np.zeros(0, np.bool_)
+        self._is_listed: Flags = np.zeros(1, np.bool_)
+        """By row: whether its rules are in `_rules`."""
+
+    def _start_from(self, antecedents: Ragged, consequents: Ragged) -> None:
+        self._clear()
+        itemsets = antecedents.joined(consequents)
+        # The settings may have changed since these were shown.
+        fits = allowed(self._catalogue.dimensions.hierarchy, itemsets)
+        fits &= itemsets.lengths <= self._settings.max_length
+        self._list(itemsets.take(np.flatnonzero(fits)).tolist())
+        listed = split_keys(*map(self.table.itemsets.take, self._rules[1:]))
+        self._is_shown = np.isin(listed, split_keys(antecedents, consequents))
+        self.shown, self._resumed = self._rules.take(self._is_shown), None
+
+    def _choose_bars(self, rows: Ints, floor: int, chance: Chance) -> Ints:
+        """Returns those of the rows whose best rule reaches its rung."""
+        sales, baskets = self.evidence.ordinary_sales, self.evidence.baskets
+        items = int(np.count_nonzero(sales >= floor))
+        lowest = bars.lowest_rung(len(rows), items)
+        of_interest = lowest, min(lowest + bars.extra_rungs(items), bars.TOP_RUNG)
+        rows, rungs = rungs_of(
+            self._counted.arrays, rows, sales, chance, of_interest, bars.most_chance()
+        )
+        pairs = np.bincount(rungs[rungs > 0], minlength=bars.TOP_RUNG + 1)
+        rung = bars.chosen_rung(pairs, items, baskets)
+        self.bars = bars.bars_at(self._settings, baskets, floor, rung, items)
+        return rows[(rungs >= rung) | (rungs <= -self.bars.enter.longer_rung)]
+
+    def _nominate(self, rows: Ints) -> Flags:
+        """List those rows of the counted table, and the frequent products. Flags them here."""
+        items = np.flatnonzero(self.evidence.sales >= self.bars.enter.product_count)
+        products = Ragged(np.arange(len(items) + 1), items.astype(np.int32))
+        keys = np.concatenate([self._counted.keys[rows], set_keys(products)])
+        own, self._is_listed = self.table.rows_by_key(keys), grown(self._is_listed, self.table.size)
+        if len(new := np.flatnonzero((own < 0) | ~self._is_listed[own])):
+            itemsets = self._counted.itemsets.take(rows[new[new < len(rows)]]).tolist()
+            self._list(itemsets + items[new[new >= len(rows)] - len(rows), None].tolist())
+            own = self.table.rows_by_key(keys)
+        nominated = np.zeros(self.table.size, np.bool_)
+        nominated[own] = True
+        return nominated
+
+    def _list(self, itemsets: list[list[int]]) -> None:
+        """Count these itemsets and their subsets from now on, and judge their rules."""
+        wholes = dict.fromkeys(tuple(sorted(items)) for items in itemsets)
+        parts = {p: 0 for w in wholes for k in range(len(w) + 1) for p in combinations(w, k)}
+        row = dict(
+            zip(parts, self.rows_of(Ragged.of(list(map(list, parts)))).tolist(), strict=True)
+        )
+        splits = [
+            (row[whole], row[whole[:place] + whole[place + 1 :]], row[item,])
+            for whole in wholes
+            for place, item in enumerate(whole)
+        ]
+        new = np.array(splits, np.int32).reshape(-1, 3).T
+        self._rules = Rules(*map(np.concatenate, zip(self._rules, new, strict=True)))
+        self._is_shown = np.concatenate([self._is_shown, np.zeros(len(splits), np.bool_)])
+        self._is_listed = grown(self._is_listed, self.table.size)
+        self._is_listed[new[0]] = True
+
+    def _show(self, flags: Flags) -> None:
+        if (flags != self._is_shown).any():
+            self._is_shown, self.shown = flags, self._rules.take(np.flatnonzero(flags))
+
+    def _estimate(self, *rules: Ints) -> dict[str, Floats]:
+        counts = [self._counters.ordinary[rows] for rows in rules]
+        return self.evidence.estimates_from(counts, self.table.itemsets, *rules[1:])
+
+    def _both_counts(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+        rows = self._counted.find(itemsets)
+        ordinary = self._counted.counts[rows]
+        if len(unknown := np.flatnonzero((rows < 0) | (ordinary < 0))):
+            ordinary[unknown] = self._count(itemsets.take(unknown))
+        return ordinary + self.evidence.giant_counts(itemsets), ordinary
