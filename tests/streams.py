@@ -70,7 +70,9 @@ def batch(baskets, times=None, ids=None, stores=None):
     if times is not None:
         columns["times"] = np.array(times, np.int64)
     if ids is not None:
-        columns["receipts"] = receipt_keys([None] * len(ids), list(map(str, ids)), None)
+        columns["receipts"] = receipt_keys(
+            [None] * len(ids), list(map(str, ids)), columns.get("times")
+        )
     if stores is not None:
         columns["fields"] = {"store": objects(stores)}
     return Batch.of(baskets, **columns)

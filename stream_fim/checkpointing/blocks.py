@@ -1,7 +1,7 @@
 """A journalled store of blocks, for whatever a scope keeps about the baskets of its window."""
 
 from bisect import bisect_left, insort
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 from stream_fim.checkpointing.journal import Journal
@@ -12,9 +12,9 @@ _Part = TypeVar("_Part")
 class BlockStore(Generic[_Part]):
     """A block is made of parts, and each part is the journal entry ``kind/number``.
 
-    A part first waits for the slide that closes its block, and then enters the window. Only
-    waiting parts are held in memory here, since the owner has its own form for the others.
-    `pack` makes an entry from a block, whether the part waits, and the part.
+    A part first waits for the slide that closes its block, and then enters the window. `pack`
+    makes an entry from a block, whether the part waits, and the part. It is called only for the
+    parts that last until a checkpoint.
     """
 
     def __init__(
@@ -22,47 +22,60 @@ class BlockStore(Generic[_Part]):
     ) -> None:
         self.waiting: dict[int, dict[int, _Part]] = {}
         """By block and then by number, which is the order of arrival."""
+        self.inside: dict[int, dict[int, _Part]] = {}
+        """The parts in the window, likewise."""
         self.blocks: list[int] = []
         """Those in the window, ascending."""
         self.last_number = 0
-        self._numbers: dict[int, list[int]] = {}
-        """By block in the window: the numbers of its parts."""
+        self._unwritten: dict[int, tuple[int, bool, _Part]] = {}
         self._journal, self._kind, self._pack = journal, kind, pack
 
     def add(self, block: int, part: _Part, *, waiting: bool) -> None:
         self.note(self.last_number + 1, block, part, waiting=waiting)
         if self._journal.kept:
-            self._journal.put(f"{self._kind}/{self.last_number}", self._pack(block, waiting, part))
+            self._unwritten[self.last_number] = block, waiting, part
+            self._journal.defer(self._kind, self._write)
 
     def note(self, number: int, block: int, part: _Part, *, waiting: bool) -> None:
         """Hold a part without writing it, as when it is read back after a restart."""
         self.last_number = max(self.last_number, number)
-        if waiting:
-            self.waiting.setdefault(block, {})[number] = part
-        elif block in self._numbers:
-            self._numbers[block].append(number)
-        else:
-            self._numbers[block] = [number]
+        if not waiting and block not in self.inside:
             insort(self.blocks, block)
+        (self.waiting if waiting else self.inside).setdefault(block, {})[number] = part
 
     def due(self, newest: int) -> list[int]:
         """The blocks up to that one that have waiting parts, ascending."""
         return sorted(block for block in self.waiting if block <= newest)
 
+    def parts(self, block: int) -> list[_Part]:
+        """Those of a block that are in the window."""
+        return list(self.inside.get(block, {}).values())
+
     def pop_waiting(self, block: int) -> list[_Part]:
         parts = self.waiting.pop(block)
-        self._delete(list(parts))
+        self._delete(parts)
         return list(parts.values())
+
+    def drop(self, block: int) -> None:
+        """Take one block out of the window."""
+        self.blocks.remove(block)
+        self._delete(self.inside.pop(block))
 
     def expire(self, first: int) -> list[int]:
         """Drop the window's blocks before that one, and return them."""
         expired = self.blocks[: bisect_left(self.blocks, first)]
         del self.blocks[: len(expired)]
         for block in expired:
-            self._delete(self._numbers.pop(block))
+            self._delete(self.inside.pop(block))
         return expired
 
-    def _delete(self, numbers: list[int]) -> None:
+    def _write(self) -> None:
+        for number, entry in self._unwritten.items():
+            self._journal.put(f"{self._kind}/{number}", self._pack(*entry))
+        self._unwritten.clear()
+
+    def _delete(self, numbers: Iterable[int]) -> None:
         if self._journal.kept:
             for number in numbers:
-                self._journal.delete(f"{self._kind}/{number}")
+                if self._unwritten.pop(number, None) is None:
+                    self._journal.delete(f"{self._kind}/{number}")

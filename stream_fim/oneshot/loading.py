@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import Intake
+from stream_fim.baskets.receipts import doubted
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
 from stream_fim.events.rejections import rejected_events
@@ -17,13 +19,14 @@ from stream_fim.events.types import Event
 from stream_fim.input.files.reader import RECORDS_A_BATCH, Feed, read_files
 from stream_fim.input.files.sources import is_input
 from stream_fim.input.messages.objects import read_objects
-from stream_fim.native.arrays import Ragged, Words
+from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.oneshot.database import Database
+from stream_fim.oneshot.repeats import Repeats
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
 
 _BIN_SAMPLE = 100_000
-_NONE = np.zeros(0, np.uint64)
+_AMOUNTS_IN_MEMORY = 64 << 20
 
 
 def feed_of(
@@ -64,18 +67,29 @@ class Loader:
         self.account = Account()
 
     def load(self, batches: Iterable[Batch], on_rejected: Callable[[list[Event]], None]) -> None:
-        intake, fingerprints, waiting = Intake(self.catalogue, self.account), [], []
-        for number, batch in enumerate(batches):
-            # Blocks this far apart make the intake forget the receipts of earlier batches.
-            read, accepted = self.account.read, intake.accept(batch, 2 * number, 2 * number)
+        with SpooledTemporaryFile(_AMOUNTS_IN_MEMORY) as spool:
+            self._read(batches, on_rejected, repeats := Repeats(spool))
+            if fallen := repeats.resolve(self.account):
+                self._drop(fallen)
+                for baskets, amounts in repeats.spent_in(fallen):
+                    self.catalogue.spending.add(None, baskets, amounts, sign=-1)
+
+    def _read(
+        self, batches: Iterable[Batch], on_rejected: Callable[[list[Event]], None], repeats: Repeats
+    ) -> None:
+        intake, waiting = Intake(self.catalogue, self.account), []
+        is_doubtful = True
+        for batch in batches:
+            if is_doubtful:
+                batch, is_doubtful = doubted(batch)
+            read, accepted = self.account.read, intake.accept(batch)
             waiting.append(accepted.baskets)
             self._add(waiting, _BIN_SAMPLE)
-            fingerprints.append(_NONE if batch.receipts is None else accepted.fingerprints.copy())
+            self.catalogue.spending.add(None, accepted.baskets, accepted.amounts)
+            repeats.add(accepted)
             if accepted.rejections:
                 on_rejected(rejected_events(batch, accepted.rejections, ALL, first_position=read))
         self._add(waiting, 0)
-        if sum(map(np.any, fingerprints)) > 1 and len(repeated := _repeated(fingerprints)):
-            self._drop_redeliveries(fingerprints, repeated)
 
     def _add(self, waiting: list[Ragged], fewest: int) -> None:
         """While there are bins to learn, baskets wait until there are that many."""
@@ -87,25 +101,11 @@ class Loader:
         while waiting:
             self.database.add(dimensions.mined(waiting.pop(0)))
 
-    def _drop_redeliveries(self, fingerprints: list[Words], repeated: Words) -> None:
-        kept, is_seen = Database(self.database.items_in_memory), np.zeros(len(repeated), np.bool_)
-        for block, own in zip(self.database, fingerprints, strict=True):
-            places = np.searchsorted(repeated, own) % len(repeated)
-            rows = np.flatnonzero(repeated[places] == own)
-            kept.add(block.take(np.delete(np.arange(block.size), rows[is_seen[places[rows]]])))
-            is_seen[places[rows]] = True
-        self.account.tallied["duplicate"] += self.account.counted - kept.baskets
-        self.database, self.account.counted = kept, kept.baskets
-
-
-def _repeated(fingerprints: list[Words]) -> Words:
-    """The fingerprints that occur twice, ascending.
-
-    Sorting a range of them at a time takes a fifth of the memory of a hash table of them all.
-    """
-    repeated = []
-    for top in range(8):
-        some = np.concatenate([own[own >> np.uint64(61) == top] for own in fingerprints])
-        some.sort()
-        repeated.append(np.unique(some[1:][(some[1:] == some[:-1]) & (some[1:] != 0)]))
-    return np.concatenate(repeated)
+    def _drop(self, fallen: dict[int, Ints]) -> None:
+        """Leave those baskets out. Each batch has made one block of the database."""
+        kept = Database(self.database.items_in_memory)
+        for number, block in enumerate(self.database):
+            if number in fallen:
+                block = block.take(np.delete(np.arange(block.size), fallen[number]))
+            kept.add(block)
+        self.database = kept

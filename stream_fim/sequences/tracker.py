@@ -13,7 +13,7 @@ from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, SequenceSummary
 from stream_fim.mining.table import lowest_fitting
-from stream_fim.native.arrays import Ints
+from stream_fim.native.arrays import Ints, Words
 from stream_fim.rules.budget import with_room_to_spare
 from stream_fim.sequences.customers import NOBODY, customer_keys
 from stream_fim.sequences.growth import SequenceCounts, frequent
@@ -23,7 +23,6 @@ from stream_fim.sequences.recount import recounted
 from stream_fim.sequences.visits import VisitLog, Visits
 from stream_fim.settings.sequences import CUSTOMER
 from stream_fim.settings.stream import Shape, StreamSettings
-from stream_fim.windows.calendar import Calendar
 
 _log = logging.getLogger(__name__)
 
@@ -52,13 +51,11 @@ class Sequences:
         self,
         settings: StreamSettings,
         shape: Shape,
-        calendar: Calendar,
         catalogue: Catalogue,
         journal: Journal,
     ) -> None:
         self._settings = settings
         self._shape = shape
-        self._calendar = calendar
         self._catalogue = catalogue
         self._journal = journal
         self._visits = VisitLog(journal)
@@ -77,25 +74,26 @@ class Sequences:
     def is_stale(self) -> bool:
         return self._state.stale
 
-    def take(self, records: Batch, accepted: Accepted, open_block: int | None) -> None:
-        """Note the baskets that the window has just accepted from these records."""
-        if not self._settings.has_sequences or CUSTOMER not in records.fields:
+    def take(self, records: Batch, accepted: Accepted) -> None:
+        """Note the baskets, corrections and voids that the window has just accepted."""
+        if not self._settings.has_sequences:
             return
-        rows = accepted.rows
+        rows, versions = accepted.rows, accepted.versions
         times = np.full(len(rows), NO_TIME) if records.times is None else records.times[rows]
-        visits = Visits(accepted.baskets, customer_keys(records.fields[CUSTOMER][rows]), times)
-        if len(known := np.flatnonzero(visits.customers != NOBODY)):
-            visits = visits.take(known) if len(known) < len(rows) else visits
-            timed = self._shape.timed
-            blocks = self._calendar.blocks(visits.times) if timed else np.array([open_block])
-            self._visits.add(visits, blocks)
+        customers: Words = np.full(len(rows), NOBODY, np.uint64)
+        if CUSTOMER in records.fields:
+            customers = customer_keys(records.fields[CUSTOMER][rows])
+        visits = Visits(accepted.baskets, customers, times)
+        if len(kept := np.flatnonzero((customers != NOBODY) | accepted.amending)):
+            visits = visits.take(kept) if len(kept) < len(rows) else visits
+            self._visits.add(visits, versions.slots[rows[kept]], versions.blocks[rows[kept]])
 
-    def slide(self, block: int, expiring: list[int], stamp: Stamp, last: bool) -> list[Event]:
+    def slide(self, block: int, stamp: Stamp, last: bool) -> list[Event]:
         """Follow the window, and refresh if that is due. At the `last` slide it always is."""
         state, settings = self._state, self._settings
         if not settings.has_sequences and not state.settings:
             return []
-        state.stale |= self._visits.slide(block, expiring)
+        state.stale |= self._visits.slide(block - self._shape.blocks + 1, block)
         period, events = (block + 1) // settings.refresh_blocks(self._shape), []
         # An empty window has no more slides to wait for.
         is_due = last or period != state.period or self._visits.is_empty

@@ -11,7 +11,7 @@ Every value is MessagePack, and arrays in it are little-endian::
     m/SCOPE \\0 scope                ScopeState: the slide's number and the threshold
     m/SCOPE \\0 window               which block is open
     m/SCOPE \\0 items/PAGE           the names of a range of item numbers
-    m/SCOPE \\0 part/N               baskets of one block, in the window or waiting for a slide
+    m/SCOPE \\0 part/N               baskets and voids of one block, in the window or waiting
     m/SCOPE \\0 itemsets/N           a log of the published figures; also rules/N and negatives/N
     m/SCOPE \\0 findings/N           a log of the findings that have entered, before any filter
     m/SCOPE \\0 alert/ID             an open alert; episode/ID is what a settled one leaves
@@ -52,6 +52,8 @@ class MinerState(_Versioned):
     time_ms: int | None
     held: bytes | None
     """The packed records that wait for a jump in time to be confirmed."""
+    is_doubtful: bool = False
+    """Whether every record so far had one item, so that they may be lines."""
 
     def check(self, settings: StreamSettings) -> None:
         shape, window = settings.shape(self.timed), Span(self.window, self.timed)

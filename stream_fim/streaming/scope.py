@@ -76,7 +76,7 @@ class Scope:
         self._learner = BinLearner(self.catalogue)
         self._publisher = Publisher(self.patterns.source, self.catalogue, settings, journal)
         self.alerts = Watch(name, settings, shape, calendar, self.catalogue, journal)
-        self.sequences = Sequences(settings, shape, calendar, self.catalogue, journal)
+        self.sequences = Sequences(settings, shape, self.catalogue, journal)
 
     def take(self, batch: Batch) -> Iterator[Step]:
         """Put records in their blocks. A count window slides whenever one is full."""
@@ -86,7 +86,7 @@ class Scope:
             reach = len(batch) if self._shape.timed else max(self.window.room, 2 * reach)
             records = batch.slice(taken, taken + reach)
             accepted = self.window.take(records)
-            self.sequences.take(records, accepted, self.window.open)
+            self.sequences.take(records, accepted)
             events: list[Event] = []
             if accepted.rejections and self.name == ALL:
                 when = self.state.seq, self._span()[1], self.state.records
@@ -124,7 +124,7 @@ class Scope:
         self._learner.hurried = True
         events = self.flush(block, last=True)
         behind = self.sequences.is_stale or self._learner.has_numbers or not self.state.is_exact
-        if behind and self.window.closed is not None:
+        if (behind or self.window.is_behind) and self.window.closed is not None:
             events += self._slide(self.window.closed, last=True)
         self._learner.hurried = False
         return events
@@ -180,14 +180,14 @@ class Scope:
 
     def _slide(self, block: int, last: bool = False) -> list[Event]:
         state, emit = self.state, self._settings.emit
-        self._mine(change := self.window.close(block))
+        self._mine(self.window.close(block))
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
         (itemsets, rules), is_finding = self._emitted(), self._settings.select == "findings"
         events = self._publisher.publish(itemsets, rules, stamp, exactly=last and is_finding)
         state.is_exact = last or not is_finding or _covers(events, len(itemsets) + rules.size)
         events += self.alerts.slide(block, self.engine.table.baskets, stamp)
-        events += self.sequences.slide(block, change.expiring, stamp, last)
+        events += self.sequences.slide(block, stamp, last)
         if "windows" in emit:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):

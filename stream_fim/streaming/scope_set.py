@@ -7,7 +7,7 @@ import numpy as np
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import NO_TIME, Batch, Rejection
 from stream_fim.baskets.intake import NO_BLOCK
-from stream_fim.baskets.scopes import ALL
+from stream_fim.baskets.scopes import ALL, EVERY_OTHER
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.rejections import rejected_events
 from stream_fim.events.types import Event
@@ -43,6 +43,11 @@ class ScopeSet:
         return [self.by_name[name] for name in sorted(self.by_name)]
 
     def take(self, batch: Batch, name: str) -> Iterator[Step]:
+        if name == EVERY_OTHER:
+            names = sorted({*self.by_name, *self._ahead.blocks} - {ALL})
+            steps = [step for each in names for step in self.take(batch, each)]
+            yield Step([event for step in steps for event in step.events], len(batch))
+            return
         if name == ALL or not self._shape.timed or self._are_all_due(batch, name):
             yield from self._give(batch, name)
             return
@@ -51,7 +56,9 @@ class ScopeSet:
         # Only `all` reports late and undated baskets, which must not begin a scope.
         gone = NO_BLOCK if self.open_block is None else self.open_block - self._shape.blocks
         rest = np.flatnonzero(blocks > gone)
-        while (is_due := blocks[rest] <= self._last_block_for(name)).any():
+        # A correction must not overtake its original.
+        is_free = ~np.isin(blocks, list(self._ahead.blocks.get(name, ())))
+        while (is_due := is_free[rest] & (blocks[rest] <= self._last_block_for(name))).any():
             due = batch if is_due.all() and len(rest) == len(batch) else batch.take(rest[is_due])
             events += [event for step in self._give(due, name) for event in step.events]
             rest = rest[~is_due]
@@ -85,6 +92,8 @@ class ScopeSet:
     def _are_all_due(self, batch: Batch, name: str) -> bool:
         """Whether the scope can take every basket now. This is usual, and quick to check."""
         if self.open_block is None or batch.times is None or not len(batch):
+            return False
+        if name in self._ahead.blocks:
             return False
         start, first = self.calendar.start, self.open_block - self._shape.blocks + 1
         times: list[int] = batch.times.tolist()

@@ -10,10 +10,12 @@ import msgspec
 import numpy as np
 
 from stream_fim.baskets.account import Account
-from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.batch import NO_TIME, Batch, Mark
+from stream_fim.baskets.receipts import doubted
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.checkpointing.journal import Changes, Journal
 from stream_fim.events.types import BasketRejected, Event
+from stream_fim.native.arrays import Flags
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.state.format import (
@@ -57,6 +59,8 @@ class Stream:
         self._settings_saved = False
         self._table_pages: list[bytes] = []
         """As they were found in the stored state, until the settings are saved."""
+        self._is_doubtful = True
+        """Whether no record has had several items yet, so that they may be lines."""
         self._clock: Clock | None = None
         self._undated: Batch | None = None
         """The first records of a count window that a date would still make a time window."""
@@ -67,6 +71,8 @@ class Stream:
         self, batch: Batch, now_ms: int | None = None, skew_ms: int = LIVE_SKEW_MS
     ) -> Iterator[Step]:
         """Take records a slide at a time. A checkpoint at any step covers `step.taken` records."""
+        if self._is_doubtful:
+            batch, self._is_doubtful = doubted(batch)
         if self.shape is None and self._shaped_by(batch) and self._clock is None:
             self._undated = Batch.of([])
         if self.shape is None:
@@ -144,6 +150,7 @@ class Stream:
         if state is not None:
             state.check(settings)
             stream._set_shape(state.timed)
+            stream._is_doubtful = state.is_doubtful
             time = scopes[""].take(_TIME_KEY, _Time) if _TIME_KEY in scopes[""] else _Time()
             if stream._clock is not None:
                 time_ms = NO_TIME if state.time_ms is None else state.time_ms
@@ -172,7 +179,9 @@ class Stream:
             waiting = self._clock.held if self._clock else self._undated
             packed = pseudonymous(waiting, self.settings).pack() if waiting else None
             window, timed = self.shape.window
-            state = MinerState(FORMAT, timed, window, self._fixed, self.time_ms, packed)
+            state = MinerState(
+                FORMAT, timed, window, self._fixed, self.time_ms, packed, self._is_doubtful
+            )
             self._journal.put(STATE_KEY, state)
             if self._clock is not None:
                 self._journal.put(_TIME_KEY, _Time(self._clock.pace, self._set.origin))
@@ -192,9 +201,9 @@ class Stream:
         self._clock = Clock(self.shape, self._set.calendar) if self.shape.timed else None
 
     def _shaped_by(self, batch: Batch) -> bool:
-        """Whether the kind of window is known, by now from the first record that has items."""
-        if self.shape is None and batch.offsets[-1] > 0:
-            first = int(batch.offsets.searchsorted(0, side="right")) - 1
+        """Whether the kind of window is known, by now from the first basket or void."""
+        if self.shape is None and (is_basket := _are_baskets_or_voids(batch)).any():
+            first = int(is_basket.argmax())
             self._set_shape(batch.times is not None and bool(batch.times[first] != NO_TIME))
         return self.shape is not None
 
@@ -255,6 +264,10 @@ class Stream:
     def _catch_up(self) -> Iterator[list[Event]]:
         if self.time_ms is not None:
             yield from self._set.open(self._set.calendar.block(self.time_ms))
+
+
+def _are_baskets_or_voids(batch: Batch) -> Flags:
+    return np.asarray((batch.items.lengths > 0) | (batch.marks == Mark.VOIDED))
 
 
 def gathered(lists: Iterable[list[Event]]) -> list[Event]:

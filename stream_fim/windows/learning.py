@@ -33,7 +33,8 @@ class BinLearner:
         for block, baskets in change.entering.items():
             blocks[block] = Ragged.concat([blocks[block], baskets]) if block in blocks else baskets
         self._dimensions.mined(Ragged.concat(list(change.entering.values())))
-        fewest = 1 if change.expiring or self.hurried else SAMPLE
+        has_turned = any(block not in change.entering for block in change.expiring)
+        fewest = 1 if has_turned or self.hurried else SAMPLE
         if not (
             self.has_numbers and self._dimensions.learn(Ragged.concat([*blocks.values()]), fewest)
         ):

@@ -6,49 +6,37 @@ With three blocks to a window::
     block      4     5     6     7     8
             [  in the window  ] open  ahead      late baskets for 5 and 6 wait with those of 7
                   [  after closing 7  ]
+
+A correction or a void waits as a late basket does. If it takes a basket out of the window, that
+basket's block expires and enters again, so that nothing which follows the window needs to know.
 """
 
 from collections import defaultdict
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted, Intake
+from stream_fim.baskets.receipts import ReceiptIndex, standing
 from stream_fim.checkpointing.blocks import BlockStore
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.native.arrays import Ints, Ragged, Words, rows_by_value
+from stream_fim.native.arrays import Ints, Ragged, rows_by_value
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
-from stream_fim.windows.naming import Claims, ItemLifetimes, Naming, PackedClaims
+from stream_fim.windows.naming import ItemLifetimes, Naming
+from stream_fim.windows.parts import Part, StoredPart, packed
 
 _FEWEST_SLIDES_A_SWEEP = 64
 
 
 class WindowChange(NamedTuple):
-    """What a slide does to the window."""
+    """What a slide does to the window. Blocks expire first, and an amended one is in both."""
 
     entering: dict[int, Ragged]
     expiring: list[int]
-
-
-class _Part(NamedTuple):
-    baskets: Ragged
-    fingerprints: Words
-    naming: Naming
-    """Empty once the part is in the window."""
-
-
-class _StoredPart(msgspec.Struct, array_like=True):
-    block: int
-    waiting: bool
-    baskets: tuple[bytes, bytes]
-    fingerprints: bytes
-    spellings: list[PackedClaims] = []
-    descriptions: list[PackedClaims] = []
 
 
 class Window:
@@ -68,10 +56,13 @@ class Window:
         self._calendar = calendar
         self._catalogue = catalogue
         self._journal = journal
-        self._intake = Intake(catalogue, account, describes=False)
+        self._index = ReceiptIndex()
+        self._intake = Intake(catalogue, account, self._index)
         self._lifetimes = ItemLifetimes(catalogue, shape.blocks)
-        self._store = BlockStore(journal, "part", _packed)
+        self._store = BlockStore(journal, "part", packed)
         self._waiting_baskets = 0
+        self._filled: set[int] = set()
+        """The window's blocks that have baskets. Others have only voids."""
 
     @property
     def room(self) -> int:
@@ -87,20 +78,22 @@ class Window:
     def waiting_blocks(self) -> list[int]:
         return sorted(self._store.waiting)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether records wait for blocks that have closed."""
+        return self.closed is not None and bool(self._store.due(self.closed))
+
     def take(self, batch: Batch) -> Accepted:
         """Put records in their blocks. A count window stops at the one that fills its block."""
         oldest = NO_BLOCK + 1 if self.open is None else self.open - self._shape.blocks + 1
         if self._shape.timed:
             blocks = NO_BLOCK if batch.times is None else self._calendar.blocks(batch.times)
             accepted = self._intake.accept(batch, blocks, oldest)
-            if isinstance(blocks, np.ndarray) and batch.times is not None and len(accepted.rows):
-                self._spread(blocks[accepted.rows], batch.times[accepted.rows], accepted)
         else:
             assert self.open is not None
             accepted = self._intake.accept(batch, self.open, oldest, self.room)
-            if accepted.baskets.size:
-                rows = np.arange(accepted.baskets.size)
-                self._wait(self.open, accepted, rows, rows + self._waiting_baskets)
+        if len(accepted.rows):
+            self._spread(accepted, batch.times)
         return accepted
 
     def next_change(self) -> int | None:
@@ -110,19 +103,30 @@ class Window:
 
     def close(self, block: int) -> WindowChange:
         """Make this the window's newest block."""
-        entering, namings = {}, []
+        entering, amounts, amended = {}, {}, []
+        namings: list[Naming] = []
         for ready in self._store.due(block):
             parts = self._store.pop_waiting(ready)
-            baskets = Ragged.concat([part.baskets for part in parts])
-            self._waiting_baskets -= baskets.size
-            entering[ready] = baskets
             namings += [part.naming for part in parts]
-            fingerprints = np.concatenate([part.fingerprints for part in parts])
-            self._store.add(ready, _Part(baskets, fingerprints, Naming([], [])), waiting=False)
+            part = Part.concat(parts)
+            self._waiting_baskets -= part.baskets.size - part.amending
+            if part.amending:
+                part = self._amend(ready, part)
+            if ready not in self._store.inside:
+                amended.append(ready)
+            if (sales := part.sales).size:
+                entering[ready], amounts[ready] = sales, part.amounts
+            self._store.add(ready, part.at_rest(), waiting=False)
         self._lifetimes.enter(entering, namings)
-        expiring = self._store.expire(block - self._shape.blocks + 1)
-        for old in expiring:
-            entering.pop(old, None)  # It can be there only if the window has been made shorter.
+        expired = self._store.expire(block - self._shape.blocks + 1)
+        for old in expired:
+            entering.pop(old, None)
+        expiring = sorted(self._filled.intersection([*amended, *expired]))
+        self._filled.difference_update(expiring)
+        self._filled.update(entering)
+        self._catalogue.spending.expire(expiring)
+        for ready, sales in entering.items():
+            self._catalogue.spending.add(ready, sales, amounts[ready])
         self.closed = block
         self.open = block + 1 if self.open is None else max(self.open, block + 1)
         return WindowChange(entering, expiring)
@@ -146,41 +150,61 @@ class Window:
         self._catalogue.restore(stored)
         self.open, self.closed, self._store.last_number = stored.take("window")
         inside: dict[int, list[Ragged]] = defaultdict(list)
+        keys = self._catalogue.keys * self._catalogue.products
         for number in stored.numbered("part"):
-            part = stored.take(f"part/{number}", _StoredPart)
-            baskets = Ragged.unpack(part.baskets)
-            fingerprints = np.frombuffer(part.fingerprints, "<u8").astype(np.uint64)
-            self._intake.recall(part.block, fingerprints)
-            packed = part.spellings, part.descriptions
-            naming = Naming(*(list(map(Claims.unpack, claims)) for claims in packed))
-            held = _Part(baskets, fingerprints, naming)
-            self._store.note(number, part.block, held, waiting=part.waiting)
-            if part.waiting:
-                self._waiting_baskets += baskets.size
-            else:
-                inside[part.block].append(baskets)
-                self._lifetimes.enter({part.block: baskets})
+            entry = stored.take(f"part/{number}", StoredPart)
+            block, part = entry.block, Part.unpack(entry)
+            if part.fingerprints:
+                self._index.recall_former(block, np.frombuffer(part.fingerprints, "<u8"))
+            if len(part.slots):
+                self._index.recall(block, part.baskets, keys, part.slots, part.column("revisions"))
+            held = part if entry.waiting else part.at_rest()
+            self._store.note(number, block, held, waiting=entry.waiting)
+            if entry.waiting:
+                self._waiting_baskets += part.baskets.size - part.amending
+                continue
+            if len(part.departed):
+                self._lifetimes.enter({block: Ragged.of([part.departed.tolist()])})
+            if (sales := part.sales).size:
+                inside[block].append(sales)
+                self._lifetimes.enter({block: sales})
+                self._catalogue.spending.add(block, sales, part.amounts)
+        self._filled = set(inside)
         return {block: Ragged.concat(parts) for block, parts in inside.items()}
 
-    def _spread(self, blocks: Ints, times: Ints, accepted: Accepted) -> None:
-        """Keep each of the accepted baskets waiting in its own block."""
+    def _amend(self, block: int, new: Part) -> Part:
+        """What enters of these records. If they supersede any in the window, its whole block."""
+        parts = self._store.parts(block)
+        stands = standing(np.concatenate([part.column("slots") for part in (*parts, new)]))
+        entered = len(stands) - new.baskets.size
+        if stands[:entered].all():
+            return new.take(np.flatnonzero(stands[entered:]))
+        self._store.drop(block)
+        whole = Part.concat([*parts, new])
+        gone = whole.baskets.take(np.flatnonzero(~stands[:entered])).values
+        return whole.take(np.flatnonzero(stands))._replace(
+            departed=np.union1d(whole.departed, gone)
+        )
+
+    def _spread(self, accepted: Accepted, times: Ints | None) -> None:
+        """Keep each of the accepted records waiting for the slide that closes its block."""
+        versions, amending = accepted.versions, accepted.amending
+        blocks = versions.blocks[accepted.rows]
+        if self._shape.timed and times is not None:
+            turns = times[accepted.rows]
+        else:
+            turns = np.cumsum(~amending) + (self._waiting_baskets - 1)
+        slots, revisions = versions.slots[accepted.rows], versions.revisions[accepted.rows]
+        whole = Part(accepted.baskets, amounts=accepted.amounts)
+        if slots.any():
+            whole = whole._replace(slots=slots)
+        if revisions.any():
+            whole = whole._replace(revisions=revisions)
         is_one = blocks.min() == blocks.max()
         for rows in [np.arange(len(blocks))] if is_one else rows_by_value(blocks):
-            self._wait(int(blocks[rows[0]]), accepted, rows, times[rows])
-
-    def _wait(self, block: int, accepted: Accepted, rows: Ints, turns: Ints) -> None:
-        """Keep those of the accepted baskets for the slide that closes their block."""
-        baskets, fingerprints = accepted.baskets, accepted.fingerprints
-        if len(rows) < baskets.size:
-            baskets, fingerprints = baskets.take(rows), fingerprints[rows]
-        fingerprints = fingerprints[fingerprints != 0]
-        is_ahead = self.open is None or block > self.open
-        naming = self._lifetimes.naming(accepted, rows, turns, block if is_ahead else None)
-        self._store.add(block, _Part(baskets, fingerprints, naming), waiting=True)
-        self._waiting_baskets += baskets.size
-
-
-def _packed(block: int, waiting: bool, part: _Part) -> _StoredPart:
-    columns = part.baskets.pack(), part.fingerprints.astype("<u8").tobytes()
-    spellings, descriptions = (list(map(Claims.pack, claims)) for claims in part.naming)
-    return _StoredPart(block, waiting, *columns, spellings, descriptions)
+            block, count = int(blocks[rows[0]]), int(np.count_nonzero(amending[rows]))
+            ahead = block if self.open is None or block > self.open else None
+            naming = self._lifetimes.naming(accepted, rows, turns[rows], ahead)
+            part = (whole if is_one else whole.take(rows))._replace(amending=count, naming=naming)
+            self._store.add(block, part, waiting=True)
+            self._waiting_baskets += len(rows) - count

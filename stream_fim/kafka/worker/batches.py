@@ -9,6 +9,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.receipts import UNTIMED
 from stream_fim.baskets.scopes import scope_name
 from stream_fim.native.arrays import Ints
 
@@ -46,6 +47,9 @@ def unpack(message: bytes) -> Iterator[Batch | int]:
     decoded = _decoder.decode(message)
     batch = Batch.unpack(decoded.batch) if decoded.batch else Batch.of([])
     batch = replace(batch, sources=np.full(len(batch), decoded.source, object))
+    if batch.receipts is not None and batch.former_receipts is None and batch.weights is None:
+        # The first release sent it, and did not say which times were Kafka's.
+        batch = replace(batch, revisions=np.full(len(batch), UNTIMED))
     start = 0
     for row, time_ms in decoded.marks:
         if row > start:

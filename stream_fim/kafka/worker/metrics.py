@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from stream_fim.baskets.account import TALLIES
 from stream_fim.events.types import BasketRejected, Event
 from stream_fim.streaming.stream import Stream
 from stream_fim.windows.calendar import Calendar
@@ -56,7 +57,7 @@ class Metrics(Collector):
             buckets=_SLIDE_BUCKETS_S,
         )
         # A counter that first appears above zero shows no increase.
-        for outcome in ("counted", "empty", "duplicate", "late", "future", "malformed"):
+        for outcome in ("counted", *TALLIES.values(), "late", "future", "malformed"):
             self.records.labels(outcome)
         for stage in ("shifted", "updated", "settled"):
             self.events.labels(f"lift.{stage}")
@@ -96,7 +97,7 @@ class Meter:
         outcomes = Tally(counted=account.counted) + account.tallied + account.rejected
         for outcome, count in (outcomes - self._outcomes).items():
             self._metrics.records.labels(outcome).inc(count)
-        self._outcomes = outcomes
+        self._outcomes |= outcomes  # A void lowers `counted`, and a counter cannot fall.
         scopes = stream.scopes.values()
         self._figures = {
             "scopes": len(scopes),

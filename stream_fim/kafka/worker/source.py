@@ -9,6 +9,7 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH
+from stream_fim.baskets.receipts import UNTIMED
 from stream_fim.input.messages import scanner
 from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.kafka.clients.records import Fetched, RecordColumns
@@ -145,7 +146,11 @@ class InputPartition:
         if self._shape.timed:
             blank = blank[~np.append(before, are_old)[stated.searchsorted(blank)]]
         times[blank] = stamps[blank]
-        return replace(batch, times=times)
+        if batch.receipts is None or not len(blank):
+            return replace(batch, times=times)
+        revisions = np.zeros_like(times) if batch.revisions is None else batch.revisions.copy()
+        revisions[blank] = UNTIMED
+        return replace(batch, times=times, revisions=revisions)
 
     def _runs(self, batch: Batch, outlook: Outlook, now_ms: int) -> Iterator[Batch]:
         clock = self._clock

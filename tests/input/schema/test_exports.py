@@ -13,7 +13,6 @@ FOLDER = Path(__file__).parents[1] / "exports"
 SOLD = [["jam", "tea"], ["jam", "oil", "tea"], ["tea"], ["egg", "oil"]]
 THRICE = {"size-as-id", "quoted-rows", "onehot-index-12", "nan-padding", "r-wide-na"}
 OTHERS = {"items-column-one-each", "excel-sci-order", "weka-supermarket", "spmf-sequences"}
-OTHERS |= {"shopify-edited"}
 
 
 def itemsets(data, **options):
