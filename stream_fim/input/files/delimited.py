@@ -61,9 +61,23 @@ def _quoted(lines: list[str], separator: str, width: int) -> tuple[list[str] | N
 
 
 def read_table(
+    texts: Sequence[bytes], count: int, separator: str, plan: Plan, width: int
+) -> tuple[pl.DataFrame, Ints]:
+    """The first `width` cells of `count` lines as text, and the line of each row."""
+    if width == len(plan.header):
+        return _read_table(texts, count, separator, plan)
+    cells, rows = _read_table(texts, count, separator, replace(plan, header=plan.header[:width]))
+    items = plan.columns("item") if len(plan.columns("item")) > 1 else ()
+    needed = {*plan.taken, *dict(plan.markers), *plan.like_quantities} - {
+        *items[1:],
+        *cells.columns,
+    }
+    return cells.with_columns(pl.lit(None, pl.String).alias(name) for name in needed), rows
+
+
+def _read_table(
     texts: Sequence[bytes], count: int, separator: str, plan: Plan
 ) -> tuple[pl.DataFrame, Ints]:
-    """The cells of `count` lines as text, and the line of each row."""
     width = len(plan.header)
     # Polars would keep the quotes of a cell that has a space before them.
     is_padded = texts[0].count(f"{separator} ".encode(), 0, texts[0].find(b"\n")) >= width // 2

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -99,10 +99,14 @@ def _worksheets(grids: list[Grid], reading: ReadSettings) -> list[Sheet]:
     return [Sheet(plan, cells[title:].lazy(), first_row + title, name)]
 
 
+def _heads(lists: pl.Series) -> list[Any]:
+    return (lists.list.head(_ITEMS_A_LIST) if lists.dtype == pl.List else lists).to_list()
+
+
 def _texts(cells: pl.DataFrame) -> list[list[str]]:
     """The rows as a text file would have them."""
     columns = [
-        [f"[{', '.join(map(str, cell or ()))}]" for cell in column.to_list()]
+        [f"[{', '.join(map(str, cell or ()))}]" for cell in _heads(column)]
         if column.dtype.is_nested()
         else [(cell or "").strip() for cell in as_text(column).to_list()]
         for column in cells

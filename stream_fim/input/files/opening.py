@@ -1,18 +1,24 @@
 """The one way to open a table: as cells if its format has them, and otherwise as UTF-8 text."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
+from io import BytesIO
+from itertools import chain
+from typing import IO, NamedTuple
 
 import polars as pl
 
 from stream_fim.errors import UsageError
 from stream_fim.input.files import text
 from stream_fim.input.files.dataframes import as_polars
+from stream_fim.input.files.parquet import check_lists
 from stream_fim.input.files.sources import PARQUET, WORKBOOKS, Source, decompressed
 from stream_fim.input.files.workbooks import open_workbook
 from stream_fim.settings.roles import plain
+
+_JSON = re.compile(rb"\s*[{\[][^\0]")
 
 
 class Grid(NamedTuple):
@@ -30,9 +36,11 @@ def grids_of(source: Source, max_bytes: int, sheet: str | None = None) -> Iterat
     if source.frame is not None:
         yield Grid(as_polars(source.frame).lazy())
     elif source.path and source.path.suffix.lower() in PARQUET and not source.is_pipe:
-        yield Grid(pl.scan_parquet(source.path, glob=False))
+        with source.stored() as file:
+            grid = _parquet(pl.scan_parquet(source.path, glob=False), file)
+        yield grid
     elif source.suffix in PARQUET:
-        yield Grid(pl.scan_parquet(source.loaded(max_bytes)))
+        yield _parquet(pl.scan_parquet(data := source.loaded(max_bytes)), BytesIO(data))
     else:
         book = open_workbook(source.loaded(max_bytes))
         names = [name for name in book.sheet_names if plain(name) == plain(sheet or name)]
@@ -43,6 +51,12 @@ def grids_of(source: Source, max_bytes: int, sheet: str | None = None) -> Iterat
             yield Grid(cells.to_polars().lazy(), name)
 
 
+def _parquet(cells: pl.LazyFrame, file: IO[bytes]) -> Grid:
+    if any(kind.is_nested() for kind in cells.collect_schema().dtypes()):
+        check_lists(file)
+    return Grid(cells)
+
+
 @contextmanager
 def opened_text(
     source: Source, encoding: str | None, note: Callable[[str], None]
@@ -50,5 +64,8 @@ def opened_text(
     """The text in chunks, and a function that gives the share of it that has been read."""
     with source.stored() as stored, decompressed(stored) as stream:
         read = partial(stream.read1 if source.is_pipe else stream.read, text.READ_BYTES)
-        chunks = text.utf8(iter(read, b""), encoding, note)
+        first = read()
+        chunks: Iterator[bytes] = chain([first], iter(read, b""))
+        if encoding or not _JSON.match(first):  # msgspec decodes JSON, one message at a time.
+            chunks = text.utf8(chunks, encoding, note)
         yield chunks, lambda: stored.tell() / source.size if source.size else 0

@@ -17,11 +17,12 @@ from stream_fim.input.files.frames import Sheet, sheets_of
 from stream_fim.input.files.messages import Messages
 from stream_fim.input.files.onehot import true_items
 from stream_fim.input.files.opening import has_cells, opened_text
-from stream_fim.input.files.plans import CELLS_A_PART, Plan
+from stream_fim.input.files.plans import Plan
 from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.rows import without_padding
 from stream_fim.input.files.sources import Source
 from stream_fim.input.files.tables import POSITION, SOURCE, Table
+from stream_fim.input.files.widths import Widths
 from stream_fim.input.messages.decoder import TOO_LARGE
 from stream_fim.input.messages.objects import read_objects
 from stream_fim.input.schema.messages import Schema, settle
@@ -40,6 +41,8 @@ class _Text(NamedTuple):
     dialect: Dialect
     source: int
     block: text.Block
+    width: int
+    """How many of the header's columns its rows reach."""
 
 
 class Parts:
@@ -60,13 +63,15 @@ class Parts:
         gathered: list[_Text] = []
         size = 0
         for piece in chain.from_iterable(map(self._open, range(len(self._sources)))):
-            dialect = piece.dialect if isinstance(piece, _Text) else None
-            if gathered and (dialect != gathered[0].dialect or size > _GATHERED_BYTES):
+            form = (piece.dialect, piece.width) if isinstance(piece, _Text) else None
+            if gathered and (
+                form != (gathered[0].dialect, gathered[0].width) or size > _GATHERED_BYTES
+            ):
                 yield self._parse(gathered)
                 gathered, size = [], 0
             if isinstance(piece, _Text):
                 gathered.append(piece)
-                cells = piece.block.lines * len(piece.dialect.plan.header)
+                cells = piece.block.lines * piece.width
                 size += max(len(piece.block.data or b""), cells)
             else:
                 yield piece
@@ -183,6 +188,7 @@ class Parts:
             if dialect.skipped == 1 and dialect.plan.header and head.count(b"\n") > _SAMPLE_LINES:
                 self._headers[first_line] = dialect
             self._note(str(dialect))
+        widths = Widths(dialect.separator, len(dialect.plan.header))
         for block in text.blocks(chunks, quoted=True):
             first, lines, data = block
             if data is None:
@@ -192,9 +198,8 @@ class Parts:
                 first, lines, data = first + above, lines - above, data.split(b"\n", above)[-1]
             data = unwrapped(data) if dialect.is_wrapped else data
             if lines and dialect.plan.header:
-                most = CELLS_A_PART // len(dialect.plan.header)
-                for short in text.shortened(text.Block(first, lines, data), most):
-                    yield _Text(dialect, number, short)
+                for short, width in widths.pieces(text.Block(first, lines, data)):
+                    yield _Text(dialect, number, short, width)
             elif lines:
                 batch, rows = delimited.read_baskets(
                     data, lines, dialect.separator, self._request.originals
@@ -205,7 +210,7 @@ class Parts:
     def _parse(self, pieces: list[_Text]) -> Table:
         separator, plan, *_ = pieces[0].dialect
         firsts, counts, datas = zip(*(piece.block for piece in pieces), strict=True)
-        cells, rows = delimited.read_table(datas, sum(counts), separator, plan)
+        cells, rows = delimited.read_table(datas, sum(counts), separator, plan, pieces[0].width)
         owners = np.repeat(np.arange(len(pieces)), counts)[rows]
         shifts = np.array(firsts) - np.cumsum([0, *counts[:-1]])
         return _table(

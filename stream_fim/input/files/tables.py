@@ -43,7 +43,7 @@ class Table(NamedTuple):
 def data_rows(table: Table) -> Table:
     """Without empty rows, totals, and the headers of exports that were joined end to end."""
     plan, cells = table
-    first, last = plan.header[0], next(name for name in plan.header[::-1] if name in cells)
+    first, last = plan.header[0], [n for n in plan.header[: cells.width] if n in cells][-1]
     is_blank = pl.col(first).is_null()
     aside = pl.all_horizontal(pl.exclude(first, SOURCE, POSITION).is_null(), pl.lit(True))
     if cells.schema[first] == pl.String and cells.select(aside.any()).item():
@@ -87,7 +87,7 @@ class RecordReader:
         names = [
             name for role in ("basket", "till", "store", "time") for name in plan.columns(role)
         ]
-        names += _field_columns(plan, self.request.fields).values()
+        names += (n for n in _field_columns(plan, self.request.fields).values() if n in cells)
         return list(dict.fromkeys([*names, *({BROKEN} & set(cells.columns))]))
 
     def by_role(self, table: Table) -> pl.DataFrame:
@@ -107,7 +107,7 @@ class RecordReader:
             columns["rejection"] = marked(rejections, times == UNREADABLE, _BAD_TIME)
             columns["time"] = times.set(times <= UNREADABLE, None)
         for name, column in _field_columns(plan, self.request.fields).items():
-            columns[_FIELD + name] = as_text(cells[column])
+            columns[_FIELD + name] = as_text(cells.get_column(column, default=sound))
         if EVERY_FIELD in self.request.fields and "id" in columns:
             columns[_FIELD + "id"] = columns["id"]
         return pl.DataFrame(columns)

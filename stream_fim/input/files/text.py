@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from chardet import detect
 
 from stream_fim.baskets.limits import MAX_MESSAGE_BYTES
 from stream_fim.errors import UsageError
@@ -15,8 +16,9 @@ READ_BYTES = MAX_MESSAGE_BYTES
 """No more than the limit on a line, so only a line that spans reads can pass that limit."""
 MAX_ROW_LINES = 20
 """The lines that one row may take, through line breaks in quoted cells."""
-# Product names are too little text to tell further code pages apart.
+# Product names are too little text to tell further single-byte code pages apart.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS += ["gb18030", "cp932", "cp949", "big5"]
 _NOT_TEXT = "it is not text; name a Parquet file .parquet, and a workbook .xlsx"
 
 
@@ -31,30 +33,25 @@ def utf8(
     reads: Iterator[bytes], encoding: str | None, note: Callable[[str], None]
 ) -> Iterator[bytes]:
     """The same text in UTF-8, with no byte order mark."""
-    decoder = None
-    for number, data in enumerate(reads):
-        if number == 0 and encoding is None and re.match(rb"\s*[{\[][^\0]", data):
-            yield from chain([data], reads)  # JSON is UTF-8, and a message that is not is rejected.
-            return
-        if decoder is None and (encoding or not data.isascii() or b"\0" in data[:2]):
-            decoder = codecs.getincrementaldecoder(encoding or _encoding_of(data, note))("replace")
-        yield data if decoder is None else decoder.decode(data).removeprefix("\ufeff").encode()
-    if decoder is not None:
-        yield decoder.decode(b"", final=True).encode()
+    for data in reads:
+        if encoding or not data.isascii() or b"\0" in data[:2]:
+            yield from _decoded(data, reads, encoding, note)
+        else:  # ASCII says nothing of the encoding, and to detect it would treble the time to read.
+            yield data
 
 
-def _encoding_of(data: bytes, note: Callable[[str], None]) -> str:
-    from chardet import detect
-
-    encoding = detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+def _decoded(
+    first: bytes, rest: Iterator[bytes], encoding: str | None, note: Callable[[str], None]
+) -> Iterator[bytes]:
+    encoding = (
+        encoding or detect(first, max_bytes=READ_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise UsageError(_NOT_TEXT)
     if not encoding.lower().startswith("utf"):
-        note(
-            f"text read as {encoding}, since it is not valid UTF-8; if names look wrong, "
-            "give --encoding, which for UTF-8 with a damaged byte is utf-8"
-        )
-    return encoding
+        note(f"text read as {encoding}; if names look wrong, give --encoding")
+    for piece in codecs.iterdecode(chain([first], rest), encoding, "replace"):
+        yield piece.removeprefix("\ufeff").encode()
 
 
 def blocks(chunks: Iterable[bytes], quoted: bool) -> Iterator[Block]:

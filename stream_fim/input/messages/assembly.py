@@ -132,7 +132,7 @@ def _shown(texts: list[Any] | None) -> list[str | None] | None:
 
 def _field(heads: Heads, name: str) -> list[Any]:
     own = {"id": heads.ids, "store": heads.stores, "customer": heads.customers}.get(plain(name))
-    if own is not None and None not in own:
+    if own is not None and (heads.attributes is None or all(own)):
         return own
     stated = list(map(text_of, _attribute(heads, name)))
     return stated if own is None else [a or b for a, b in zip(own, stated, strict=True)]

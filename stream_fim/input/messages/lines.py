@@ -47,7 +47,7 @@ def lines_of(
             if row in rejections and rejections[row].reason == "bad_items":
                 del rejections[row]  # It need name no product.
     rejections = dict.fromkeys(rows_too_long([heads.ids]), FIELD_TOO_LONG) | rejections
-    if None in heads.ids:
+    if not all(heads.ids):
         rejections = {row: NO_RECEIPT for row, n in enumerate(heads.ids) if n is None} | rejections
     marks[deleted] = Mark.NOT_A_SALE  # so that they have no items and need no fields
     # With no ids, since a receipt's key needs the time of its first line.
@@ -55,13 +55,11 @@ def lines_of(
     batch, weights = assembler.unnetted(unnumbered, entries, rejections, marks)
     if batch.marks is not None:
         batch.marks[deleted] = Mark.SALE
-    stores = heads.stores
-    if not assembler.case_sensitive:
-        stores = list(map({s: s and s.lower() for s in set(stores)}.__getitem__, stores))
+    codes = {store: code for code, store in enumerate(set(heads.stores))}
+    labels = list(codes) if assembler.case_sensitive else [s and s.lower() for s in codes]
+    stores = label_keys(labels)[0][np.fromiter(map(codes.__getitem__, heads.stores), int, size)]
     numbers = label_keys(heads.ids)[0]
-    receipts = np.where(
-        numbers == 0, 0, np.maximum(label_keys(stores)[0] * ODD_FACTOR + numbers, 1)
-    )
+    receipts = np.where(numbers == 0, 0, np.maximum(stores * ODD_FACTOR + numbers, 1))
     return Lines(
         batch,
         np.ones(batch.offsets[-1]) if weights is None else weights,

@@ -148,11 +148,14 @@ class PathReader:
 
     def _attributes(self, own: FieldsByRole) -> list[dict[str, Any]] | None:
         """A field that is asked for can be among the attributes, beside them, or at a path."""
-        if not self._fields:
+        names = (name for name in self._fields if name not in ("store", "customer"))
+        columns = {name: found for name in names if (found := own.fields.column(path_of(name)))}
+        stated = own.fields.column("attributes") if self._fields else None
+        if not (columns or stated or EVERY_FIELD in self._fields):
             return None
-        columns = {n: found for n in self._fields if (found := own.fields.column(path_of(n)))}
-        stated = own.fields.column("attributes") or [None] * own.size
-        found = [dict(each) if isinstance(each, Mapping) else {} for each in stated]
+        found = [
+            dict(each) if isinstance(each, Mapping) else {} for each in stated or [None] * own.size
+        ]
         if EVERY_FIELD in self._fields:
             pairs = zip(own.fields.records, found, strict=True)
             found = [own.spare(record) | attributes for record, attributes in pairs]

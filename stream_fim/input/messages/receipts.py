@@ -99,14 +99,25 @@ def columns_of(receipts: list[Receipt]) -> tuple[Heads, Entries]:
     lengths = np.diff(batch.offsets)
     if all_text(entries):
         return heads, Entries(lengths, entries)
-    if Line not in set(map(type, entries)):
+    if Line not in (kinds := set(map(type, entries))):
         return heads, Entries(lengths, list(map(str, entries)))
-    lines = [entry if type(entry) is Line else Line(entry) for entry in entries]
-    names = list(map(str, map(attrgetter("sku"), lines)))
-    figures = (list(map(attrgetter(name), lines)) for name in ("quantity", "price", "amount"))
-    arrays = [None if each.count(None) == len(each) else np.array(each, float) for each in figures]
+    lines = entries if kinds == {Line} else [e if type(e) is Line else Line(e) for e in entries]
+    names = list(map(attrgetter("sku"), lines))
+    names = names if all_text(names) else list(map(str, names))
+    quantities, prices, amounts = (
+        _figures(lines, name) for name in ("quantity", "price", "amount")
+    )
     names, texts = by_name_if_uncoded(names, list(map(attrgetter("description"), lines)))
-    return heads, Entries(lengths, names, texts, *arrays)
+    return heads, Entries(
+        lengths, names, texts if any(texts) else None, quantities, prices, amounts
+    )
+
+
+def _figures(lines: list[Line], name: str) -> Floats | None:
+    values = list(map(attrgetter(name), lines))
+    if values[0] is None and values.count(None) == len(values):
+        return None
+    return np.fromiter(values, np.float64, len(values))  # None becomes NaN.
 
 
 def by_name_if_uncoded(names: list[str], texts: list[Any]) -> tuple[list[str], list[Any]]:
@@ -134,7 +145,7 @@ def identify(
 
     Fields that are only passed on are left for the miner that uses them to judge.
     """
-    if ids.count(None) < len(ids):
+    if any(ids):
         columns |= combined_keys(label_keys(stores), label_keys(ids), columns.get("times"))
     used = {} if is_passed_on else columns["fields"]
     texts = [column.tolist() for name, column in used.items() if name != BASKET_VALUE]
@@ -167,8 +178,9 @@ def combined_keys(stores: Words, ids: Words, times: Ints | None) -> dict[str, Wo
 
 def texts_of(values: list[Any]) -> list[Any]:
     """`text_of` each value, with no Python step for the usual columns."""
-    if values.count(None) == len(values):
+    if not any(values) and values.count(None) == len(values):
         return values
-    texts = list(map(str.strip if all_text(values) else str, values))
-    is_plain = all_text(values) or set(map(type, values)) == {int}
+    is_text = all_text(values)
+    texts = list(map(str.strip if is_text else str, values))
+    is_plain = is_text or set(map(type, values)) == {int}
     return texts if is_plain and all(texts) else list(map(text_of, values))

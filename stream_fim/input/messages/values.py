@@ -82,7 +82,7 @@ def numbers(column: list[Any], blank: float) -> Floats:
     kinds = set(map(type, column))
     if kinds <= {int, float}:
         with suppress(OverflowError):
-            values = np.array(column, np.float64)
+            values = np.fromiter(column, np.float64, len(column))
             values[np.isnan(values)] = blank
     elif kinds == {str}:
         distinct = {text: _number(text, blank) for text in set(column)}

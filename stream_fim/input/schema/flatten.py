@@ -132,9 +132,11 @@ def first_present(columns: Iterable[list[Any] | None]) -> list[Any] | None:
     """For each record, its value in the first of the columns that has one for it."""
     found: list[Any] | None = None
     for column in filter(None, columns):
-        pairs = zip(found or (), column, strict=False)
-        found = [other if own is ABSENT else own for own, other in pairs] if found else column
-        if Absent not in map(type, found):
+        if found is None:
+            found = column
+        elif Absent in map(type, found):
+            found = [b if a is ABSENT else a for a, b in zip(found, column, strict=True)]
+        else:
             break
     return found
 

@@ -34,8 +34,20 @@ def test_the_encoding_makes_no_difference(saved, encoding):
 def test_utf8_with_a_damaged_byte_gets_a_note_whose_option_spoils_only_that_item(saved):
     feed = read_files(path := saved(b"t\xffa\n" + "crème\n".encode()))
     list(feed)
-    assert "not valid UTF-8" in feed.notes[0] and "--encoding" in feed.notes[0]
+    assert "Windows-1252" in feed.notes[0] and "--encoding" in feed.notes[0]
     assert baskets_in(path, encoding="utf-8") == [["t\ufffda"], ["crème"]]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("gbk", "订单号,商品\n1,绿茶\n1,果酱\n2,鸡蛋\n"),
+        ("shift_jis", "伝票番号,商品名\n1,緑茶\n1,ジャム\n2,たまご\n"),
+    ],
+)
+def test_chinese_and_japanese_columns_are_shown_as_written(saved, encoding, text):
+    with pytest.raises(UsageError, match=text.split()[0].replace(",", ", ")):
+        baskets_in(saved(text.encode(encoding)))
 
 
 def test_rows_of_a_sheet_can_be_passed_over(tmp_path):

@@ -15,14 +15,14 @@ import xlsxwriter
 
 from stream_fim import Miner
 from stream_fim.errors import UsageError
-from stream_fim.input.files import documents, elements, frames, parts, workbooks
+from stream_fim.input.files import documents, elements, frames, parquet, parts, widths, workbooks
 from stream_fim.input.files import rows_only as plain
 from stream_fim.input.files.plans import MAX_COLUMNS, header_of
 from stream_fim.input.files.reader import read_files
 from stream_fim.input.files.request import ReadRequest
 from stream_fim.input.files.sources import sources_of
 from stream_fim.settings.reading import ReadSettings
-from tests.input.files.helpers import baskets_in, batch_in
+from tests.input.files.helpers import baskets_in, baskets_of, batch_in
 
 
 def as_csv(rows):
@@ -53,12 +53,12 @@ def tables_of(path):
 def test_a_one_hot_table_of_ten_thousand_columns_is_read(saved, name):
     names = [f"a product with the long name {n}" for n in range(10_000)]
     rows = [{name: int(n % 1000 == row) for n, name in enumerate(names)} for row in range(3)]
-    pl.DataFrame(rows).write_parquet(parquet := io.BytesIO())
+    pl.DataFrame(rows).write_parquet(data := io.BytesIO())
     content = {
         "a.csv": as_csv([names, *(row.values() for row in rows)]),
         "a.jsonl": "\n".join(map(json.dumps, rows)),
         "a.json": json.dumps(rows),
-        "a.parquet": parquet.getvalue(),
+        "a.parquet": data.getvalue(),
     }
     assert baskets_in(saved(content[name], name)) == [sorted(names[n::1000]) for n in range(3)]
 
@@ -79,13 +79,39 @@ def test_a_table_of_too_many_columns_is_refused(saved, name):
 
 
 def test_short_rows_under_a_wide_header_are_parsed_a_few_at_a_time(saved, monkeypatch):
-    monkeypatch.setattr(parts, "CELLS_A_PART", 1000)
+    monkeypatch.setattr(widths, "CELLS_A_PART", 1000)
     monkeypatch.setattr(parts, "_GATHERED_BYTES", 1000)
     rows = [["jam", f"tea {n}"] for n in range(100)]
     rows[::3] = 34 * [['"jam\nroll"', "tea", *98 * [""]]]
     path = saved(as_csv([[f"Item {n}" for n in range(1, 101)], *rows]))
     assert max(map(len, tables_of(path))) <= 20
     assert baskets_in(path) == [[jam.strip('"'), tea] for jam, tea, *_ in rows]
+
+
+WIDE = [f"Item {n}" for n in range(1, 2001)]
+
+
+def test_short_rows_under_a_wide_header_cost_only_their_own_cells(saved):
+    path = saved(as_csv([[*WIDE, "Store"], *[["jam", "tea"], ["oil"]] * 5000]))
+    assert sum(cells.height * cells.width for cells in tables_of(path)) < 100_000
+    assert baskets_of(batch_in(path, fields=["store"])) == [["jam", "tea"], ["oil"]] * 5000
+
+
+def test_full_rows_among_very_many_short_ones_are_refused_past_a_limit(saved, monkeypatch):
+    monkeypatch.setattr(widths, "MAX_MISSING_CELLS", 1_000_000)
+    with pytest.raises(UsageError, match="leave out over 1,000,000 cells"):
+        baskets_in(saved(as_csv([WIDE, *[["jam"]] * 2000, ["tea"] * 2000])))
+
+
+@pytest.mark.parametrize("use_pyarrow", [False, True])
+def test_an_enormous_list_in_parquet_is_refused_by_its_footer(tmp_path, monkeypatch, use_pyarrow):
+    frame = pl.DataFrame({"paid": [1.5, 2.5], "items": [["tea"] * 5000, ["jam"]]})
+    frame.write_parquet(path := tmp_path / "a.parquet", use_pyarrow=use_pyarrow)
+    monkeypatch.setattr(parquet, "MAX_FURTHER_ENTRIES", 3001)
+    assert baskets_in(path) == [["tea"], ["jam"]]
+    monkeypatch.setattr(parquet, "MAX_FURTHER_ENTRIES", 3000)
+    with pytest.raises(UsageError, match="lists hold over 3,000 entries"):
+        baskets_in(path)
 
 
 def test_json_rows_that_each_name_new_items_are_parsed_a_few_at_a_time(saved, monkeypatch):

@@ -25,8 +25,8 @@ def online_receipts(folder):
     receipts = defaultdict(Counter)
     for path in folder.iterdir():
         with gzip.open(path, "rt", newline="") as file:
-            for number, code, _, quantity, *_ in list(csv.reader(file))[1:]:
-                receipts[number][code.lower()] += int(quantity)
+            for number, code, _, quantity, _, price, *_ in list(csv.reader(file))[1:]:
+                receipts[number][code.lower()] += int(quantity) if float(price) >= 0 else 0
     return [+quantities for quantities in receipts.values()]
 
 
