@@ -127,7 +127,7 @@ def in_format_1(disk):
 
 
 def test_without_a_seal_a_count_window_must_have_each_block_once():
-    settings, disk = {"select": "all", "window": 100, "slide": 10, "min_count": 3}, Disk()
+    settings, disk = {"window": 100, "slide": 10, "min_count": 3}, Disk()
     miner = disk.miner(**settings)
     miner.add(shop(1, 195))
     disk.save(miner)
