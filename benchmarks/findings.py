@@ -5,18 +5,22 @@ another after it. One holds if, in the next 28 days' baskets of up to 100 items,
 at over 1.5 times chance: ``n(A) n(B) Σs(s-1) / (Σs)²`` for basket sizes s.
 """
 
+import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
+from benchmarks import kafka_rig
 from benchmarks.harness import public_file
 from stream_fim import Miner, mine, read
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import Event, RuleEntered, RuleLeft, WindowClosed
 from stream_fim.settings.values import DAY_MS, fold
+from tests.kafka import rig
 
 FEEDS = {
     "Complete Journey": "complete-journey/transactions.parquet",
@@ -105,8 +109,22 @@ def figures(batch: Batch) -> Iterator[tuple[str, str]]:
     yield "Rules in a window, with items dealt at random", f"{rules:.2f}"
 
 
+def kafka_bytes(path: Path) -> str:
+    """All that a worker with the default settings writes, over its input, on the broker's disk."""
+    with kafka_rig.broker() as broker, kafka_rig.job(broker, 1, "--timezone", "UTC") as job:
+        subprocess.run(rig.command("produce", job.kafka, path), check=True, capture_output=True)
+        job.sent = len(read(path))
+        job.finish()
+        sizes = Counter()
+        for log in broker.folder.glob(f"data/{job.kafka.name}*/*.log"):
+            sizes[log.parent.name.startswith(job.kafka.topic)] += log.stat().st_size
+    return f"{sizes[False] / sizes[True]:.1f}"
+
+
 def main() -> None:
     columns = {name: dict(figures(read(public_file(path)))) for name, path in FEEDS.items()}
+    for name, path in FEEDS.items():
+        columns[name]["Bytes written to Kafka for each one read"] = kafka_bytes(public_file(path))
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for row in next(iter(columns.values())):
         print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")

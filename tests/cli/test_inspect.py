@@ -5,8 +5,10 @@ import pytest
 from stream_fim.checkpointing.journal import Journal
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.mining.engine import Engine
+from stream_fim.rules.findings import bars
 from stream_fim.state.rocksdb import Store
 from tests import oracle
+from tests.findings.oracle import paired_shop
 from tests.streams import Disk, batch, ragged_times, shop
 
 BASKETS = shop(seed=4, size=430, products=12)
@@ -122,6 +124,30 @@ def test_patterns_that_were_never_published_fail(inspect):
     for key in last(disk, b"rules"):
         del disk[key]
     assert "published rules lack" in inspect(resealed(disk), "--verify").err
+
+
+FINDINGS = {"window": 600, "slide": 50}
+PAIRED = paired_shop(1, 1000, drift=0.02, giants=0.005)
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_patterns": 150}, {"select": "findings", "top": 3}])
+def test_sound_findings_are_verified(inspect, settings):
+    done = inspect(stored(PAIRED, **FINDINGS, **settings), "--verify")
+    assert done.status == 0 and "select findings" in done.err
+
+
+@pytest.mark.parametrize("bar, count, fault", [("enter", 30, "lack"), ("leave", 1, "have")])
+def test_findings_that_break_either_bar_fail(inspect, monkeypatch, bar, count, fault):
+    def wrong(*arguments, right=bars.bars_at):
+        both = right(*arguments)
+        changed = getattr(both, bar)._replace(pair_count=count, pair_rung=0, ratio=0.0, gain=0.0)
+        return both._replace(**{bar: changed})
+
+    with monkeypatch.context() as patched:
+        patched.setattr(bars, "bars_at", wrong)
+        disk = stored(PAIRED, **FINDINGS)
+    done = inspect(disk, "--verify")
+    assert done.status == 1 and f"published rules {fault}" in done.err
 
 
 def test_an_engine_that_miscounts_fails(inspect, monkeypatch):

@@ -9,8 +9,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from stream_fim import Basket
-from stream_fim.state.format import FORMAT
+from stream_fim import Basket, Miner
+from stream_fim.state.format import FORMAT, stored_settings
+from tests import oracle
+from tests.findings.oracle import paired_shop
 from tests.streams import MINUTE_MS, NOON_MS, Disk, as_json, shop
 
 SETTINGS = {
@@ -56,6 +58,19 @@ def test_a_stored_window_carries_on_as_if_it_had_never_stopped(version):
     more = BASKETS[STORED - 5 :]  # The first five are redeliveries.
     carried, right = (miner.add(more) + miner.flush() for miner in (restored, unbroken))
     assert without_alerts(carried) == without_alerts(right)
+
+
+def test_a_window_stored_with_the_old_defaults_publishes_only_the_differences():
+    """Version 0.1 stored these baskets, given no setting but the window."""
+    baskets, window, model = paired_shop(0, 600), {"window": 600, "slide": 200}, oracle.Model()
+    assert stored_settings(stored_in("1-defaults").items()).select == "all"
+    assert list(stored_in("1-defaults").miner(**window, select="all").resume()) == []
+    (resumed,) = stored_in("1-defaults").miner(**window).resume()
+    for event in as_json(Miner(**window, select="all").add(baskets) + resumed):
+        model.apply(event)
+    rules = Miner(window=600, slide=600, emit="rules").add(baskets)
+    assert model.rules.keys() == {(rule.antecedent, rule.consequent) for rule in rules} != set()
+    assert not any(event.type == "itemset.updated" for event in resumed)
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
