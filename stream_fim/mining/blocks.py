@@ -20,8 +20,7 @@ _NO_LEAVES = np.zeros(0, np.int32)
 class PathChange(NamedTuple):
     paths: Ragged
     sign: int
-    """What each path adds to the counts: 1, 0 or -1."""
-    recent_sign: int
+    """What each path adds to the counts: 1 or -1."""
 
 
 class Blocks:
@@ -31,8 +30,6 @@ class Blocks:
         self.ranking = Ranking()
         self.tree = FpTree()
         self.backlog = Backlog()
-        self.recent: set[int] = set()
-        """The blocks of the recent stretch."""
         self._leaves: dict[int, Ints] = {}
         self._waiting_counts: Ints = np.zeros(0, np.int32)
         self._entered_since_check = 0
@@ -48,13 +45,9 @@ class Blocks:
         return self.ranking.baskets(self.tree.paths(self._leaves[block]))
 
     @property
-    def sizes(self) -> tuple[int, int]:
-        """The number of baskets, and of recent ones."""
-        _, _, baskets, recent = self.tree.arrays.nodes[0].item()
-        for block, waiting in self.backlog.items():
-            left = int(np.count_nonzero(waiting.left))
-            baskets, recent = baskets + left, recent + left * (block in self.recent)
-        return baskets, recent
+    def baskets(self) -> int:
+        waiting = (int(np.count_nonzero(block.left)) for block in self.backlog.values())
+        return self.tree.baskets + sum(waiting)
 
     @property
     def item_counts(self) -> Ints:
@@ -65,28 +58,18 @@ class Blocks:
         counts[: len(self._waiting_counts)] += self._waiting_counts
         return counts
 
-    def withdraw(self, expiring: Iterable[int], first_recent: int | None) -> list[PathChange]:
-        """Take blocks out of the window, and those before `first_recent` out of the stretch."""
+    def withdraw(self, expiring: Iterable[int]) -> list[PathChange]:
+        """Take blocks out of the window."""
         changes = []
         for block in expiring:
             self.catch_up([block])
-            recent = block in self.recent
-            self.recent.discard(block)
-            paths = self.tree.paths(self._leaves.pop(block), removed=True, aged=recent)
-            changes.append(PathChange(paths, -1, -recent))
-        if first_recent is not None:
-            for block in [block for block in self.recent if block < first_recent]:
-                self.catch_up([block])
-                self.recent.remove(block)
-                changes.append(PathChange(self.tree.paths(self._leaves[block], aged=True), 0, -1))
+            changes.append(PathChange(self.tree.paths(self._leaves.pop(block), removed=True), -1))
         return changes
 
-    def admit(self, entering: Mapping[int, Ragged], first_recent: int | None) -> list[PathChange]:
+    def admit(self, entering: Mapping[int, Ragged]) -> list[PathChange]:
         """Turn entering baskets into paths for `insert`. A first slide's go to the backlog."""
         if not entering:
             return []
-        if first_recent is not None:
-            self.recent.update(block for block in entering if block >= first_recent)
         is_first = len(self.ranking) == 0 and not self._leaves and not self.backlog
         counts = self.ranking.admit([baskets.values for baskets in entering.values()])
         self.tree.make_room(len(self.ranking))
@@ -96,13 +79,10 @@ class Blocks:
                 self.backlog[block] = Waiting(baskets, np.ones(baskets.size, np.bool_))
             return []
         self.catch_up(entering)
-        return [
-            PathChange(self.ranking.paths(baskets), 1, int(block in self.recent))
-            for block, baskets in entering.items()
-        ]
+        return [PathChange(self.ranking.paths(baskets), 1) for baskets in entering.values()]
 
     def insert(self, block: int, paths: Ragged) -> None:
-        leaves = self.tree.insert(paths, block in self.recent)
+        leaves = self.tree.insert(paths)
         earlier = self._leaves.get(block)
         self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
 
@@ -135,8 +115,8 @@ class Blocks:
     def load_matching(self, searches: Searches) -> None:
         self._load(self.backlog.matching(searches, self.ranking.ranks))
 
-    def count(self, itemsets: Ragged) -> tuple[Ints, Ints]:
-        """The itemsets' counts and recent counts, by searching the tree or, if cheaper, a scan."""
+    def count(self, itemsets: Ragged) -> Ints:
+        """The itemsets' counts, by searching the tree or, if cheaper, a scan."""
         self.catch_up()
         self.ranking.admit([itemsets.values])  # An item may be in no basket.
         self.tree.make_room(len(self.ranking))
@@ -144,11 +124,7 @@ class Blocks:
         searched = self.tree.item_counts[ranks.values[ranks.offsets[1:] - 1]].sum()
         if searched <= self.tree.baskets * (4 + ranks.size / 256):
             return count_itemsets(tree, ranks)
-        older, recent = (
-            count_at_leaves(tree, np.concatenate([_NO_LEAVES, *map(self._leaves.get, part)]), ranks)
-            for part in (self._leaves.keys() - self.recent, self.recent)
-        )
-        return older + recent, recent
+        return count_at_leaves(tree, np.concatenate([_NO_LEAVES, *self._leaves.values()]), ranks)
 
     def _load(self, parts: Iterable[tuple[int, Ragged]]) -> None:
         ranks = len(self._waiting_counts)

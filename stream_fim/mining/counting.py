@@ -27,8 +27,7 @@ _OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=
 class SignedPaths(NamedTuple):
     paths: Ragged
     signs: Ints
-    """By path: what it adds to the counts, 1, 0 or -1. `recent_signs` is for the recent counts."""
-    recent_signs: Ints
+    """By path: what it adds to the counts, 1, 0 or -1."""
 
 
 class ByItem(NamedTuple):
@@ -54,13 +53,11 @@ def pushing(lattice: Lattice, changes: SignedPaths, items: ByItem, floor: int) -
 def push_all(lattice: Lattice, parts: Sequence[Callable[[], SignedPaths]]) -> None:
     """Count many blocks at once, each core in its own copy of the counters. Nothing is marked."""
     nodes, cells, *_ = lattice.used[0].item()
-    totals = lattice.counts[:nodes], lattice.recent[:nodes], lattice.cells[:cells]
+    totals = lattice.counts[:nodes], lattice.cells[:cells]
 
     def count(first: int, halt: Flags) -> list[Ints]:
         own = [total.copy() for total in totals]
-        copy = lattice._replace(
-            counts=own[0], recent=own[1], cells=own[2], items=lattice.items.copy()
-        )
+        copy = lattice._replace(counts=own[0], cells=own[1], items=lattice.items.copy())
         for part in takewhile(lambda _: not halt[0], parts[first::CORES]):
             changes = part()
             Shared(_push, copy, changes, by_item(copy, changes.paths), NO_FLOOR).finish()
@@ -161,14 +158,12 @@ def _count_item(
     """Count the item and its buckets. Fill in `signs`, and each partner's word of baskets."""
     entry, values = lattice.items[item], changes.paths.values
     buckets, last = lattice.cells[entry.buckets :], _u32(entry.width - 1)
-    plus = minus = recent_plus = recent_minus = _u64(0)
+    plus = minus = _u64(0)
     fullest = np.int32(0)
     for number in range(len(occurrences)):
         here, bit = occurrences[number], _u64(1) << _u64(number)
-        sign, recent_sign = changes.signs[here.path], changes.recent_signs[here.path]
+        sign = changes.signs[here.path]
         plus, minus = plus | bit * _u64(sign > 0), minus | bit * _u64(sign < 0)
-        recent_plus |= bit * _u64(recent_sign > 0)
-        recent_minus |= bit * _u64(recent_sign < 0)
         for place in range(here.start, here.stop if entry.width else here.start):
             other = _u32(values[place])
             column = _u32(columns[other])
@@ -176,7 +171,6 @@ def _count_item(
             count = np.int32(buckets[other & last] + sign * (column == 0))
             buckets[other & last], fullest = count, max(fullest, count)
     signs.plus, signs.minus, signs.item = plus, minus, item
-    signs.recent_plus, signs.recent_minus = recent_plus, recent_minus
     count_node(lattice, entry.node, ~_u64(0), signs)
     entry.hot |= fullest >= floor
 

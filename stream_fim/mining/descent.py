@@ -17,7 +17,7 @@ from stream_fim.native.jit import kernel, signed, step, with_length
 _u32, _u64 = np.uint32, np.uint64
 BATCH = 1024
 SIGNS = np.dtype(
-    [(name, _u64) for name in ("plus", "minus", "recent_plus", "recent_minus")] + [("item", "i8")],
+    [(name, _u64) for name in ("plus", "minus")] + [("item", "i8")],
     align=True,
 )
 """What the bits of one word of baskets stand for."""
@@ -31,9 +31,6 @@ UNION = np.dtype([("baskets", _u64), ("cell", _u64), ("visit", _u32)], align=Tru
 @step
 def count_node(lattice: Lattice, node: int, baskets: Any, signs: Any) -> None:
     lattice.counts[node] += popcount(baskets & signs.plus) - popcount(baskets & signs.minus)
-    if signs.recent_plus | signs.recent_minus:
-        change = popcount(baskets & signs.recent_plus) - popcount(baskets & signs.recent_minus)
-        lattice.recent[node] += change
 
 
 @kernel

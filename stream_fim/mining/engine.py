@@ -66,24 +66,16 @@ class Engine:
         """Of the tree and the lattice."""
         return sum(array.nbytes for array in (*self._blocks.tree.arrays, *self._lattice))
 
-    def slide(
-        self,
-        entering: Mapping[int, Ragged],
-        expiring: Iterable[int] = (),
-        first_recent: int | None = None,
-    ) -> None:
-        """Add baskets of distinct item numbers to blocks, new or not, and drop whole blocks.
-
-        Blocks from `first_recent` on are also counted in `table.recent`.
-        """
+    def slide(self, entering: Mapping[int, Ragged], expiring: Iterable[int] = ()) -> None:
+        """Add baskets of distinct item numbers to blocks, new or not, and drop whole blocks."""
         for rows in self._loose:
             self._lattice.counts[rows] = UNKNOWN
         self._loose.clear()
         blocks, before = self._blocks, self.table.baskets
-        left = blocks.withdraw(expiring, first_recent)
-        new = blocks.admit(entering, first_recent)
+        left = blocks.withdraw(expiring)
+        new = blocks.admit(entering)
         entered = sum(change.paths.size for change in new)
-        expired = sum(change.paths.size for change in left if change.sign)
+        expired = sum(change.paths.size for change in left)
         afresh = self._holds_forgotten() or self._is_cluttered()
         afresh |= 2 * (entered + expired) > before + entered - expired
         with nullcontext() if afresh else self._pushing(left + new):
@@ -96,7 +88,7 @@ class Engine:
             self._lattice = cleared(self._lattice, int(blocks.tree.arrays.used[0]["nodes"]))
             self.table, self._floor, self._touched, self._lattice_age = ItemsetTable(), 0, None, 0
             self.regrowths += 1
-        self._lattice.counts[0], self._lattice.recent[0] = blocks.sizes
+        self._lattice.counts[0] = blocks.baskets
         self._share_counts()
         self._needed_nodes = 0
         self._lattice_age += 1
@@ -133,14 +125,13 @@ class Engine:
             self._share_counts()
             rows = self.table.find(itemsets)
             loose = rows[missing]
-            counts = self._count_patterns(itemsets.take(missing))
-            self._lattice.counts[loose], self._lattice.recent[loose] = counts
+            self._lattice.counts[loose] = self._count_patterns(itemsets.take(missing))
             self._loose.append(loose)
         return rows
 
     def counts_of(self, itemsets: Ragged) -> Ints:
         """Exact counts from the tree, however rare the itemsets are. The table gains no rows."""
-        return self._blocks.count(itemsets)[0]
+        return self._blocks.count(itemsets)
 
     def blocks(self) -> Iterable[tuple[int, Ragged]]:
         """The window's baskets, block by block, oldest first."""
@@ -173,12 +164,12 @@ class Engine:
         if not changes:
             return nullcontext()
         self._cover_ranks()
-        parts, *signs = zip(*changes, strict=True)
-        by_path = np.array(signs, np.int32).repeat([part.size for part in parts], axis=1)
+        parts, signs = zip(*changes, strict=True)
+        by_path = np.array(signs, np.int32).repeat([part.size for part in parts])
         paths = Ragged.concat(list(parts))
         items = by_item(self._lattice, paths)
         self._touched = items.occurring if self._touched is _NO_RANKS else None
-        return pushing(self._lattice, SignedPaths(paths, *by_path), items, self._floor)
+        return pushing(self._lattice, SignedPaths(paths, by_path), items, self._floor)
 
     def _count_backlog(self, threshold: int, limit: int) -> None:
         """As DIC does: find candidates in a part of the baskets, and count them in the rest."""
@@ -190,9 +181,7 @@ class Engine:
         def waiting(block: int) -> SignedPaths:
             baskets, left = blocks.backlog[block]
             signs = left.astype(np.int32)
-            return SignedPaths(
-                blocks.ranking.paths(baskets), signs, signs * (block in blocks.recent)
-            )
+            return SignedPaths(blocks.ranking.paths(baskets), signs)
 
         blocks.load_sample(stride)
         expected = threshold // stride  # Few frequent itemsets fall three standard errors short.
@@ -249,13 +238,11 @@ class Engine:
 
     def _share_counts(self) -> None:
         self.table.counts = self._lattice.counts[: self.table.size]
-        self.table.recent = self._lattice.recent[: self.table.size]
 
-    def _count_patterns(self, itemsets: Ragged) -> tuple[Ints, Ints]:
+    def _count_patterns(self, itemsets: Ragged) -> Ints:
         """A merged range counts as its bins, and what may not be a pattern counts as 0."""
         if self._dimensions is None:
             return self._blocks.count(itemsets)
         parts, offsets = self._dimensions.unmerged(itemsets)
-        sums = np.add.reduceat(self._blocks.count(parts), offsets[:-1], axis=1)
-        counts, recent = sums * allowed(self._dimensions.hierarchy, itemsets)
-        return counts, recent
+        sums = np.add.reduceat(self._blocks.count(parts), offsets[:-1])
+        return np.asarray(sums * allowed(self._dimensions.hierarchy, itemsets))

@@ -39,7 +39,6 @@ class _Base(NamedTuple):
     columns: Ints
     """By rank: the item's row in `bits`. Row 0 takes the items that do not matter."""
     bits: Words
-    recent: Words
     prefixes: Words
     """By length: the baskets of the itemset being extended."""
 
@@ -50,8 +49,8 @@ def pattern_base(
 ) -> tuple[_Base, Records]:
     words = (found.baskets + 63) // 64
     longest = min(max_length, partners + 1)
-    bits = np.zeros((partners + longest + 3, words), np.uint64)
-    base = _Base(columns, bits[: partners + 1], bits[partners + 1], bits[partners + 2 :])
+    bits = np.zeros((partners + longest + 2, words), np.uint64)
+    base = _Base(columns, bits[: partners + 1], bits[partners + 1 :])
     _fill_base(found, base)
     return base, np.empty((partners + 1) * min(longest, 64), _TASK)
 
@@ -66,9 +65,6 @@ def _set_bits(words: Words, start: int, count: int) -> None:
 
 @step
 def _fill_base(found: Prefixes, base: _Base) -> None:
-    for number in range(found.path_count):
-        path = found.paths[number]
-        _set_bits(base.recent, signed(path.first), signed(path.recent))
     for place in range(found.stop_count):
         path = found.paths[found.stops[place].path]
         column = np.uint32(base.columns[found.stops[place].item])
@@ -143,7 +139,6 @@ def _descend(lattice: Lattice, base: _Base, stack: Records, top: int, limits: Li
         prefix, baskets = base.prefixes[new.length - 1], base.prefixes[new.length]
         intersect(prefix, base.bits[base.columns[item]], baskets)
         lattice.counts[node] = common(baskets, baskets)
-        lattice.recent[node] = common(baskets, base.recent)
         if new.length == 2 and _barred(limits, item, lattice.nodes[parent].item):
             lattice.counts[node] += BARRED
         elif new.length < limits.max_length:

@@ -113,7 +113,6 @@ def _track_item(lattice: Lattice, item: int, found: Prefixes) -> None:
     single = add_node(lattice, 0, item)
     for path in range(found.path_count):
         lattice.counts[single] += found.paths[path].count
-        lattice.recent[single] += found.paths[path].recent
 
 
 @step

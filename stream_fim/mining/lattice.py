@@ -60,7 +60,6 @@ class Lattice(NamedTuple):
     nodes: Records
     """Node 0 is the empty itemset. `item` is the rank that a node adds to its parent."""
     counts: Ints
-    recent: Ints
     items: Records
     """By rank. `marked` starts the list of marked nodes under it; `hot` marks its buckets."""
     cells: Ints
@@ -75,9 +74,9 @@ class Lattice(NamedTuple):
 def empty_lattice(longer_factor: int = 1) -> Lattice:
     used = np.zeros(1, _USED)
     used["nodes"], used["longer_factor"] = 1, longer_factor
-    counts, recent, cells = (np.zeros(1, np.int32) for _ in range(3))
+    counts, cells = np.zeros(1, np.int32), np.zeros(1, np.int32)
     items, children = np.zeros(0, _ITEM), np.zeros(0, _CHILD)
-    return Lattice(np.zeros(1, NODE), counts, recent, items, cells, children, used)
+    return Lattice(np.zeros(1, NODE), counts, items, cells, children, used)
 
 
 def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
@@ -93,7 +92,6 @@ def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) ->
     return lattice._replace(
         nodes=records,
         counts=grown(lattice.counts, len(records)),
-        recent=grown(lattice.recent, len(records)),
         cells=reserved(lattice.cells, cells),
         children=reserved(lattice.children, children),
     )

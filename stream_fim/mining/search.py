@@ -9,7 +9,7 @@ from stream_fim.native.arrays import Ints, Ragged, Records, Words
 from stream_fim.native.intrinsics import prefetch
 from stream_fim.native.jit import kernel, signed, step, with_length
 
-_PATH = np.dtype([(name, np.uint32) for name in ("count", "recent", "first")], align=True)
+_PATH = np.dtype([(name, np.uint32) for name in ("count", "first")], align=True)
 _STOP = np.dtype([(name, np.uint32) for name in ("item", "path")], align=True)
 _LINKS_AHEAD = 80
 _ABREAST = 128
@@ -62,8 +62,8 @@ def _find_nodes(tree: Tree, item: int, signatures: Words, found: Ints) -> int:
     for place in range(size):
         node = found[live] = found[place]
         live += np.uint64(tree.nodes[node].count > 0)
-        prefetch(tree.nodes, signed(node) - 4)  # The path's run, four nodes to a line.
-        prefetch(tree.nodes, signed(node) - 8)
+        prefetch(tree.nodes, signed(node) - 5)  # The path's run, five nodes to a line.
+        prefetch(tree.nodes, signed(node) - 10)
     return signed(live)
 
 
@@ -94,7 +94,7 @@ def prefixes_of(tree: Tree, item: int, signatures: Words, spare: Prefixes) -> Pr
     baskets = size = climbing = 0
     for number in range(len(nodes)):
         node, path = tree.nodes[nodes[number]], paths[number]
-        path.count, path.recent, path.first = node.count, node.recent, baskets
+        path.count, path.first = node.count, baskets
         baskets += node.count
         front[climbing].item, front[climbing].path = node.parent, number
         climbing += node.parent != 0
@@ -107,10 +107,10 @@ def prefixes_of(tree: Tree, item: int, signatures: Words, spare: Prefixes) -> Pr
 
 
 @kernel
-def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
-    """Each itemset's count, and its recent count. Its ranks must ascend."""
+def count_itemsets(tree: Tree, itemsets: Ragged) -> Ints:
+    """Each itemset's count. Its ranks must ascend."""
     size = len(itemsets.offsets) - 1
-    counts, recent = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    counts = np.zeros(size, np.int32)
     signatures = np.zeros(1, np.uint64)
     for row in range(size):
         first, last = itemsets.offsets[row], itemsets.offsets[row + 1] - 1
@@ -124,5 +124,4 @@ def count_itemsets(tree: Tree, itemsets: Ragged) -> tuple[Ints, Ints]:
                 above = tree.nodes[above].parent
             if place < first:
                 counts[row] += tree.nodes[node].count
-                recent[row] += tree.nodes[node].recent
-    return counts, recent
+    return counts

@@ -16,7 +16,6 @@ class TableArrays(NamedTuple):
     """An `ItemsetTable` as kernels take it."""
 
     counts: Ints
-    recent: Ints
     keys: Words
     rows: Records
     itemsets: Ragged
@@ -43,8 +42,6 @@ class ItemsetTable:
     def __init__(self) -> None:
         self.size = 1
         self.counts: Ints = np.zeros(1, np.int32)
-        self.recent: Ints = np.zeros(1, np.int32)
-        """The part of each count that is in the recent stretch."""
         self.keys: Words = np.zeros(1, np.uint64)
         self.index: Records = empty_table()
         """From key to row."""
@@ -56,7 +53,6 @@ class ItemsetTable:
         table = cls()
         table.extend(itemsets)
         table.counts = np.concatenate([[baskets], counts]).astype(np.int32)
-        table.recent = np.zeros_like(table.counts)
         return table
 
     @property
@@ -69,7 +65,7 @@ class ItemsetTable:
 
     @property
     def arrays(self) -> TableArrays:
-        return TableArrays(self.counts, self.recent, self.keys, self.index, self.itemsets)
+        return TableArrays(self.counts, self.keys, self.index, self.itemsets)
 
     def frequent(self, threshold: int, longer_factor: int = 1) -> Ints:
         """The rows of the non-empty itemsets with at least that count, ascending.

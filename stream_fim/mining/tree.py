@@ -29,7 +29,7 @@ from stream_fim.native.intrinsics import prefetch
 from stream_fim.native.jit import kernel, signed, step
 
 SIGNATURE_BITS = 64
-_NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count", "recent")], align=True)
+_NODE = np.dtype([(name, np.int32) for name in ("item", "parent", "count")], align=True)
 _HEADER = np.dtype([(name, np.int32) for name in ("count", "chunk", "end", "limit")], align=True)
 _LINK = np.dtype([("signature", np.uint64), ("node", np.int32)])
 _USED = np.dtype([(name, np.int64) for name in ("nodes", "dead", "links", "branches")], align=True)
@@ -41,7 +41,6 @@ _SMALL_TREE = 1 << 21
 
 class Tree(NamedTuple):
     nodes: Records
-    """`recent` is the part of `count` that is in the recent stretch."""
     header: Records
     """By rank: the item's count, and where its newest chunk starts, is filled to and must end."""
     links: Records
@@ -85,7 +84,7 @@ class FpTree:
         if ranks > len(self.arrays.header):
             self.arrays = self.arrays._replace(header=grown(self.arrays.header, ranks))
 
-    def insert(self, paths: Ragged, recent: bool) -> Ints:
+    def insert(self, paths: Ragged) -> Ints:
         """Add baskets as ascending ranks, after `make_room` for those. Returns their leaves."""
         tree = self.arrays
         nodes, _, _, branches = tree.used[0].item()
@@ -94,14 +93,13 @@ class FpTree:
             branches=with_room(tree.branches, branches + paths.size),
         )
         leaves = np.empty(paths.size, np.int32)
-        _insert(self.arrays, paths, int(recent), leaves)
+        _insert(self.arrays, paths, leaves)
         self._link(nodes)
         return leaves
 
-    def paths(self, leaves: Ints, removed: bool = False, aged: bool = False) -> Ragged:
-        """The baskets at those leaves. They are taken out of the counts if `removed`, and out of
-        the recent counts if `aged`."""
-        return Ragged(*_climb(self.arrays, leaves, int(removed), int(aged)))
+    def paths(self, leaves: Ints, removed: bool = False) -> Ragged:
+        """The baskets at those leaves. They are taken out of the counts if `removed`."""
+        return Ragged(*_climb(self.arrays, leaves, int(removed)))
 
     def compact(self) -> Ints:
         """Remove the dead nodes. Returns each old node's new number."""
@@ -179,10 +177,9 @@ def _warm(tree: Tree, paths: Ragged, first: int, reached: Ints) -> None:
 
 
 @step
-def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
+def _insert(tree: Tree, paths: Ragged, leaves: Ints) -> None:
     nodes, used = tree.nodes, tree.used[0]
     nodes[0].count += len(leaves)
-    nodes[0].recent += recent * len(leaves)
     for path in range(len(leaves)):
         if path % _ABREAST == 0:
             _warm(tree, paths, path, leaves[path : path + _ABREAST])
@@ -194,12 +191,11 @@ def _insert(tree: Tree, paths: Ragged, recent: int, leaves: Ints) -> None:
                 node, shared = used.nodes, False
                 used.nodes += 1
                 new = nodes[node]
-                new.item, new.parent, new.count, new.recent = item, parent, 0, 0
+                new.item, new.parent, new.count = item, parent, 0
                 _add_branch(tree, node)
             elif nodes[node].count == 0:
                 used.dead -= 1
             nodes[node].count += 1
-            nodes[node].recent += recent
             tree.header[item].count += 1
             parent = node
         leaves[path] = parent
@@ -222,7 +218,7 @@ def _measure(nodes: Records, leaves: Ints, lengths: Ints, front: Ints) -> None:
 
 
 @kernel
-def _climb(tree: Tree, leaves: Ints, removed: int, aged: int) -> tuple[Ints, Ints]:
+def _climb(tree: Tree, leaves: Ints, removed: int) -> tuple[Ints, Ints]:
     nodes = tree.nodes
     offsets = np.zeros(len(leaves) + 1, np.int64)
     _measure(nodes, leaves, offsets[1:], np.empty(_ABREAST, np.int32))
@@ -236,12 +232,10 @@ def _climb(tree: Tree, leaves: Ints, removed: int, aged: int) -> tuple[Ints, Int
             here = nodes[np.uint32(node)]
             values[np.uint64(place)] = here.item
             here.count -= removed
-            here.recent -= aged
             tree.header[np.uint32(here.item)].count -= removed
             died += here.count == 0
             node = here.parent
     nodes[0].count -= removed * len(leaves)
-    nodes[0].recent -= aged * len(leaves)
     tree.used[0].dead += died
     return offsets, values
 

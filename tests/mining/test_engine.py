@@ -23,7 +23,7 @@ def random_block(rng, weights, size):
 
 @pytest.mark.usefixtures("as_if_large")
 @pytest.mark.parametrize("seed", range(examples(48)))
-def test_counts_and_recent_counts_equal_brute_force(seed):
+def test_counts_equal_brute_force(seed):
     rng = random.Random(seed)
     max_length, length = rng.choice([0, 0, 1, 2, 3]), rng.choice([1, 3, 10, 20])
     weights = [1 / (rank + 1) ** rng.choice([0.5, 1]) for rank in range(rng.choice([5, 12, 400]))]
@@ -40,19 +40,14 @@ def test_counts_and_recent_counts_equal_brute_force(seed):
         if seed % 2 and rng.random() < 0.2:
             engine, entering, expiring = Engine(max_length), blocks, []
         entering = {number: Ragged.of(baskets) for number, baskets in entering.items()}
-        engine.slide(entering, expiring, first_recent=block - 2)
+        engine.slide(entering, expiring)
         wanted, limit = rng.randint(1, 6), rng.choice([10**6, 2000, 50])
         threshold = engine.settle(wanted, limit)
 
         everything = oracle.itemsets([b for part in blocks.values() for b in part], 1, max_length)
-        recent = [basket for number in blocks if number >= block - 2 for basket in blocks[number]]
-        recent = oracle.itemsets(recent, 1, max_length)
         frequent = {items: count for items, count in everything.items() if count >= threshold}
         table, rows = engine.table, engine.table.frequent(threshold)
         assert counts_by_items(engine, rows, table.counts) == frequent
-        assert counts_by_items(engine, rows, table.recent) == {
-            s: recent.get(s, 0) for s in frequent
-        }
         assert len(frequent) <= limit
         assert threshold == wanted or sum(n >= threshold - 1 for n in everything.values()) > limit
         assert table.baskets == sum(map(len, blocks.values()))

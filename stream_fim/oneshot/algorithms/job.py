@@ -108,7 +108,6 @@ class _LazyTable(ItemsetTable):
     def __init__(self, found: Found, baskets: int) -> None:
         self.size = found.itemsets.size
         self.counts, self.counts[0] = found.counts, baskets
-        self.recent = np.zeros(self.size, np.int32)
         self._offsets, self._items = found.itemsets
 
     def __getattr__(self, name: str) -> Any:
