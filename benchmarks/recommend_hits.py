@@ -1,57 +1,131 @@
-"""How often the ten offers hold an item hidden from the next basket of `online-retail`.
+"""Hit rates at ten, by `backtest`'s code, beside three baselines fitted to the same window.
 
-The miner has the default settings. Each basket is tried before it is added, so nothing is
-predicted from itself. The first window only trains, and is all that the frozen model ever sees.
+Every week, each model is fitted to the last 28 days and tried on the next seven. The method was
+chosen on the early months of each feed, so only the weeks after those are reported.
 """
 
-import logging
-import random
-from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy import linalg, sparse
 
 from benchmarks.harness import Comparison, public_file
-from stream_fim import Miner
-from stream_fim.input.files.reader import read
-from stream_fim.settings.values import HOUR_MS, fold
+from stream_fim.input.files.reader import read_files
+from stream_fim.native.arrays import Ragged, offsets_of
+from stream_fim.oneshot.backtest import OFFERS, Backtest, Rival, Score
+from stream_fim.recommend.recommender import Recommender
+from stream_fim.recommend.related import Related, fitted
+from stream_fim.settings.reading import ReadSettings
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.settings.values import DAY_MS
 
-OFFERS = 10
+FEEDS = {  # The path, how many early days are left out, and the field of the stores.
+    "Complete Journey": ("complete-journey/transactions.parquet", 84, "store"),
+    "Online Retail": ("online-retail", 175, None),
+    "Bread Basket": ("BreadBasket_DMS.csv", 84, None),
+}
+SHRINKAGE, EASE_PRODUCTS, EASE_PENALTY = 20, 4000, 200
+
+Weights = Callable[[np.ndarray], np.ndarray]
+"""From a basket's products to a score for every product."""
 
 
-def hit_rates(folder: Path) -> tuple[dict[str, float], int]:
-    """Each model's share of hits, and the number of baskets tried."""
-    batch = read(folder)
-    live, frozen = Miner(emit=["rules"]), Miner(emit=["rules"])
-    hours = batch.times // HOUR_MS
-    trained = int(np.searchsorted(hours, hours[0] + 28 * 24))
-    for miner in live, frozen:
-        miner.add(batch.slice(0, trained))
-    frozen.flush()
+def damped_confidence(baskets: sparse.csr_array) -> Weights:
+    joint = baskets.T @ sparse.diags_array(1 / baskets.sum(1).clip(1)) @ baskets
+    weights = (sparse.diags_array(1 / (baskets.sum(0) + SHRINKAGE)) @ joint).tocsr()
+    return lambda basket: weights[basket].sum(0)
 
-    chance, hits, tried = random.Random(0), Counter(), 0
-    for hour in np.unique(hours[trained:]).tolist():
-        live.advance(hour * HOUR_MS)
-        sales = batch.slice(*np.searchsorted(hours, [hour, hour + 1]).tolist())
-        baskets = [sorted({fold(sales.names[c]) for c in codes}) for codes in sales.items.tolist()]
-        sellers = [fold(offer.item) for offer in live.recommend([], 2000)]
-        for basket in (basket for basket in baskets if len(basket) > 1):
-            hidden = basket.pop(chance.randrange(len(basket)))
-            tried += 1
-            for name, miner in ("live", live), ("mined once", frozen):
-                hits[name] += hidden in [fold(o.item) for o in miner.recommend(basket, OFFERS)]
-            held = set(basket)
-            hits["best sellers"] += hidden in [i for i in sellers if i not in held][:OFFERS]
-        live.add(sales)
-    return {name: count / tried for name, count in hits.items()}, tried
+
+def shrunk_cosine(baskets: sparse.csr_array) -> Weights:
+    joint, sales = (baskets.T @ baskets).tocoo(), baskets.sum(0)
+    joint.data /= np.sqrt(sales[joint.row] * sales[joint.col]) + SHRINKAGE
+    weights = joint.tocsr()
+    return lambda basket: weights[basket].sum(0)
+
+
+def ease(baskets: sparse.csr_array) -> Weights:
+    """Steck, "Embarrassingly Shallow Autoencoders for Sparse Data" (2019)."""
+    top = np.argsort(-baskets.sum(0))[:EASE_PRODUCTS]
+    gram = (baskets[:, top].T @ baskets[:, top]).toarray()
+    inverse = linalg.inv(gram + EASE_PENALTY * np.eye(len(top), dtype=np.float32))
+    weights, places = (
+        np.ascontiguousarray(-inverse / inverse.diagonal()),
+        np.full(baskets.shape[1], -1),
+    )
+    places[top] = np.arange(len(top))
+
+    def scores(basket: np.ndarray) -> np.ndarray:
+        found, rows = np.zeros(len(places)), places[basket]
+        found[top] = weights[rows[rows >= 0]].sum(0)
+        return found
+
+    return scores
+
+
+def window_of(related: Related) -> Ragged:
+    window = related.sample.whole()
+    return Ragged(offsets_of(window.lengths), window.values)
+
+
+def baseline(model: Callable[[sparse.csr_array], Weights]) -> Rival:
+    """Best sellers break its ties, and so fill in when it has too few offers."""
+
+    def fit(related: Related) -> Callable[[list[str], int], list[str]]:
+        (offsets, values), catalogue = window_of(related), related.sources.catalogue
+        sold, columns = np.unique(values, return_inverse=True)
+        baskets = sparse.csr_array((np.ones(len(values), np.float32), columns, offsets))
+        scores, ties, names = model(baskets), 1e-12 * baskets.sum(0, float), catalogue.names[sold]
+        numbers = {catalogue.fold(name): number for number, name in enumerate(names)}
+
+        def offers(basket: list[str], limit: int) -> list[str]:
+            known = [numbers[name] for name in map(catalogue.fold, basket) if name in numbers]
+            found = scores(np.array(known, np.int64)) + ties
+            found[known] = -np.inf
+            return list(names[np.argpartition(-found, limit)[:limit]])
+
+        return offers
+
+    return fit
+
+
+def exact(related: Related) -> Callable[[list[str], int], list[str]]:
+    """Our lists as `mine` gives them, or a miner at the end of its input."""
+    recommender = Recommender()
+    recommender.apply(fitted(related.sources.catalogue, [window_of(related)]).events())
+    return lambda basket, limit: [offer.item for offer in recommender.recommend(basket, limit)]
+
+
+def hit_rates(path: str, early_days: int, stores: str | None) -> Score:
+    fields = ("store", "customer") if stores else ()
+    reading = ReadSettings(customer_column="household_id" if stores else None)
+    rivals: dict[str, Rival] = {}
+    test = Backtest(
+        StreamSettings(scope=stores, exclude="NONE"),
+        history=bool(stores),
+        stretches=4,
+        rivals=rivals,
+    )
+    late_ms = None
+    for batch in read_files(public_file(path), reading, fields=fields):
+        week = 7 * DAY_MS
+        late_ms = late_ms or -(-(batch.times[0] + early_days * DAY_MS) // week) * week
+        split = int(np.searchsorted(batch.times, late_ms))
+        for part in batch.slice(0, split), batch.slice(split, len(batch)):
+            if len(part) and part.times[0] >= late_ms and not rivals:
+                models = damped_confidence, shrunk_cosine, ease
+                rivals |= {"exact lists": exact} | {m.__name__: baseline(m) for m in models}
+                test.full = Score()
+            for _ in test.add(part):
+                pass
+    return test.full
 
 
 def run() -> Iterator[Comparison]:
-    if folder := public_file("online-retail"):
-        logging.getLogger("stream_fim").setLevel(logging.ERROR)  # It is often over budget.
-        rates, tried = hit_rates(folder)
-        ours = rates.pop("live")
-        case = f"hit rate at {OFFERS} of {ours:.1%}, in {tried:,} baskets"
-        for name, rate in rates.items():
-            yield Comparison(case, 1 / ours, f"{name}, {rate:.1%}", 1 / rate, "baskets a hit")
+    for name, feed in FEEDS.items():
+        if public_file(feed[0]):
+            rates = (score := hit_rates(*feed)).rates()
+            ours = rates.pop(OFFERS)
+            case = f"{name}, {score.tried:,} baskets, {ours:.2%}"
+            for model, rate in rates.items():
+                other = f"{model.replace('_', ' ')}, {rate:.2%}"
+                yield Comparison(case, 1 / ours, other, 1 / rate, "baskets a hit")

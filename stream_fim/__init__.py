@@ -20,6 +20,9 @@ if TYPE_CHECKING:
         LiftSettled,
         LiftShifted,
         LiftUpdated,
+        RelatedEvent,
+        RelatedLeft,
+        RelatedUpdated,
         RuleEntered,
         RuleEvent,
         RuleLeft,
@@ -35,7 +38,7 @@ if TYPE_CHECKING:
     from stream_fim.miner import Miner
     from stream_fim.oneshot.api import mine, thresholds
     from stream_fim.oneshot.result import Result
-    from stream_fim.recommend.recommender import Recommendation
+    from stream_fim.recommend.offers import Recommendation
     from stream_fim.results.event_frames import to_frame
 
     __version__: str
@@ -57,7 +60,7 @@ def __dir__() -> list[str]:
 _MODULES = {
     "Basket": "input.messages.receipts",
     "Miner": "miner",
-    "Recommendation": "recommend.recommender",
+    "Recommendation": "recommend.offers",
     "Result": "oneshot.result",
     "mine": "oneshot.api",
     "read": "input.files.reader",
@@ -82,6 +85,9 @@ __all__ = [
     "LiftUpdated",
     "Miner",
     "Recommendation",
+    "RelatedEvent",
+    "RelatedLeft",
+    "RelatedUpdated",
     "Result",
     "RuleEntered",
     "RuleEvent",

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +14,7 @@ from stream_fim.errors import UsageError
 from stream_fim.events.types import Event, ItemUpdated, LiftUpdated
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.products import with_tables
-from stream_fim.recommend.recommender import Recommendation
+from stream_fim.recommend.recommender import Recommender
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
 from stream_fim.settings.keywords import takes
@@ -154,18 +154,30 @@ class Miner(Queries):
 
     def _start(self, stream: SavableStream) -> None:
         self._stream, self._guard = stream, Guard()
+        self._offers = Recommender()
         self._unfinished: deque[Iterator[list[Event]]] = deque()
         self._unreturned = gathered(stream.resume())
 
     def _tables(self) -> dict[str, Callable[[], "pl.DataFrame"]]:
         return super()._tables() | {"Open alerts": lambda: self.alerts().select(_ALERT_COLUMNS)}
 
-    def _recommend(self, items: list[str], limit: int, scope: str) -> list[Recommendation]:
-        with self._guard.lock:  # A look-up changes nothing, and a turn would cost more than it.
-            self._guard.check()
-            if (patterns := self._scope(scope).patterns).recommender is not None:
-                return patterns.recommend(items, limit)
-            return super()._recommend(items, limit, scope)
+    def _lists(self) -> list[Event]:
+        chain = self._scope(ALL)
+        chain.related.start(chain.engine.blocks())
+        return chain.related.events()
+
+    def _lock(self) -> AbstractContextManager[object]:
+        return self._guard.lock
+
+    def _recommender(self, scope: str) -> Recommender:
+        self._guard.check()
+        for name in ALL, scope:
+            # A look-up changes nothing, and a turn would cost more than it.
+            if not (queried := self._scope(name)).related.is_served:
+                with self._guard.turn(is_query=True):
+                    queried.related.start(queried.engine.blocks())
+                    queried.related.serve(self._offers)
+        return self._offers
 
     def _events_of(self, slides: Iterator[list[Event]]) -> list[Event]:
         with self._guard.turn() as interrupts:

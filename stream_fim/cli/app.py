@@ -21,6 +21,7 @@ COMMANDS = {
     "demo": "Watch a simulated chain of shops, with no broker.",
     "replay": "Slide a window over files, and print what changes.",
     "mine": "Mine files once, with no window.",
+    "backtest": "Show how often the offers would have been right on past sales.",
     "worker": "Mine baskets from Kafka, and publish what changes.",
     "serve": "Serve the dashboard and the API from the output topics.",
     "produce": "Send files to the input topic.",

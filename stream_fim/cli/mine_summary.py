@@ -33,7 +33,7 @@ def sizes(result: Result, asked: Sequence[str], needs_rules: bool) -> dict[str, 
 def write_report(result: Result, path: Path, title: str) -> None:
     from stream_fim.web.report import report
 
-    events = (event for some in result.events(("items", "rules")) for event in some)
+    events = (event for some in result.events(("items", "rules", "related")) for event in some)
     path.write_text(report(events, title, result.settings.prefixes), encoding="utf-8")
 
 

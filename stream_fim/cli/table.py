@@ -66,6 +66,8 @@ class EventTable:
         """Arrivals and departures before updates, and among them the most frequent."""
         if self._rows is None or len(events) <= self._rows:
             return events
+        if events[0].topic == "related":
+            return nlargest(self._rows, events, key=lambda event: getattr(event, "count", 0))
         if events[0].topic not in ("itemsets", "rules", "sequences"):
             return events[: self._rows]
         news = [event for event in events if not event.type.endswith("updated")]
@@ -90,6 +92,10 @@ def _row(event: Any) -> tuple[str, str]:
     if isinstance(event, BasketRejected):
         place = ":".join(str(part) for part in (event.source, event.position) if part is not None)
         return place, f"{event.reason}: {event.detail}"
+
+    if isinstance(event, types.RelatedEvent):
+        offers = ", ".join(offer.item for offer in getattr(event, "offers", ())[:3])
+        return getattr(event, "name", None) or event.item, offers and f"offer {offers}"
 
     def named(items: Iterable[str]) -> str:
         return " + ".join((event.names or {}).get(item, item) for item in items)

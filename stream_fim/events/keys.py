@@ -2,11 +2,19 @@
 
 import msgspec
 
-from stream_fim.events.types import Event, Items, ItemsetEvent, RuleEvent, SequenceEvent, encoder
+from stream_fim.events.types import (
+    Event,
+    Items,
+    ItemsetEvent,
+    RelatedEvent,
+    RuleEvent,
+    SequenceEvent,
+    encoder,
+)
 
 
 class Key(msgspec.Struct, omit_defaults=True, gc=False):
-    """A scope and, on the compacted topics, an itemset, a rule or a sequence in it."""
+    """A scope and, on the compacted topics, a pattern in it or the item of a list."""
 
     scope: str
     items: Items = ()
@@ -14,6 +22,7 @@ class Key(msgspec.Struct, omit_defaults=True, gc=False):
     consequent: Items = ()
     negated: bool = False
     sequence: Items = ()
+    item: str = ""
 
 
 def key_of(event: Event) -> bytes:
@@ -24,6 +33,8 @@ def key_of(event: Event) -> bytes:
         return encoder.encode(Key(event.scope, event.items))
     if isinstance(event, SequenceEvent):
         return encoder.encode(Key(event.scope, sequence=event.sequence))
+    if isinstance(event, RelatedEvent):
+        return encoder.encode(Key(event.scope, item=event.item))
     return encoder.encode(Key(event.scope))
 
 

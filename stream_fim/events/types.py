@@ -141,6 +141,49 @@ class SequenceSummary(msgspec.Struct, gc=False):
     size: int
 
 
+class Offer(msgspec.Struct, gc=False):
+    """One entry of a `related.updated`."""
+
+    item: str
+    """The product to offer."""
+    weight: float
+    """What this list adds to its score. It has four decimals."""
+    count: int
+    """The baskets that held it together with the list's own item."""
+    item_count: int
+    """The baskets that held it."""
+
+
+class RelatedEvent(Event, tag=_type_of):
+    topic = "related"
+
+    item: str
+    """A product, an attribute such as `channel=web`, or a category such as `aisle:drinks`."""
+
+
+class RelatedUpdated(RelatedEvent):
+    """What to offer with an item. Add up the weights over a basket's products."""
+
+    offers: list[Offer]
+    """Up to 20, best first."""
+    count: int
+    """Of `baskets`, those that held the item."""
+    baskets: int
+    """The baskets of the window, or of its sample if it has over ten million items."""
+    name: str | UnsetType = UNSET
+    """The product's name, where the item is a code."""
+    categories: Items | UnsetType = UNSET
+    """A product's, narrowest first."""
+    kind: Literal["category", "attribute"] | UnsetType = UNSET
+    """Unset for a product."""
+    case_sensitive: bool | UnsetType = UNSET
+    """True if items that differ only in case are different."""
+
+
+class RelatedLeft(RelatedEvent):
+    """An item has left the window or, in a store, has become too rare for a list."""
+
+
 class PeriodCounts(msgspec.Struct, gc=False):
     """The four counts of a rule in one period."""
 
@@ -322,6 +365,8 @@ AnyEvent = (
     | SequenceEntered
     | SequenceUpdated
     | SequenceLeft
+    | RelatedUpdated
+    | RelatedLeft
     | LiftShifted
     | LiftUpdated
     | LiftSettled

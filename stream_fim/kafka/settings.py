@@ -9,7 +9,7 @@ from typing import Any, Literal
 from stream_fim.errors import UsageError
 from stream_fim.settings import values
 
-OUTPUT_TOPICS = ("itemsets", "rules", "sequences", "alerts", "windows", "rejected")
+OUTPUT_TOPICS = ("itemsets", "rules", "sequences", "related", "alerts", "windows", "rejected")
 REPLICAS = 3
 _PORT = 6066
 

@@ -12,6 +12,7 @@ from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.miner import Miner
+from stream_fim.recommend.weights import LARGEST_BASKET
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import OUTPUTS, StreamSettings
 from stream_fim.simulation.chain import Chain
@@ -26,6 +27,7 @@ def _records(count: int) -> Fetched:
     rng, batch = random.Random(0), DefaultRecordBatchBuilder(2, 0, 0, -1, -1, -1, 1 << 30)
     for n in range(count):
         items = [f"{n // 2000}-{int(rng.paretovariate(0.6))}" for _ in range(5)]
+        items += [f"giant-{item}" for item in range(LARGEST_BASKET * (n == 0))]
         message = encoder.encode({"id": n, "customer": n % 300, "items": items})
         batch.append(n, _START_MS + 1000 * n, None, message, [])
     return Fetched(0, count, [memoryview(batch.build())])

@@ -116,10 +116,6 @@ class DatabasePatterns(Patterns):
             raise RulesOverBudget("rules")
         return self.threshold, rules
 
-    def _item_counts(self) -> tuple[Ints, Ints]:
-        items = np.flatnonzero(self.database.item_counts)
-        return items, self.database.item_counts[items]
-
     def _rows_of(self, itemsets: Ragged) -> Ints:
         """Add itemsets with merged ranges to the table, all of whose bins it holds."""
         table, (parts, offsets) = self.table, self.catalogue.dimensions.unmerged(itemsets)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import cast
 
 from stream_fim.baskets.account import Account
@@ -12,6 +13,8 @@ from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.findings import DatabaseFindings
 from stream_fim.oneshot.patterns import DatabasePatterns, Effort, RulesOverBudget
+from stream_fim.recommend.recommender import Recommender
+from stream_fim.recommend.related import Related, fitted
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
 from stream_fim.results.records import records
@@ -35,6 +38,7 @@ class Result(Queries):
         self.efforts: list[Effort] = patterns.efforts
         """The algorithm, passes, candidates and time of each search that has been made."""
         self._all = patterns
+        self._offers: Recommender | None = None
 
     def __repr__(self) -> str:
         return f"<{self.count_itemsets():,} itemsets in {self.baskets:,} baskets>"
@@ -69,9 +73,27 @@ class Result(Queries):
 
         The most frequent itemsets and the best rules come first, and `first` limits those of each
         kind. With rules, "items" in place of "itemsets" gives just the frequent single items.
+        "related" adds a `related.updated` for each product.
         """
         with self._patterns(ALL) as patterns:
             yield from records(patterns, emit, first)
+        if "related" in emit:
+            yield self._lists()
+
+    @cached_property
+    def _related(self) -> Related:
+        return fitted(self._all.catalogue, self._all.database)
+
+    def _lists(self) -> list[Event]:
+        return self._related.events()
+
+    def _recommender(self, scope: str) -> Recommender:
+        if scope != ALL:
+            raise no_such_scope(scope)
+        if self._offers is None:
+            self._related.serve(offers := Recommender())
+            self._offers = offers
+        return self._offers
 
     @contextmanager
     def _patterns(self, scope: str) -> Iterator[Patterns]:

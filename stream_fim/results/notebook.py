@@ -6,6 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from stream_fim.errors import StreamFimError
+from stream_fim.events.types import Event
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.records import records
 
@@ -33,11 +34,11 @@ class Charts:
         )
 
 
-def charts_of(patterns: Patterns, title: str) -> Charts:
+def charts_of(patterns: Patterns, lists: list[Event], title: str) -> Charts:
     from stream_fim.web.report import report
 
     events = (event for some in records(patterns, ("items", "rules")) for event in some)
-    return Charts(report(events, title, patterns.settings.prefixes))
+    return Charts(report([*events, *lists], title, patterns.settings.prefixes))
 
 
 def overview(heading: str, queries: Mapping[str, Callable[[], "pl.DataFrame"]]) -> str:

@@ -1,15 +1,10 @@
 """The itemsets and rules of one set of baskets, whether a window or all of `mine`'s input."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from itertools import chain
-
-import numpy as np
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Ints, Ragged
-from stream_fim.recommend.recommender import Recommendation, Recommender
 from stream_fim.rules.negative import Counter, NegativeRules
 from stream_fim.rules.selection import Selector, Shown
 from stream_fim.rules.splits import Rules
@@ -27,8 +22,6 @@ class Patterns(ABC):
         self._count_pairs = count
         self._selector = Selector(settings, catalogue)
         self._rules: Shown | None = None
-        self.recommender: Recommender | None = None
-        """None until the first recommendation."""
 
     @property
     @abstractmethod
@@ -48,18 +41,6 @@ class Patterns(ABC):
     def substitutes(self) -> NegativeRules:
         return self._selector.substitutes(self.table, self.threshold, self._count_pairs)
 
-    def recommend(self, basket: Iterable[str], limit: int) -> list[Recommendation]:
-        if self.recommender is None:
-            self.recommender = self._index()
-        names = list(basket)
-        if self.settings.taxonomy:
-            names += chain(*map(self.catalogue.dimensions.categories_of, names))
-        return self.recommender.recommend(list(map(self.catalogue.find, names)), limit)
-
-    @abstractmethod
-    def _item_counts(self) -> tuple[Ints, Ints]:
-        """The items that occur, and their counts."""
-
     @abstractmethod
     def _rows_of(self, itemsets: Ragged) -> Ints:
         """Count itemsets that have merged ranges, and return their rows in the table."""
@@ -70,19 +51,3 @@ class Patterns(ABC):
 
     def _select(self, threshold: int, rules: Rules) -> Shown:
         return self._selector.rules(self.table, threshold, rules, self._count_pairs, self._rows_of)
-
-    def _index(self) -> Recommender:
-        rules, table, catalogue = self.rules().positive, self.table, self.catalogue
-        items, counts = self._item_counts()
-        sales = np.zeros(len(catalogue.names), np.int64)
-        sales[items] = counts * (counts >= self.threshold)
-        return Recommender(
-            table.itemsets.take(rules.antecedents),
-            table.itemsets.take(rules.consequents),
-            rules.counts(table),
-            sales,
-            table.baskets,
-            catalogue.names.tolist(),
-            catalogue.descriptions,
-            catalogue.products,
-        )

@@ -1,14 +1,17 @@
 """The questions that a `Miner` and the result of `mine` both answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
+from stream_fim.events.types import Event
 from stream_fim.input.messages.objects import items_of
-from stream_fim.recommend.recommender import Recommendation
+from stream_fim.recommend.offers import Recommendations
+from stream_fim.recommend.recommender import Recommender
 from stream_fim.results.notebook import Charts, charts_of, overview
 from stream_fim.results.patterns import Patterns
 
@@ -59,18 +62,32 @@ class Queries(ABC):
         with self._patterns(scope) as patterns:
             return rule_frame(patterns)
 
-    def recommend(self, items: Any, limit: int = 10, scope: str = ALL) -> list[Recommendation]:
-        """Up to `limit` products to offer with these items, best first.
+    def recommend(
+        self,
+        items: Any,
+        limit: int = 10,
+        scope: str = ALL,
+        *,
+        exclude: Any = (),
+        category: str | None = None,
+        history: Any = (),
+    ) -> Recommendations:
+        """Up to `limit` products to offer with these items, best first, each with its reason.
 
-        `items` is a list of items, one item, or a `Basket`. Each offer has the rule that supports
-        it. Best sellers fill the list when too few rules apply.
+        `items` is a list of items, one item, or a `Basket`. Nothing in `exclude` is offered and,
+        given a `category`, nothing outside it. `history` is what this shopper bought lately, with
+        a product once for each purchase. The answer's `unknown` lists what is not a known product.
         """
-        return self._recommend(items_of(items), limit, scope)
+        items, exclude, history = items_of(items), _each(exclude), _each(history)
+        with self._lock():
+            return self._recommender(scope).recommend(
+                items, limit, scope, exclude, category, history
+            )
 
     def charts(self, scope: str = ALL) -> Charts:
-        """The dashboard's views of the rules, which Jupyter shows inline."""
+        """The dashboard's views of the rules, for Jupyter. Its offers are those of "all"."""
         with self._patterns(scope) as patterns:
-            return charts_of(patterns, scope)
+            return charts_of(patterns, self._lists(), scope)
 
     def _repr_html_(self) -> str:
         return overview(repr(self).strip("<>"), self._tables())
@@ -83,9 +100,26 @@ class Queries(ABC):
     def _patterns(self, scope: str) -> AbstractContextManager[Patterns]:
         """The scope's patterns, for the length of one query."""
 
-    def _recommend(self, items: list[str], limit: int, scope: str) -> list[Recommendation]:
-        with self._patterns(scope) as patterns:
-            return patterns.recommend(items, limit)
+    @abstractmethod
+    def _recommender(self, scope: str) -> Recommender:
+        """One that has the lists of that scope and of "all". It is asked for under `_lock`."""
+
+    @abstractmethod
+    def _lists(self) -> list[Event]:
+        """The `related` events of "all". It is asked for during a query."""
+
+    def _lock(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+
+def _each(items: Any) -> list[str]:
+    """The items of a collection that, unlike a basket, may be of any length."""
+    if isinstance(items, tuple | list | set | frozenset) and all(type(i) is str for i in items):
+        return list(items)
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return [] if items is None else items_of(items)
+    items = iter(items)
+    return [item for some in iter(lambda: list(islice(items, 1000)), []) for item in items_of(some)]
 
 
 def no_such_scope(name: str) -> UsageError:

@@ -83,3 +83,15 @@ MEASURES = {name: partial(figure, name) for name in _FORMULAS}
 >>> MEASURES["confidence"](Counts(np.array([3]), np.array([4]), np.array([5]), 10))
 array([0.75])
 """
+
+
+def assured_confidence(counts: Counts) -> Floats:
+    """The lower end of the confidence's 95% Wilson interval: 3 of 3 ranks below 80 of 100.
+
+    >>> counts = Counts(*np.array([[3, 80], [3, 100], [9, 99], [999, 999]]))
+    >>> assured_confidence(counts).round(2).tolist()
+    [0.44, 0.71]
+    """
+    hits, trials, z = counts.count.astype(float), counts.antecedent_count, 1.96
+    margin = z * np.sqrt(hits * (trials - hits) / trials + z**2 / 4)
+    return np.asarray((hits + z**2 / 2 - margin) / (trials + z**2))

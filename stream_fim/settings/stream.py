@@ -17,7 +17,7 @@ from stream_fim.settings.patterns import UNFILTERED, PatternSettings
 from stream_fim.settings.sequences import CUSTOMER, SequenceSettings
 from stream_fim.settings.values import DAY_MS, HOUR_MS, Span
 
-OUTPUTS = ("itemsets", "rules", "alerts", "windows")
+OUTPUTS = ("itemsets", "rules", "related", "alerts", "windows")
 MAX_BLOCKS = 1_000_000
 _ROUND_SLIDES_MS = (DAY_MS, HOUR_MS, 900_000, 300_000, 60_000, 10_000, 1000)
 

@@ -16,6 +16,7 @@ Every value is MessagePack, and arrays in it are little-endian::
     m/SCOPE \\0 findings/N           a log of the findings that have entered, before any filter
     m/SCOPE \\0 alert/ID             an open alert; episode/ID is what a settled one leaves
     m/SCOPE \\0 visits/N             with sequences: baskets of one block, times and customer hashes
+    m/SCOPE \\0 related/KEY          a published list; related alone is the state of their upkeep
     m/SCOPE \\0 sequences/...        the last refresh, and what it left published
 """
 

@@ -79,7 +79,7 @@ class WindowPatterns(Patterns):
         if self._evidence:
             engine.table.estimate = partial(self._evidence.estimates, engine.table)
         self.shown_itemsets = self._selector.itemsets(engine.table, self.model.itemsets)
-        self._rules = self.recommender = None
+        self._rules = None
         if finder is not None:
             self.emitted_rules = self._rules = self._select(self.threshold, self.model.rules)
         return self._raised(asked, was_raised)
@@ -98,9 +98,6 @@ class WindowPatterns(Patterns):
         elif was_raised and not raised:
             _log.info("Scope %r is within max_patterns again.", self._scope)
         return raised
-
-    def _item_counts(self) -> tuple[Ints, Ints]:
-        return self._engine.item_counts()
 
     def _rows_of(self, itemsets: Ragged) -> Ints:
         return self._engine.rows_of(itemsets)

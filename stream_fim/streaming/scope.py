@@ -19,6 +19,7 @@ from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, WindowClosed, iso_time
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ints
+from stream_fim.recommend.related import Related
 from stream_fim.rules.findings.bars import LONGER_FACTOR
 from stream_fim.rules.selection import Shown
 from stream_fim.sequences.tracker import Sequences
@@ -77,6 +78,8 @@ class Scope:
         self._publisher = Publisher(self.patterns.source, self.catalogue, settings, journal)
         self.alerts = Watch(name, settings, shape, calendar, self.catalogue, journal)
         self.sequences = Sequences(settings, shape, self.catalogue, journal)
+        emitted = "related" in settings.emit
+        self.related = Related(name, self.catalogue, journal, settings.tolerance, emitted)
 
     def take(self, batch: Batch) -> Iterator[Step]:
         """Put records in their blocks. A count window slides whenever one is full."""
@@ -133,6 +136,7 @@ class Scope:
         """Events that bring a new consumer up to the last slide. Their ids end in ":snapshot"."""
         stamp = self._stamp()
         events = self._publisher.snapshot(*self._emitted(), stamp)
+        events += self.related.snapshot(stamp)
         events += [*self.sequences.snapshot(stamp), self.summary(stamp)]
         for event in events:
             event.id += ":snapshot"
@@ -167,14 +171,17 @@ class Scope:
         if self.state.settings != self._settings.signature:
             self.state.raised = 0
         self.patterns.restore(stored)
-        self._mine(WindowChange(self.window.restore(stored), []))
+        blocks = self.window.restore(stored)
+        self.related.restore(stored, has_slid=self.window.closed is not None)
+        self._mine(WindowChange(blocks, []))
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
         self.sequences.restore(stored)
 
     def apply_settings(self) -> list[Event]:
         """Publish the last window again if it was mined with other settings. Only changes go."""
-        if self.window.closed is None or self.state.settings == self._settings.signature:
+        is_same = self.state.settings == self._settings.signature and not self.related.is_behind
+        if self.window.closed is None or is_same:
             return []
         return self._slide(self.window.closed)
 
@@ -188,6 +195,7 @@ class Scope:
         state.is_exact = last or not is_finding or _covers(events, len(itemsets) + rules.size)
         events += self.alerts.slide(block, self.engine.table.baskets, stamp)
         events += self.sequences.slide(block, stamp, last)
+        events += self.related.slide(stamp, last, self.window.sweeps(state.seq))
         if "windows" in emit:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
@@ -201,6 +209,7 @@ class Scope:
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         counted = self.patterns.follow(entering, change.expiring)
         self.engine.slide(counted, change.expiring)
+        self.related.follow(entering, change.expiring)
         self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:

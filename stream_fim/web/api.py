@@ -10,22 +10,29 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from stream_fim.baskets.scopes import ALL
-from stream_fim.events.types import Event
+from stream_fim.errors import UsageError
 from stream_fim.web import export, queries, search
 from stream_fim.web.feed import EventFeed
 from stream_fim.web.guard import answer
 from stream_fim.web.parsing import parse
 from stream_fim.web.queries import EVERY_SCOPE, PAGE
 from stream_fim.web.scope import ScopeModel
+from stream_fim.web.stream import Selection
 from stream_fim.web.table import PatternColumns
 
 Endpoint = Callable[[EventFeed, web.Request, Any], Awaitable[web.StreamResponse]]
 
 
 async def recommend(feed: EventFeed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
-    """What to offer with a basket, best first. Best sellers fill in when the rules run out."""
-    offers = _scope(feed, query.scope).recommend(query.item, query.limit)
-    return web.Response(body=b'{"results":%b}' % offers, content_type="application/json")
+    """What to offer with a basket, best first, and which of the items given are not known."""
+    _scope(feed, query.scope)
+    try:
+        offers = feed.model.recommender.recommend(
+            query.item, query.limit, query.scope, query.exclude, query.category, query.history
+        )
+    except UsageError as error:
+        raise web.HTTPBadRequest(text=str(error)) from None
+    return answer({"results": offers, "unknown": offers.unknown})
 
 
 async def itemsets(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
@@ -126,11 +133,9 @@ async def events(
 ) -> web.StreamResponse:
     """Server-sent events, from now or after `Last-Event-ID`. `reset` says that some were missed."""
     _check_ready(feed)
-
-    def matches(event: Event) -> bool:
-        in_scope = query.scope in (EVERY_SCOPE, event.scope)
-        return in_scope and (not query.topic or event.topic in query.topic)
-
+    selection = Selection(
+        None if query.scope == EVERY_SCOPE else query.scope, frozenset(query.topic)
+    )
     position = feed.log.position(request.headers.get("Last-Event-ID"))
     # The last header keeps nginx from holding events back.
     headers = {"Content-Type": "text/event-stream", "Cache-Control": "no-store"}
@@ -139,7 +144,7 @@ async def events(
     with suppress(ConnectionError):
         await response.write(b"retry: 1000\n\n")
         while True:
-            frames, position = feed.log.read(position, matches)
+            frames, position = feed.log.read(position, selection)
             await response.write(frames)
             await feed.log.wait(position)
     return response

@@ -1,11 +1,12 @@
 """The current result of every scope, as a consumer of the events holds it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, Event
+from stream_fim.recommend.recommender import Recommender
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.scope import ScopeModel
 
@@ -24,10 +25,12 @@ class ServedModel:
         """The settled alerts of the scopes that emptied last, such as stores closed for a time."""
         self.rejected: Counter[str] = Counter()
         """By reason."""
+        self.recommender = Recommender()
         self._departed_alerts = 0
         self._on_change = on_change
 
-    def apply(self, events: Iterable[Event | Key]) -> None:
+    def apply(self, events: Sequence[Event | Key]) -> None:
+        self.recommender.apply(events)
         touched: dict[str, ScopeModel] = {}
         for event in events:
             if isinstance(event, BasketRejected):
@@ -43,7 +46,7 @@ class ServedModel:
                 scope.apply(event)
         for name, scope in touched.items():
             self._on_change(name)
-            if name != ALL and scope.is_empty:
+            if name not in self.recommender.shelves and scope.is_empty:
                 self._free(name)
             else:
                 scope.trim()

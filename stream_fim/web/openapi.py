@@ -13,7 +13,7 @@ from stream_fim.events.types import (
     SequenceEntered,
     WindowClosed,
 )
-from stream_fim.recommend.recommender import Recommendation
+from stream_fim.recommend.offers import Recommendation
 from stream_fim.web.api import ENDPOINTS
 from stream_fim.web.parsing import parameters
 
@@ -42,8 +42,9 @@ def description() -> dict[str, Any]:
         del schema["properties"]["type"], schema["properties"]["id"]
     wording = _object(headline="string", detail="string", status="string", settled_time="string?")
     window = {"anyOf": [_ref("WindowClosed"), {"type": "null"}]}
+    unknown = {"type": "array", "items": {"type": "string"}}
     bodies = {
-        "/api/recommend": _results(_ref("Recommendation")),
+        "/api/recommend": _results(_ref("Recommendation"), unknown=unknown),
         "/api/itemsets": _results(_ref("Itemset"), total="integer"),
         "/api/rules": _results(_ref("Rule"), total="integer", redundant="integer"),
         "/api/sequences": _results(_ref("Sequence"), total="integer"),
@@ -105,5 +106,5 @@ def _object(**fields: Any) -> dict[str, Any]:
     return {"type": "object", "properties": fields}
 
 
-def _results(item: dict[str, Any], **fields: str) -> dict[str, Any]:
+def _results(item: dict[str, Any], **fields: Any) -> dict[str, Any]:
     return _object(results={"type": "array", "items": item}, **fields) | {"required": ["results"]}

@@ -23,7 +23,7 @@ SearchWords = Annotated[
     str, Meta(max_length=200, description="Words, each found in some item's code or name.")
 ]
 AnyScope = Annotated[str, Meta(description="all, one such as store=s12, or * for every scope.")]
-TopicName = Literal["itemsets", "rules", "sequences", "alerts", "windows"]
+TopicName = Literal["itemsets", "rules", "sequences", "related", "alerts", "windows"]
 Bound = Annotated[float, Meta(ge=-1e300, le=1e300)]
 
 
@@ -38,6 +38,9 @@ class Scoped(Struct, kw_only=True):
 class RecommendQuery(Scoped, kw_only=True):
     item: Annotated[list[str], _about("An item in the basket. Can repeat.")] = []
     limit: Annotated[int, Meta(ge=0, le=1000, description="The most results to give.")] = 10
+    exclude: Annotated[list[str], _about("A product not to offer. Can repeat.")] = []
+    category: Annotated[str | None, _about("Offer only from this one, such as aisle:tea.")] = None
+    history: Annotated[list[str], _about("A product this shopper bought lately. Can repeat.")] = []
 
 
 class PatternQuery(Scoped, kw_only=True):

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from math import nan
 
-import numpy as np
-
 from stream_fim.events.keys import Key
 from stream_fim.events.types import (
     Event,
@@ -20,9 +18,6 @@ from stream_fim.events.types import (
     SequenceLeft,
     WindowClosed,
 )
-from stream_fim.native.arrays import Flags, Ints
-from stream_fim.recommend.recommender import Recommender
-from stream_fim.rules.measures import Counts
 from stream_fim.web.alerts import Alerts
 from stream_fim.web.history import SupportHistory
 from stream_fim.web.table import PatternTable
@@ -50,10 +45,8 @@ class ScopeModel:
         self._seq = 0
         self._most_words = _FEWEST_WORDS
         self._tables = self.itemsets, self.rules, self.negative_rules, self.sequences
-        self._recommender: Recommender | None = None
 
     def apply(self, event: Event) -> None:
-        self._recommender = None
         self.history.times[event.seq] = event.time
         if isinstance(event, RuleEvent):
             self._apply_rule(event)
@@ -75,7 +68,6 @@ class ScopeModel:
 
     def forget(self, gone: Key) -> None:
         """Apply a tombstone. Compaction may have removed the `left` event that came before it."""
-        self._recommender = None
         table = self.rule_table(gone.negated) if gone.consequent else self.itemsets
         table.drop((gone.items or gone.antecedent, gone.consequent))
         self.sequences.drop((gone.sequence, ()))
@@ -94,7 +86,7 @@ class ScopeModel:
             return
         keys = list(chain(*self._tables))
         labels = {label for antecedent, consequent in keys for label in antecedent + consequent}
-        names, self.vocabulary, self._recommender = self.vocabulary.names, Vocabulary(), None
+        names, self.vocabulary = self.vocabulary.names, Vocabulary()
         self.vocabulary.names = {label: names[label] for label in labels & names.keys()}
         for table in self._tables:
             table.renumber(self.vocabulary)
@@ -135,45 +127,3 @@ class ScopeModel:
         self.itemsets.columns(), self.rules.columns()  # They teach the vocabulary.
         find, labels = self.vocabulary.find, self.vocabulary.labels
         return tuple(sorted({labels[find(item)] if find(item) >= 0 else item for item in items}))
-
-    def sales(self) -> Ints:
-        """Each item's count in the current window. Rules fill in for unpublished itemsets."""
-        itemsets, rules = self.itemsets.columns(), self.rules.columns()
-        sales = np.zeros(len(self.vocabulary.labels), np.int64)
-        rows = np.flatnonzero(rules.column("consequent_length") == 1)
-        counts = _scaled(rules.counts.take(rows), self.baskets)
-        sales[rules.consequents.take(rows).values] = counts.consequent_count
-        rows = np.flatnonzero(itemsets.column("length") == 1)
-        counts = _scaled(itemsets.counts.take(rows), self.baskets)
-        sales[itemsets.antecedents.take(rows).values] = counts.count
-        return sales
-
-    def products(self) -> Flags:
-        labels = self.vocabulary.labels
-        return np.array([not label.startswith(self.prefixes) for label in labels], np.bool_)
-
-    def recommend(self, basket: Iterable[str], limit: int) -> bytes:
-        """A JSON array of `Recommendation`."""
-        if self._recommender is None:
-            rules, words = self.rules.columns(), self.vocabulary
-            self._recommender = Recommender(
-                rules.antecedents,
-                rules.consequents,
-                _scaled(rules.counts, self.baskets),
-                self.sales(),
-                max(self.baskets, 1),
-                words.labels,
-                words.names,
-                self.products(),
-            )
-        return self._recommender.as_json(list(map(self.vocabulary.find, basket)), limit)
-
-
-def _scaled(counts: Counts, baskets: int) -> Counts:
-    """The counts scaled to a window of that many baskets.
-
-    A pattern is published again when its shares drift, but not when the whole window grows.
-    """
-    factor = baskets / counts.baskets
-    both, left, right = (np.rint(c * factor).clip(1).astype(np.int64) for c in counts[:3])
-    return Counts(both, left, right, baskets)

@@ -14,9 +14,9 @@ from aiohttp.http import HttpProcessingError
 from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.aiohttp import make_aiohttp_handler
 
-from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
 from stream_fim.events.types import Event
+from stream_fim.recommend.scores import ranked
 from stream_fim.web import api
 from stream_fim.web.feed import EventFeed, State
 from stream_fim.web.guard import answer, guard
@@ -115,7 +115,7 @@ class Server:
         asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     async def _start(self, listener: socket.socket) -> None:
-        self._feed.model.scopes[ALL].recommend([], 1)  # Loads the kernels before a client waits.
+        list(ranked([], [], 0))  # Loads the kernel before a client waits.
         self._runner = web.AppRunner(
             self.app, logger=_log, access_log=None, shutdown_timeout=0.1, max_line_size=_LONGEST_URL
         )

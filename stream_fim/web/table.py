@@ -12,8 +12,7 @@ import polars as pl
 from stream_fim.baskets.batch import objects
 from stream_fim.events.types import Items, ItemsetEvent, RuleEvent, SequenceEvent
 from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged, offsets_of
-from stream_fim.recommend.recommender import assured_confidence
-from stream_fim.rules.measures import MEASURES, Counts
+from stream_fim.rules.measures import MEASURES, Counts, assured_confidence
 from stream_fim.rules.redundancy import redundant_as_published
 from stream_fim.web.vocabulary import Vocabulary
 

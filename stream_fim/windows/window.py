@@ -131,9 +131,13 @@ class Window:
         self.open = block + 1 if self.open is None else max(self.open, block + 1)
         return WindowChange(entering, expiring)
 
+    def sweeps(self, seq: int) -> bool:
+        """Whether `sweep` acts after that slide."""
+        return seq % max(self._shape.blocks, _FEWEST_SLIDES_A_SWEEP) == 0
+
     def sweep(self, seq: int) -> bool:
         """About once a turnover, forget the items that have left. Returns whether it did."""
-        if self.closed is None or seq % max(self._shape.blocks, _FEWEST_SLIDES_A_SWEEP):
+        if self.closed is None or not self.sweeps(seq):
             return False
         waiting = (
             part.baskets for parts in self._store.waiting.values() for part in parts.values()

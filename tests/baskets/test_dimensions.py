@@ -206,14 +206,14 @@ def test_a_basket_gets_the_recommendations_of_its_categories():
     miner = Miner(window=6, slide=6, min_count=3, taxonomy=TABLE)
     miner.add([[product, "cup"] for product in ("p0", "p5", "p10")] + [["egg"]] * 3)
     (offer,) = miner.recommend(["p5"], limit=1)
-    assert (offer.item, offer.reason) == ("cup", "rule")
+    assert (offer.item, offer.reason) == ("cup", "category")
 
 
 def test_a_product_that_is_not_in_the_window_gets_the_recommendations_of_its_categories():
     miner = Miner(window=6, slide=6, min_count=3, taxonomy=TABLE)
     miner.add([[product, "cup"] for product in ("p0", "p5", "p0")] + [["egg"]] * 3)
     offers = miner.recommend(["P10"], limit=9)
-    assert ("cup", "rule") in [(offer.item, offer.reason) for offer in offers]
+    assert ("cup", "category") in [(offer.item, offer.reason) for offer in offers]
 
 
 def test_a_product_does_not_inherit_the_categories_of_the_one_whose_number_it_takes():

@@ -14,6 +14,7 @@ from tests.web.client import get, results
 from tests.web.test_stream import frames
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/own_copy.py"
+OFFERS = EXAMPLE.with_name("offers.py")
 
 
 def rules_at(url, scope="all", limit=100):
@@ -40,7 +41,7 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, serv
     sales = 3 * [["tea", "milk"]] + 2 * [["egg", "ham", "tea"]] + [["oil"]]
     rig.send(kafka, new := [{"store": "b", "items": items} for items in sales])
     rig.until(lambda: rules_at(url) == rules_of(new) == rules_at(url, "store=b"), "the next rules")
-    assert results(url, "recommend", item="milk", limit=1)[0]["item"] == "tea"
+    rig.until(lambda: results(url, "recommend", item="milk", limit=1)[0]["item"] == "tea")
 
     _, late_url = serve()
     rig.until(lambda: rig.get(f"{late_url}readyz")[0] == 200, "readiness")
@@ -49,6 +50,11 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, serv
     example = spawn([sys.executable, EXAMPLE, kafka.broker, kafka.own_topic("rules")])
     held = len(rules_of(old)) + 2 * len(rules_of(new))
     assert any(line.startswith(f"{held} rules") for line in example.stdout)
+
+    service = spawn([sys.executable, OFFERS, kafka.broker, kafka.own_topic("related"), "egg"])
+    served = [offer["item"] for offer in results(late_url, "recommend", item="egg")]
+    assert served == ["ham", "tea", "milk", "oil"]
+    assert served in map(json.loads, service.stdout)
 
     # A reader that lags behind compaction finds a tombstone with no `left` event before it.
     with closing(KafkaProducer(**kafka.client_options())) as producer:

@@ -8,7 +8,7 @@ from kafka import KafkaConsumer, TopicPartition
 from tests import oracle
 from tests.kafka.rig import until
 
-OUTPUTS = ("itemsets", "rules", "alerts", "windows", "rejected")
+OUTPUTS = ("itemsets", "rules", "related", "alerts", "windows", "rejected")
 
 
 class Verifier:
@@ -63,7 +63,7 @@ class Verifier:
             self._counts[topic, scope, event["seq"]] += 1
         self.events[topic].append(event)
         self.models[scope].apply(event)
-        if topic in ("itemsets", "rules"):
+        if topic in ("itemsets", "rules", "related"):
             self.compacted[record.key] = event
 
     def _is_whole(self, window):

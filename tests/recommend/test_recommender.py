@@ -1,69 +1,83 @@
-from math import sqrt
+import pickle
 
+import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from msgspec import json
 
-from stream_fim import Basket, Miner, UsageError
-from stream_fim.recommend.recommender import Recommendation
+from stream_fim import Basket, Miner, UsageError, mine
 from stream_fim.web.model import ServedModel
-from tests import oracle
+from tests.recommend.oracle import added_up, count, follow
+from tests.streams import batch, examples, shop
+
+AISLES = [
+    ["product", "aisle", "floor"],
+    *([name, "frosting", "baking"] for name in ("vanilla", "lemon", "mint")),
+    ["cake mix", "mixes", "baking"],
+    ["flour", "flours", "baking"],
+    ["milk", "dairy", "fresh"],
+    ["cream", "dairy", "fresh"],
+]
+BAKING = [*6 * [["vanilla", "cake mix"]], ["lemon"], *20 * [["milk"]], *3 * [["cream"]]]
 
 
 def mined(baskets, **settings):
-    settings = {"min_count": 1, "max_length": 0} | settings
-    miner = Miner(window=len(baskets), slide=len(baskets), **settings)
-    return miner, miner.add(baskets)
+    """A miner, and what a server that has had its events would offer."""
+    miner, served = Miner(window=len(baskets), slide=len(baskets), **settings), ServedModel()
+    served.apply(miner.add(baskets) + miner.flush())
+    return miner, served.recommender
 
 
-def both_sources(miner, events, basket, limit):
-    model = ServedModel()
-    model.apply(events)
-    served = json.decode(model.scopes["all"].recommend(basket, limit), type=list[Recommendation])
-    return miner.recommend(basket, limit), served
+def items(offers):
+    return [offer.item for offer in offers]
 
 
-def wilson(hits, trials, z=1.96):
-    share = hits / trials
-    spread = z * sqrt(share * (1 - share) / trials + z * z / (4 * trials * trials))
-    return round((share + z * z / (2 * trials) - spread) / (1 + z * z / trials), 12)
+@pytest.mark.parametrize("seed", range(examples(3)))
+def test_a_server_offers_the_sum_of_the_published_lists(seed):
+    miner, served, lists = Miner(window=200, slide=20), ServedModel(), {}
+    for basket in shop(seed, 700, drift=0.03):
+        if events := miner.add([basket]):
+            served.apply(events)
+            follow(lists, events)
+        offers = served.recommender.recommend(basket, 7)
+        assert items(o for o in offers if o.rule) == added_up(lists, set(basket))[:7]
+    assert offers[0].rule
 
 
-def brute_force(baskets, basket):
-    frequent, best = oracle.itemsets(baskets), {}
-    rules = oracle.rules(frequent, len(baskets), min_lift=1)
-    for (left, (item, *others)), (both, tried, *_) in rules.items():
-        if not others and basket.issuperset(left) and item not in basket:
-            best[item] = max(best.get(item, 0), wilson(both, tried))
-    sellers = {item for items in baskets for item in items} - basket - best.keys()
-    return [
-        *((item, "rule") for item in sorted(best, key=lambda item: (-best[item], item))),
-        *((i, "best_seller") for i in sorted(sellers, key=lambda i: (-frequent[i,], i))),
-    ]
+@pytest.mark.parametrize("emit", [["related"], ["rules"]])
+def test_a_miner_gives_the_counts_of_its_window_as_it_is_now(emit):
+    miner, baskets, checked = Miner(window=200, slide=4, emit=emit), shop(1, 700, drift=0.05), 0
+    for stop in range(100, 700, 4):
+        miner.add(baskets[stop - 4 if stop > 100 else 0 : stop])
+        window = baskets[max(0, stop - 200) : stop]
+        for offer in miner.recommend(baskets[stop], 12):
+            support = count(window, offer.item) / len(window)
+            if (rule := offer.rule) is None:
+                assert offer.score == support > 0
+                continue
+            assert rule.count == count(window, offer.item, *rule.antecedent) > 0
+            assert rule.antecedent_count == count(window, *rule.antecedent)
+            assert rule.lift == pytest.approx(rule.confidence / support)
+            checked += 1
+    assert checked > 500
 
 
-items = st.sampled_from("abcdefg")
-
-
-@given(
-    st.lists(st.lists(items, min_size=1, max_size=5), min_size=1, max_size=25),
-    st.sets(items, max_size=4),
-    st.integers(0, 8),
-)
-def test_the_miner_and_the_server_both_equal_brute_force(baskets, basket, limit):
-    miner, events = mined(baskets)
-    for offers in both_sources(miner, events, basket, limit):
-        assert [(o.item, o.reason) for o in offers] == brute_force(baskets, basket)[:limit]
-        for offer in (offer for offer in offers if offer.rule):
-            assert basket.issuperset(offer.rule.antecedent)
-            both = {offer.item, *offer.rule.antecedent}
-            assert offer.rule.count == sum(both.issubset(other) for other in baskets)
+def test_the_miner_the_server_and_mine_agree_whatever_is_shown():
+    baskets = shop(2, 400)
+    miner, served = mined(baskets)
+    strict, _ = mined(baskets, min_count=300, min_confidence=1, emit=["rules"])
+    with_aisles, _ = mined(baskets, taxonomy=[["product", "aisle"], ["p0", "x"], ["p1", "x"]])
+    for other in served, strict, with_aisles, mine(baskets, min_count=300):
+        for basket in shop(3, 30, products=8):
+            assert other.recommend(basket) == miner.recommend(basket)
 
 
 def test_an_item_is_offered_once_and_never_when_it_is_in_the_basket():
-    miner, _ = mined([*2 * [["tea", "jam", "oil"]], ["egg"]], min_count=2)
-    assert [offer.item for offer in miner.recommend(["Tea ", "jam", "jam", "caviar"])] == ["oil"]
+    miner, _ = mined([*2 * [["tea", "jam", "oil"]], ["egg"]])
+    assert items(miner.recommend(["Tea ", "jam", "jam"])) == ["oil", "egg"]
+
+
+def test_spellings_stay_apart_when_case_counts():
+    for model in mined(3 * [["a", "B"]] + 2 * [["A", "b"]], case_sensitive=True):
+        assert [model.recommend([item], 1)[0].item for item in "aA"] == ["B", "b"]
 
 
 def test_thin_evidence_ranks_lower():
@@ -72,29 +86,99 @@ def test_thin_evidence_ranks_lower():
     assert (jam.rule.confidence, nuts.rule.confidence) == (0.8, 1)
 
 
-def test_a_negative_association_supports_no_offer():
-    miner, _ = mined(18 * [["tea", "coffee"]] + 6 * [["tea"]] + 15 * [["coffee"]] + [["water"]])
-    assert [(o.item, o.reason) for o in miner.recommend(["tea"], 1)] == [("coffee", "best_seller")]
+def test_evidence_adds_up_but_one_reason_does_not_count_twice():
+    def sales(first, then, share):
+        return share * [[*first, then]] + (100 - share) * [first]
+
+    rest = sales(["ale"], "nuts", 40) + [[f"p{n}"] for n in range(500)]
+    apart, _ = mined(sales(["cup"], "tea", 30) + sales(["saucer"], "tea", 30) + rest)
+    together, _ = mined(sales(["cup", "saucer"], "tea", 30) + rest)
+    assert items(apart.recommend(["cup", "saucer", "ale"], 2)) == ["tea", "nuts"]
+    assert items(together.recommend(["cup", "saucer", "ale"], 2)) == ["nuts", "tea"]
 
 
-def test_categories_and_attributes_can_be_asked_about_and_are_never_offered():
-    online = 4 * [Basket(["tea", "jam"], attributes={"channel": "web"})]
-    settings = {"taxonomy": [["product", "aisle"], ["jam", "spreads"]], "attributes": "channel"}
-    miner, events = mined([*online, Basket(["oil"])], ancestor_margin=0, **settings)
-    for offers in both_sources(miner, events, ["channel=web"], 10):
-        assert [(o.item, bool(o.rule)) for o in offers] == [
-            ("jam", True),
-            ("tea", True),
-            ("oil", False),
+def test_a_rare_or_new_product_falls_back_to_its_category_and_then_to_best_sellers():
+    miner, served = mined(BAKING, taxonomy=AISLES)
+    for offers in (
+        miner.recommend("lemon", 2),
+        miner.recommend("Mint", 2),
+        served.recommend(["lemon"], 2),
+    ):
+        assert [(o.item, o.reason) for o in offers] == [
+            ("cake mix", "category"),
+            ("milk", "best_seller"),
+        ]
+        rule = offers[0].rule
+        assert (rule.antecedent, rule.count, rule.antecedent_count) == (("aisle:frosting",), 6, 7)
+        assert not offers.unknown
+
+
+def test_a_store_falls_back_to_the_chain_and_otherwise_has_its_own_say():
+    chain = 60 * [["tea", "milk"]] + 20 * [["frosting", "cake mix"]]
+    own = 60 * [["tea", "lemon"]] + 10 * [["petrol"]]
+    records = batch(chain + own, stores=len(chain) * ["a"] + len(own) * ["b"])
+    for model in mined(records, scope="store"):
+        (cake,) = model.recommend(["frosting"], 1, "store=b")
+        assert (cake.item, cake.rule.scope) == ("cake mix", "all")
+        (lemon,) = model.recommend(["tea"], 1, "store=b")
+        assert (lemon.item, lemon.rule.scope, lemon.rule.confidence) == ("lemon", "store=b", 1)
+        assert items(model.recommend([], 4, "store=b")) == ["lemon", "tea", "petrol", "milk"]
+
+
+def test_exclude_and_category_narrow_the_offers():
+    for model in mined(BAKING, taxonomy=AISLES):
+        assert items(model.recommend(["vanilla"], 2, exclude=["Cake Mix"])) == ["milk", "cream"]
+        for category in "aisle:dairy", "Fresh":
+            assert items(model.recommend(["vanilla"], category=category)) == ["milk", "cream"]
+    with pytest.raises(UsageError, match="no products or taxonomy"):
+        mined(BAKING)[0].recommend([], category="dairy")
+
+
+def test_exclude_can_be_any_collection_of_any_length():
+    miner, _ = mined(3 * [[1, 2]] + [[3]])
+    for gone in 2, "2", {2}, np.arange(30_000, 1, -1):
+        assert "2" not in items(miner.recommend([1], exclude=gone))
+    assert items(miner.recommend([1], exclude=None)) == ["2", "3"]
+
+
+def test_what_the_shopper_bought_most_lately_comes_before_best_sellers():
+    for model in mined(BAKING):
+        offers = model.recommend([], 4, history=["cream", "vanilla", "cream"])
+        assert [(offer.item, offer.reason) for offer in offers] == [
+            ("cream", "history"),
+            ("vanilla", "history"),
+            ("cake mix", "history"),
+            ("milk", "best_seller"),
         ]
 
 
+def test_unknown_products_are_reported():
+    for model in mined(BAKING):
+        offers = model.recommend(["LEMON", "Lemmon"], history=["milk", "caviar"])
+        assert offers.unknown == ["Lemmon", "caviar"]
+
+
+def test_categories_and_attributes_can_be_asked_about_and_are_never_offered():
+    online = 4 * [Basket(["vanilla", "milk"], attributes={"channel": "web"})]
+    for model in mined([*online, Basket(["oil"])], taxonomy=AISLES, attributes="channel"):
+        offers = model.recommend(["channel=web"])
+        assert [(o.item, bool(o.rule)) for o in offers] == [("milk", 1), ("vanilla", 1), ("oil", 0)]
+        assert items(model.recommend(["aisle:dairy"], 1)) == ["vanilla"]
+
+
 def test_offers_follow_the_window():
-    miner = Miner(window=2, slide=2, min_count=2)
+    miner = Miner(window=2, slide=2)
     assert miner.recommend(["tea"]) == []
     for partner in "jam", "milk":
         miner.add(2 * [["tea", partner]])
-        assert [offer.item for offer in miner.recommend(["tea"])] == [partner]
+        assert items(miner.recommend(["tea"])) == [partner]
+
+
+def test_a_pickled_miner_gives_the_same_offers():
+    miner, _ = mined(shop(0, 100))
+    basket = ["p1", "p4"]
+    offers = miner.recommend(basket)
+    assert pickle.loads(pickle.dumps(miner)).recommend(basket) == offers
 
 
 def test_a_negative_limit_is_refused():

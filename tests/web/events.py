@@ -2,8 +2,10 @@
 
 from itertools import count
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
+from stream_fim import mine
 from stream_fim.events import types
 from tests import oracle
 
@@ -53,12 +55,18 @@ def window(baskets=100, rules=0, **where):
     )
 
 
+def related(baskets, names=None, **where):
+    (lists,) = mine(baskets, min_support=1).events(["related"])
+    return [replace(e, **head(**where), name=(names or {}).get(e.item, UNSET)) for e in lists]
+
+
 def mined(baskets, min_count=1, names=None, **where):
     frequent, total = oracle.itemsets(baskets, min_count), len(baskets)
     rules = oracle.rules(frequent, total)
     return [
         *(itemset(items, n, total, names=names, **where) for items, n in frequent.items()),
         *(rule(*sides, counts, names=names, **where) for sides, counts in rules.items()),
+        *related(baskets, names, **where),
         window(total, len(rules), **where),
     ]
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from stream_fim import mine
 from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, ItemsetLeft, LiftSettled, RuleLeft, RuleUpdated
 from stream_fim.rules.measures import MEASURES
@@ -58,9 +59,11 @@ def test_a_window_that_has_emptied_says_so(server):
 
 def test_a_tombstone_removes_its_pattern_without_a_left_event(server):
     server.apply([events.rule("a", "b"), events.itemset("a", 5), events.itemset("c", 5)])
-    assert len(results(server.url, "recommend", item="a")) == 2
-    server.apply([Key("all", (), ("a",), ("b",)), Key("all", ("c",))])
-    assert results(server.url, "recommend", item="a") == []
+    server.apply(events.related([["a"], ["c"]]))
+    server.apply([Key("all", (), ("a",), ("b",)), Key("all", ("c",)), Key("all", item="c")])
+    assert results(server.url, "rules") == []
+    assert [itemset["items"] for itemset in results(server.url, "itemsets")] == [["a"]]
+    assert [offer["item"] for offer in results(server.url, "recommend")] == ["a"]
 
 
 def test_a_negative_rule_stands_beside_its_positive_one_and_supports_no_offer(server):
@@ -136,18 +139,29 @@ def test_a_rule_is_redundant_when_a_shorter_one_is_nearly_as_confident(server, s
 
 def test_a_recommendation_comes_with_its_rule_and_its_name(server):
     server.apply(events.mined(SHOP, min_count=2, names={"tea": "Assam"}))
-    tea, oil = results(server.url, "recommend", item=["Jam", "caviar"])
+    tea, oil = results(server.url, "recommend", item=["Jam", "caviar"], limit=2)
     assert (tea["item"], tea["name"], tea["reason"]) == ("tea", "Assam", "rule")
     assert (tea["rule"]["antecedent"], tea["rule"]["count"]) == (["jam"], 5)
     assert oil == {"item": "oil", "reason": "best_seller", "score": 3 / 8, "rule": None}
 
 
-def test_evidence_is_weighed_in_the_current_window_and_not_the_one_it_was_published_in(server):
-    steady = events.rule(["tea"], ["jam"], (8, 10, 20, 100), seq=1)
-    later = events.rule(["tea"], ["oil"], (700, 1000, 2000, 10_000), seq=2)
-    server.apply([later, steady])
-    jam, _ = results(server.url, "recommend", item="tea")
-    assert (jam["item"], jam["rule"]["count"]) == ("jam", 800)
+def test_offers_can_be_narrowed_and_unknown_items_are_reported(server):
+    aisles = [["product", "aisle"], ["tea", "drinks"], ["jam", "spreads"], ["oil", "oils"]]
+    server.apply(*mine(SHOP, taxonomy=aisles).events(["related"]))
+
+    def offered(**parameters):
+        return [offer["item"] for offer in results(server.url, "recommend", **parameters)]
+
+    assert offered(item="jam", exclude=["tea", "egg"]) == offered(category="aisle:oils") == ["oil"]
+    assert offered(history="oil", limit=1) == ["oil"]
+    assert get(server.url, "/api/recommend", item=["Jam", "jma"])["unknown"] == ["jma"]
+
+
+def test_a_category_is_refused_where_there_are_none(server):
+    server.apply(events.mined(SHOP))
+    assert (
+        "no products or taxonomy" in get(server.url, "/api/recommend", 400, category="x")["error"]
+    )
 
 
 def test_a_basket_of_a_thousand_items_gets_an_answer(server):

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from stream_fim import mine
 from stream_fim.events.types import LiftSettled
 from stream_fim.web.report import report
 from stream_fim.web.server import Server
@@ -69,7 +70,10 @@ def test_negative_rules_are_shown_on_request(page, show):
 def test_categories_and_ranges_are_put_in_words_and_not_offered(page, show):
     rule = events.rule(["age=[30,40)", "aisle:tea", "channel=web", "size=(-inf,3)"], ["mix 1:2"])
     window = replace(events.window(), prefixes=("age=", "aisle:", "channel=", "size="))
-    show([rule, events.itemset(["aisle:tea"], 50), window])
+    lists = mine([["mix 1:2"]], taxonomy=[["product", "aisle"], ["mix 1:2", "tea"]]).events(
+        ["related"]
+    )
+    show([rule, *next(lists), window])
     words = "age 30 to under 40 + any tea (aisle) + channel: web + size under 3"
     expect(page.locator("tbody td").first).to_have_text(words)
     expect(page.locator(".offer strong")).to_have_text(["mix 1:2"])
@@ -86,6 +90,9 @@ def test_a_basket_tried_by_keyboard_gets_the_apis_offers(page, server, show):
     for key in "Tab", "Tab", "Tab", "Enter":
         page.keyboard.press(key)
     expect(page.locator("#contents button")).to_have_text(["ham ×", "egg ×"])
+    page.get_by_label("Add a product").fill("caviar")
+    page.keyboard.press("Enter")
+    expect(page.locator("#offers-title")).to_contain_text("Not known: caviar.")
 
 
 def test_a_product_named_with_markup_is_shown_as_text(page, show):

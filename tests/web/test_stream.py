@@ -1,7 +1,10 @@
 import json
 from itertools import islice
+from unittest.mock import Mock
 
-from stream_fim.web.stream import EventLog
+from stream_fim.events.types import encoder
+from stream_fim.web import stream as sse
+from stream_fim.web.stream import EventLog, Selection
 from tests.web import events
 from tests.web.client import get, request
 
@@ -44,8 +47,8 @@ def test_the_log_is_bounded_and_says_when_a_client_fell_off_it():
     log = EventLog(kept=10)
     for seq in range(100):
         log.extend([events.window(seq=seq)])
-    assert log.read(90, bool)[0].count(b"window.closed") == 10
-    text, position = log.read(80, bool)
+    assert log.read(90, Selection())[0].count(b"window.closed") == 10
+    text, position = log.read(80, Selection())
     assert text.startswith(b"event: reset") and position == 100
 
 
@@ -59,3 +62,13 @@ def test_a_client_that_reads_nothing_holds_nobody_up(server):
     assert next(frames(other))[1]["type"] == "lift.shifted"
     assert get(server.url, "/api/status")["events"] == 50_001
     assert next(frames(stalled))[1]["id"] == bulky.id
+
+
+def test_many_clients_get_every_event_from_one_encoding(server, monkeypatch):
+    monkeypatch.setattr(sse, "encoder", Mock(wraps=encoder))
+    streams = [request(server.url, "/api/events") for _ in range(20)]
+    streams.pop().close()
+    server.apply([events.window(seq=seq) for seq in range(600)])
+    for stream in streams:
+        assert [event["seq"] for _, event in islice(frames(stream), 600)] == list(range(600))
+    assert sse.encoder.encode.call_count == 600

@@ -14,7 +14,7 @@ from stream_fim.checkpointing.journal import Changes
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.errors import DamagedState, StreamFimError
 from stream_fim.events.keys import key_of
-from stream_fim.events.types import Event, ItemsetLeft, RuleLeft, SequenceLeft, encoder
+from stream_fim.events.types import Event, ItemsetLeft, RelatedLeft, RuleLeft, SequenceLeft, encoder
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.clients.transactions import Message
@@ -27,7 +27,7 @@ from stream_fim.streaming.stream import Stream
 log = logging.getLogger(__name__)
 
 _PROGRESS = b"k/progress"
-_LEAVING = {ItemsetLeft, RuleLeft, SequenceLeft}
+_LEAVING = {ItemsetLeft, RelatedLeft, RuleLeft, SequenceLeft}
 _SPELL_S = 0.5
 _SPELL_EVENTS = 100_000
 _QUIET_COMMIT_S = 2

@@ -27,6 +27,7 @@ _OWN: dict[str, dict[str, Any]] = {
     "itemsets": _PATTERNS,
     "rules": _PATTERNS,
     "sequences": _PATTERNS,
+    "related": _PATTERNS,
     "alerts": _EVENTS,
     "windows": _EVENTS,
     "rejected": _EVENTS,

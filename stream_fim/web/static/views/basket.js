@@ -10,8 +10,9 @@ const field = $("#product");
 
 export const refreshBasket = view(
   () => get("recommend", { scope: state.scope, item: [...basket.keys()], limit: 6 }),
-  ({ results }) => {
-    say("#offers-title", !results.length ? "Nothing to offer" : basket.size ? "Offer with it" : "Start with a best seller");
+  ({ results, unknown }) => {
+    const title = !results.length ? "Nothing to offer" : basket.size ? "Offer with it" : "Start with a best seller";
+    say("#offers-title", unknown.length ? `Not known: ${unknown.join(", ")}. ${title}` : title);
     show($("#offers"), results.map(offer));
   },
 );
