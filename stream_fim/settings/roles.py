@@ -102,12 +102,27 @@ def _roles_of(name: str, in_line: bool, depth: int = 0) -> dict[str, _Rank]:
     if found := _table(in_line).get(plain(name)):
         return {role: (is_weak, depth, place) for role, (is_weak, place) in found.items()}
     if not (path := re.fullmatch(r"([^./]+)[./](.+)", name)):
-        return {}
+        return {} if in_line else _qualified(name, depth)
     prefix, rest = plain(path[1]), path[2]
     if "items" in _table(False).get(prefix, ()):
         is_list = plain(rest) in _WRAPPERS  # lineItems.elements
         return _roles_of(prefix if is_list else rest, not is_list, depth + 1)
     return _roles_of(rest, in_line, depth + 1) if prefix in _WRAPPERS else {}
+
+
+def _qualified(name: str, depth: int) -> dict[str, _Rank]:
+    """A usual name after a table's initials, as ti_sku, or a number's after any word.
+
+    Other words change the meaning too often, as in shipping price and product type.
+    """
+    first, *rest = re.split(r"[\s_-]+", name.strip().casefold())
+    is_initials = len(first) < 3 and first not in ("no", "un", "to", "by")
+    return {
+        role: (True, depth + 1, place)
+        for role, (is_weak, place) in _table(False).get(plain("".join(rest)), {}).items()
+        if (is_initials and role != "type") or (role in ("basket", "code") and rest[1:])
+        if not (role == "basket" and (is_weak or rest == ["id"]))
+    }
 
 
 @cache
@@ -119,7 +134,7 @@ def _table(in_line: bool) -> dict[str, dict[str, tuple[bool, int]]]:
         if not in_line or (role in _LINE_ROLES and not is_weak):
             table.setdefault(name.rstrip("?"), {}).setdefault(role, (is_weak, place))
     for roles in table.values():
-        if "line_status" in roles:
+        if roles.keys() & {"line_status", "receipt_status"}:
             roles.pop("type", None)
     return table
 

@@ -21,7 +21,7 @@ ENGLISH = {
     "items": "items products skus lineitems lines orderlines articles itemlist productlist "
     "itemspurchased productspurchased itemids productids orderitems saleslines salelines",
     "code": f"sku {_PRODUCT}|sku+sku|{_NUMBER} barcode ean upc gtin plu "
-    f"{_PRODUCT}|variant+barcode|ean|upc|gtin variant+sku|id sellersku asin",
+    f"{_PRODUCT}|variant+barcode|ean|upc|gtin|guid|uuid variant+sku|id sellersku asin",
     "item": "product item article",
     "description": f"{_PRODUCT}+name|description|desc|title|detail description name? title?",
     "quantity": f"currentquantity quantity qty {_PRODUCT}|{_DATED}|line+quantity|qty units "
@@ -55,7 +55,11 @@ ENGLISH = {
     "refund": f"{_RETURN} is+{_RETURN} {_RETURN}+flag",
 }
 
-IN_A_LINE = {"code": "id code", "description": "name title", "line_status": "status state"}
+IN_A_LINE = {
+    "code": "id code",
+    "description": "name title displayname",
+    "line_status": "status state",
+}
 """Within a message's line these can only be about the line. In a table they can mean anything."""
 
 # Shopify's headers and the rest of Square's are all among the English ones.
@@ -65,6 +69,7 @@ VENDORS = {
         "price": "basepricemoneyamount",
         "amount": "grosssalesmoneyamount",
     },
+    "DSFinV-K": {"code": "artnr"},
     "WooCommerce": {"price": "itemcost", "time": "datecreatedgmt"},
     "Toast": {
         "items": "selections",

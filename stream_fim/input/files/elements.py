@@ -53,9 +53,14 @@ def _elements(value: msgspec.Raw | bytes) -> list[msgspec.Raw]:
     if isinstance(content, list):
         return content if NESTED.match(memoryview(value)) else []
     arrays = [key for key, raw in content.items() if NESTED.match(memoryview(raw))]
-    if len(arrays) != 1 or "items" in recognise(tuple(arrays)):
+    if len(arrays) != 1:
         return []
-    return _array(content[arrays[0]])
+    records = _array(content[arrays[0]])
+    if "items" in recognise(arrays):  # They are one receipt's, unless they have items of their own.
+        first = msgspec.json.decode(records[0])
+        key = recognise(first).get("items") if type(first) is dict else None
+        return records if key and type(first[key]) is list else []
+    return records
 
 
 def _series(text: bytes, chunks: Iterator[bytes]) -> Iterator[list[msgspec.Raw]]:

@@ -50,7 +50,7 @@ def plan_for(header: tuple[str, ...], body: Sample, reading: ReadSettings) -> Pl
         return None
     if plan.layout in ("baskets", "onehot"):
         plan = _of_whole_baskets(plan, columns, given, body)
-    markers = markers_among(plan.spare) if reading.refunds else ()
+    markers = markers_among(plan.spare, roles=plan.roles) if reading.refunds else ()
     plan = replace(plan, markers=markers, reads_signs=reading.refunds)
     return _of_lines(plan, columns, given) if plan.layout == "lines" else plan
 

@@ -70,7 +70,9 @@ class Plan:
         """The columns that have no role and hold no items."""
         if self.layout == "onehot":
             return self.columns("ignored")
-        taken = self.taken - {*self.columns("amount"), *self.columns("total")}
+        taken = self.taken - {
+            n for role in ("amount", "total", "tracker") for n in self.columns(role)
+        }
         return tuple(name for name in self.header if name not in taken)
 
     def __str__(self) -> str:

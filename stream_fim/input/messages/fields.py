@@ -86,7 +86,7 @@ class FieldsByRole:
     def verdicts(self) -> Ints | None:
         """What each record's type, status and flags say. None if all are sales."""
         found = None
-        for name, role in markers_among(self._names, self._in_line):
+        for name, role in markers_among(self._names, self._in_line, self._chosen):
             texts = values.labels([self.first([name]) or []], self.size, None)
             said = {text: verdict_of(text or "", name, role) for text in set(texts)}
             if any(said.values()):

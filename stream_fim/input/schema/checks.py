@@ -8,7 +8,7 @@ from stream_fim.errors import UsageError
 from stream_fim.input.schema import sample
 from stream_fim.input.schema.choice import unnamed_dates
 from stream_fim.input.schema.numbers import number
-from stream_fim.input.schema.sales import Verdict, markers_among, verdict_of
+from stream_fim.input.schema.sales import are_sales, markers_among
 from stream_fim.input.schema.sample import Column, Columns, Roles, joined, listed, taken_by
 from stream_fim.settings.roles import NO_COLUMN, plain, proposals
 
@@ -32,6 +32,13 @@ def check_lines(columns: Columns, roles: Roles, given: Roles) -> None:
                 + f". If no two receipts share a time, give {by_time}" * has_clock
                 + f". {known}"
             )
+    changes = sample.changes_within(ids, columns[item := roles["item"][0]])
+    is_constant = not any(changes) and 2 * len(changes) >= len(ids) > 7 and sample.groups_lines(ids)
+    if is_constant and "item" not in given and _unused(columns, roles):
+        raise UsageError(
+            f"{item} is the same on all the lines of each receipt, so it may not be the product. "
+            f"{known}. Give --item-column"
+        )
     if "basket" in given:
         return
     name = roles["basket"][0]
@@ -41,7 +48,9 @@ def check_lines(columns: Columns, roles: Roles, given: Roles) -> None:
             "Give --basket-column, which can repeat"
         )
     missing = [
-        not receipt for receipt, is_sale in zip(ids, _sales(columns), strict=True) if is_sale
+        not receipt
+        for receipt, is_sale in zip(ids, are_sales(columns, roles), strict=True)
+        if is_sale
     ]
     if 2 * sum(missing) > len(missing) > 3 and not sample.stands_on_first_lines(ids, times):
         raise UsageError(
@@ -107,14 +116,6 @@ def unused_quantities(name: str) -> UsageError:
         f"{name} looks like quantities, and some are negative, which would be returns. "
         f"Give --quantity-column {_quoted(name)}, or --quantity-column {NO_COLUMN}"
     )
-
-
-def _sales(columns: Columns) -> list[bool]:
-    said = [
-        [verdict_of(c, name, role) for c in columns[name]] for name, role in markers_among(columns)
-    ]
-    rows = range(len(next(iter(columns.values()))))
-    return [all(column[row] != Verdict.OTHER for column in said) for row in rows]
 
 
 def _unused(columns: Columns, roles: Roles) -> list[str]:

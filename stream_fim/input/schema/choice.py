@@ -13,12 +13,14 @@ from collections.abc import Callable
 from itertools import compress
 
 from stream_fim.input.schema import products, sample
-from stream_fim.input.schema.sales import Markers, Verdict, markers_among, verdict_of
+from stream_fim.input.schema.sales import are_sales, tracker_in
 from stream_fim.input.schema.sample import Column, Columns, Roles, is_filled, mostly, taken_by
 from stream_fim.input.schema.timestamps import has_date, is_clock
 from stream_fim.settings.roles import is_ambiguous, plain, proposals
 
-_ORDER = "basket items quantity price amount total store till customer item description time"
+_ORDER = (
+    "basket items quantity price amount total store till customer item description time tracker"
+)
 _SAYS_TIME = re.compile(r"date|time|datum|fecha|(dt|dttm|ts|day|tag|when|at|on)$")
 _OTHER_TIMES = re.compile(
     "birth|^dob|expir|bestbefore|ship|deliver|due|updat|modif|cancel|void|delet|refund|return"
@@ -36,8 +38,9 @@ def choose(columns: Columns, given: Roles, prefix: str = "") -> Roles:
         for name in names
         if is_ambiguous(name.removeprefix(prefix), role)
     }
-    columns = _only_sales(columns, markers_among(free.values()))
-    roles = dict(given)
+    roles = given | tracker_in(columns)
+    if not all(kept := are_sales(columns, roles)):  # Page views would hide what the sales show.
+        columns = {name: list(compress(column, kept)) for name, column in columns.items()}
 
     def candidates(role: str) -> list[str]:
         taken = taken_by(roles)
@@ -57,7 +60,7 @@ def choose(columns: Columns, given: Roles, prefix: str = "") -> Roles:
             for name in candidates("basket")
             if (name, "basket") not in weak or _numbers_receipts(columns[name], times, items)
         ]
-        roles |= {"basket": (_receipt_number(columns, names, times),)} if names else {}
+        roles |= {"basket": (_receipt_number(columns, names, times, items),)} if names else {}
     ids = sample.joined(columns, roles.get("basket", ()))
     for role in ("store", "till"):
         if role not in given and (names := candidates(role)):
@@ -71,15 +74,6 @@ def choose(columns: Columns, given: Roles, prefix: str = "") -> Roles:
     return {role: roles[role] for role in _ORDER.split() if role in roles}
 
 
-def _only_sales(columns: Columns, markers: Markers) -> Columns:
-    """Page views and the like have no receipt numbers, and would hide what the sales show."""
-    said = [[verdict_of(cell, name, role) for cell in columns[name]] for name, role in markers]
-    kept = [Verdict.OTHER not in row for row in zip(*said, strict=True)]
-    if all(kept):
-        return columns
-    return {name: list(compress(column, kept)) for name, column in columns.items()}
-
-
 def _numbers_receipts(ids: Column, times: Column, items: Column) -> bool:
     """Whether a column with a name such as Name or Number is the receipt's."""
     is_grouping = sample.groups_lines(ids) or _heads_lines(ids, times)
@@ -91,11 +85,12 @@ def _heads_lines(ids: Column, times: Column) -> bool:
     return not all(ids) and sample.stands_on_first_lines(ids, times)
 
 
-def _receipt_number(columns: Columns, names: list[str], times: Column) -> str:
+def _receipt_number(columns: Columns, names: list[str], times: Column, items: Column) -> str:
     """Each test narrows the field, unless no column would be left. Then the best name wins."""
 
     def is_complete(ids: Column) -> bool:
-        return sum(map(bool, ids)) >= 0.9 * len(ids)
+        own = list(compress(ids, items)) or ids  # A row with no product is no line.
+        return sum(map(bool, own)) >= 0.9 * len(own)
 
     def has_lines(ids: Column) -> bool:
         is_first = ids is columns[names[0]]  # Its lines may lie anywhere, as the others' may not.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
-from stream_fim.settings.roles import may_hold_fields, plain
+from stream_fim.settings.roles import may_hold_fields, plain, proposals
 
 CHANGE_KEYS = frozenset(("op", "__op", "__deleted", "payload"))
 """A message with none of these is no change of Debezium's."""
@@ -76,6 +76,13 @@ def flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def lines_within(parts: Any, key: str) -> Any:
+    """The lists under that key in a list of objects, end to end, as in checks.selections."""
+    inner = [p.get(key) for p in parts if type(p) is dict] if type(parts) is list else []
+    lists = [each for each in inner if type(each) is list]
+    return list(chain.from_iterable(lists)) if lists else ABSENT
+
+
 class Fields:
     """The flat fields of many records. A column is made only when it is asked for.
 
@@ -103,6 +110,8 @@ class Fields:
         head, _, rest = path.partition(".")
         children = (self.child(key) for key in self._spellings(head)) if rest else ()
         nested = [child.column(rest) for child in children if child]
+        if rest and not any(nested) and head in self.keys and "items" in proposals([rest]):
+            nested = [[lines_within(parts, rest) for parts in self._values(head)]]
         return first_present([*nested, *map(self._values, self._spellings(path))])
 
     def child(self, key: str) -> "Fields | None":

@@ -10,7 +10,14 @@ import msgspec
 from stream_fim.errors import UsageError
 from stream_fim.input.schema import checks, products, sample
 from stream_fim.input.schema.choice import choose
-from stream_fim.input.schema.flatten import change_in, flattened, path_of, text_of, unwrapped
+from stream_fim.input.schema.flatten import (
+    change_in,
+    flattened,
+    lines_within,
+    path_of,
+    text_of,
+    unwrapped,
+)
 from stream_fim.input.schema.sample import SAMPLE_ROWS, Columns, Roles, listed
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.roles import NO_COLUMN, PRODUCT_ROLES, named, plain, proposals
@@ -59,6 +66,10 @@ def settle(messages: Sequence[Any], reading: ReadSettings) -> Schema:
     rows = (row for row, is_deleted in map(unwrapped, messages) if not is_deleted)
     records = [flattened(row) for row in rows if type(row) is dict]
     if items := list_of_lines(records, reading):
+        parent, _, key = items.rpartition(".")
+        records = [
+            r if items in r else r | {items: lines_within(r.get(parent), key)} for r in records
+        ]
         return _of_receipts(
             [r for r in records if type(r.get(items)) is list], items, reading, is_changes
         )
@@ -106,9 +117,11 @@ def list_of_lines(records: list[Record], reading: ReadSettings) -> str | None:
     if set(PRODUCT_ROLES[:2]) & set(proposals(set(chain.from_iterable(records)) - set(lists))):
         return None
     for name in islice(lists, _MOST_FIELDS):
-        keys = set(chain.from_iterable(_lines(records, name)))
-        if set(PRODUCT_ROLES[:2]) & set(proposals(keys)):
+        within = proposals(set(chain.from_iterable(_lines(records, name))))
+        if set(PRODUCT_ROLES[:2]) & set(within) or "items" in proposals([name.rpartition(".")[2]]):
             return name
+        if "items" in within:
+            return f"{name}.{within['items'][0]}"
     return None
 
 
@@ -140,7 +153,8 @@ def _of_receipts(
     found = products.item_roles(lines, proposed, dict(of_lines), set())
     roles |= products.line_roles(lines, proposed, found | of_lines, set(), [])
     if not any(any(lines[name]) for name in proposed.get("code", ())):
-        roles.pop("item", None)  # Later lines may have codes, and those without go by name anyway.
+        # Later lines may have codes, and those without go by name anyway.
+        roles = {r: names for r, names in roles.items() if r not in ("item", "description")}
     roles = {r: names for r, names in roles.items() if r not in reading.columns}
     roles["items"] = (items,)
     if not chosen.get("basket"):

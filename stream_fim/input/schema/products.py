@@ -30,7 +30,9 @@ def item_roles(columns: Columns, proposed: Proposed, roles: Roles, weak: Ambiguo
         most = max(sum(map(bool, columns[code])) for code in codes)
         names.insert(0, next(c for c in codes if sum(map(bool, columns[c])) >= 0.9 * most))
     if not names and "items" not in roles:
-        names = [n for n in proposed.get("description", ()) if any(columns[n])][:1]
+        names = [
+            n for r in ("code", "description") for n in proposed.get(r, ()) if any(columns[n])
+        ][:1]
     found: Roles = {"item": (names[0],)} if names else {}
     return found | ({"description": (names[-1],)} if len(names) > 1 else {})
 

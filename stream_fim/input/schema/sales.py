@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from stream_fim.baskets.batch import Mark
+from stream_fim.input.schema.sample import Columns, Roles
 from stream_fim.native.arrays import Floats, Ints
 from stream_fim.settings.roles import MARK_ROLES, plain, proposals
 
@@ -26,11 +27,14 @@ _VOIDS = re.compile(
     f"{_NOUNS}(?:void(?:ed)?|cancel(?:l?ed|lation)?|deleted|storn(?:o|iert)|annulee?|annulation"
     f"|anulad[oa]|cancelad[oa]|annullat[oa]|geannuleerd){_NOUNS}"
 )
-_NEVER_SOLD = re.compile(f"{_NOUNS}(?:quot(?:e|ation)(?:sent)?|failed|declined|abandoned|nosale)")
+_NEVER_SOLD = re.compile(
+    f"{_NOUNS}(?:quot(?:e|ation)(?:sent)?|failed|declined|abandoned|nosale|view|pageview|addtocart|removefromcart)"
+)
 _BROWSING = re.compile(
     "view|click|impression|wishlist|search|scroll|session|visit|login|signup|engagement|^select"
     "|^(?:product|item)?(?:add|remove)|^cart$|cart(?:add|remove|update)|^begin|started$|abandon"
 )
+_BUYING = re.compile("purchas|order|transaction|sale|sold|paid|buy|bought|checkout(complete|$)")
 _FREE = 1e-6
 """The weight of a line with no amount: bought, but less than any refund."""
 
@@ -61,13 +65,41 @@ Markers = tuple[tuple[str, str], ...]
 """The columns that say whether a row is a sale, each with its role."""
 
 
-def markers_among(names: Iterable[str], in_line: bool = False) -> Markers:
-    """
+def markers_among(
+    names: Iterable[str], in_line: bool = False, roles: Roles | None = None
+) -> Markers:
+    """`roles` can say which events are a `tracker`'s.
+
     >>> markers_among(["Colour", "Void?", "Txn type"])
     (('Txn type', 'type'), ('Void?', 'void'))
     """
     proposed = proposals(names, in_line)
-    return tuple((name, role) for role in MARK_ROLES for name in proposed.get(role, ()))
+    # Beside a flag for refunds, one called refunded marks the sale that was later returned.
+    flags = proposed.get("refund", [])
+    proposed["refund"] = [name for name in flags if not plain(name).endswith("ed")] or flags
+    tracked = (roles or {}).get("tracker", ())
+    return tuple(
+        (name, "tracker" if name in tracked else role)
+        for role in MARK_ROLES
+        for name in proposed.get(role, ())
+    )
+
+
+def tracker_in(columns: Columns) -> Roles:
+    """A tracker sends events of endless kinds, so once browsing is seen only purchases count."""
+    for name in proposals(columns).get("event", ()):
+        words = set(map(plain, columns[name]))
+        if any(map(_BROWSING.search, words)) and any(map(_BUYING.search, words)):
+            return {"tracker": (name,)}
+    return {}
+
+
+def are_sales(columns: Columns, roles: Roles) -> list[bool]:
+    """For each row of a sample, False if it is a page view or the like."""
+    markers = markers_among(columns, roles=roles)
+    said = [[verdict_of(cell, name, role) for cell in columns[name]] for name, role in markers]
+    rows = range(len(next(iter(columns.values()), ())))
+    return [all(column[row] != Verdict.OTHER for column in said) for row in rows]
 
 
 @lru_cache(4096)
@@ -86,13 +118,16 @@ def verdict_of(text: str, name: str, role: str) -> Verdict:
         return _ON_VOID.get(role, Verdict.REVERSAL)
     elif is_return:  # An order whose payment was refunded later was still a sale.
         return Verdict.SALE if role == "payment_status" else Verdict.RETURN
-    elif (
-        _NEVER_SOLD.fullmatch(word)
-        or (role == "event" and _BROWSING.search(word))
-        or (word.endswith("draft") and "type" not in plain(name))
-    ):
+    elif _was_never_sold(word, name, role):
         return Verdict.OTHER
     return Verdict.SALE
+
+
+def _was_never_sold(word: str, name: str, role: str) -> bool:
+    is_browsing = role in ("event", "tracker") and _BROWSING.search(word)
+    is_untracked = role == "tracker" and word and not _BUYING.search(word)
+    is_draft = word.endswith("draft") and "type" not in plain(name)  # A type can be the beer's.
+    return bool(_NEVER_SOLD.fullmatch(word) or is_browsing or is_untracked or is_draft)
 
 
 def signed(values: Floats, verdicts: Ints | None) -> Floats:
