@@ -17,6 +17,8 @@ def headline(event: Alert, ratio: float | None = None) -> str:
     is_new = event.before.count == 0 or ratio is None
     if isinstance(event, ItemAlert):
         said = _of_sales(event, ratio or 0.0, is_new, is_over)
+        if event.products and not isinstance(event, Settled):
+            said += f", led by {' and '.join(_named(event, (p,)) for p in event.products[:2])}"
     else:
         said = _of_pair(event, ratio or 0.0, is_new, is_over)
     is_lasting = isinstance(event, Settled) and not is_over
@@ -32,7 +34,8 @@ def _ratio_now(event: Alert) -> float | None:
 
 
 def _of_sales(event: ItemAlert, ratio: float, is_new: bool, is_over: bool) -> str:
-    sales = f"Sales of {_named(event, (event.item,))}"
+    level, _, name = event.item.partition(":")
+    sales = f"Sales of {f'{name} ({level})' if event.products else _named(event, event.items)}"
     how = _compared(ratio, "as high as", "higher than", "lower than")
     if is_over:
         if is_new:

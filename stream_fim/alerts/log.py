@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from stream_fim.alerts.subjects import Subjects
+from stream_fim.alerts.subjects import FIRST_CATEGORY, Subjects
 from stream_fim.native.arrays import Flags, Ints, Ragged, grown
 from stream_fim.native.jit import kernel, step
 
@@ -44,9 +44,9 @@ class BasketLog:
         self.totals = grown(self.totals, self._subjects.size)
         for block in self._expiring:
             self._remove(block)
+        coding = self._subjects.coding
         for block in sorted(self._entering):
             for baskets in self._entering[block]:
-                coding = self._subjects.coding(baskets.values)
                 self._insert(block, _coded(baskets.offsets, baskets.values, *coding))
         self._entering, self._expiring = {}, []
         return changed
@@ -121,8 +121,8 @@ def _coded(offsets: Ints, items: Ints, first: int, products: Flags, categories: 
             codes[size] = first + item
             size += products[item]
             for level in range(levels):
-                category = categories[item, level]
-                if category and products[item] and seen_in[category] != basket:
+                category = FIRST_CATEGORY + categories[item, level]
+                if category >= FIRST_CATEGORY and products[item] and seen_in[category] != basket:
                     codes[size], seen_in[category] = category, basket
                     size += 1
         codes[size] = 0

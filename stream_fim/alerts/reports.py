@@ -122,7 +122,7 @@ class Reporter:
             "ratio": _finite(ratio_of(now, before)),
             "ratio_interval": (low, _finite(high)),
             "expected": round(sales(course, start, self._ticks)[1], 3),
-            "impact": Impact(round(count - expected)),
+            "impact": self._impact(sides, count - expected),
             "began_baskets_ago": int(course[3, -1] - course[3, began]),
             "trend": self._trend(course, start),
         }
@@ -142,6 +142,11 @@ class Reporter:
             "before": PeriodCounts(*map(int, before)),
             "now": PeriodCounts(*map(int, now)),
         }
+
+    def _impact(self, sides: Sides, baskets: float) -> Impact:
+        """A pair's amount is that of its consequent, as a rule's value is."""
+        spent = self._view.subjects.spent((sides[1] or sides[0])[0], self._view.log.totals)
+        return Impact(round(baskets), msgspec.UNSET if spent is None else round(baskets * spent, 2))
 
     def _trend(self, course: Floats, start: int) -> list[tuple[int, float | None]]:
         """The last point starts no earlier than `now` does, so a fresh change shows in full."""

@@ -69,8 +69,13 @@ def unmuted(muted: dict[bool, Words], rules: AnyRules, context: RuleContext) -> 
 
 
 def without(items: list[str], rules: AnyRules, context: RuleContext) -> Flags:
-    """Keeps the rules that hold none of the items."""
-    numbers = list(map(context.catalogue.find, items))
+    """Keeps the rules that hold none of the items, nor anything under such a category."""
+    catalogue, table = context.catalogue, context.catalogue.settings.categories
+    numbers = list(map(catalogue.find, items))
+    labels = [table.spelled.get(catalogue.fold(item)) for item in items] if table else []
+    if table and any(labels):
+        is_under = np.isin(catalogue.category_codes(), [table.codes[c] for c in labels if c])
+        numbers += is_under.any(axis=1).nonzero()[0].tolist()
     kept = np.ones(len(rules.antecedents), np.bool_)
     for rows in (rules.antecedents, rules.consequents):
         side = context.table.itemsets.take(rows)

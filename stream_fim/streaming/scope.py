@@ -204,9 +204,9 @@ class Scope:
         return events
 
     def _mine(self, change: WindowChange) -> None:
-        self.alerts.follow(*change)
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
+        self.alerts.follow(entering, change.expiring)
         counted = self.patterns.follow(entering, change.expiring)
         self.engine.slide(counted, change.expiring)
         self.related.follow(entering, change.expiring)
