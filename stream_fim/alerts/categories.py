@@ -16,11 +16,12 @@ _OWN_RATIO = 3
 def products_behind(view: View, shift: Shift) -> Items:
     """Those that moved a category, most first. Empty if one part of it is the real news."""
     members, parts = view.subjects.members(shift.codes[0])
-    now, totals = view.sold(shift.began, view.ladder.ticks), view.log.totals
-    before = totals[members] - now[members]
+    now = view.sold(shift.began, view.ladder.ticks)
+    runs = np.flatnonzero(np.diff(shift.pool, prepend=False, append=False)).reshape(-1, 2).tolist()
+    before = sum((view.sold(start, stop) for start, stop in runs), np.zeros_like(now))
     # Whole numbers, so that their sums do not depend on the order of the products.
-    gains = shift.sign * (now[members] * (totals[0] - now[0]) - before * now[0])
-    by_part = np.zeros(len(totals), np.int64)
+    gains = shift.sign * (now[members] * before[0] - before[members] * now[0])
+    by_part = np.zeros_like(now)
     np.add.at(by_part, parts, gains)
     if by_part.max() >= _ONE_PART * gains.sum():
         return ()

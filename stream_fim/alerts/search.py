@@ -118,7 +118,7 @@ class Search:
             patterns, columns = patterns + new, np.concatenate([columns, _columns(view, new)])
         stretches: dict[Codes, list[_Suspicion]] = {}
         for place, stretch, score, least in suspects(
-            *series.counts, view.strata, columns, lengths, bars, self._least
+            *series.counts, view.strata, columns, len(self._columns), lengths, bars, self._least
         ):
             bar = bars[stretch] * series.counts.totals[columns[place, 0]]
             start = ladder.ticks - int(lengths[stretch])

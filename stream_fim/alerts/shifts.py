@@ -91,14 +91,15 @@ def _period(counts: Floats, columns: Ints) -> Period:
 @kernel
 def suspects(
     by_tick: Ints, totals: Ints, sizes: Floats, rows: Ints, strata: Ints,
-    patterns: Ints, lengths: Ints, bars: Floats, least_ratio: float,
+    patterns: Ints, followed: int, lengths: Ints, bars: Floats, least_ratio: float,
 ) -> list[tuple[int, int, float, float]]:  # fmt: skip
     """The patterns that differ both from the whole baseline and from what matches the stretch.
 
-    A pattern is the columns of itself and its sides, which are 0 for a product. Each find is the
-    places of the pattern and of the stretch, the score, and the least ratio that was asked of it.
+    A pattern is the columns of itself and its sides, which are 0 for a product. The first ones
+    are `followed`, and show how much all are moving. Each find is the places of the pattern and of
+    the stretch, the score, and the least ratio that was asked of it.
     """
-    found, ticks = [], len(rows)
+    found, ticks, has_rhythm = [], len(rows), strata.shape[1] > 2
     now, before = np.zeros(len(totals)), np.empty(len(totals))
     baskets, sized, start = np.empty(ticks), np.zeros((2, 3)), ticks
     for tick in range(ticks):
@@ -129,7 +130,9 @@ def suspects(
                 weights, known = matching_weights(strata, baskets, start, np.ones(ticks, np.bool_))
                 matching = np.flatnonzero(weights)
                 if not known:
-                    leasts = _least_ratios(now, before, patterns, least_ratio, strata.shape[1] > 2)
+                    leasts = _least_ratios(
+                        now, before, patterns[:followed], least_ratio, has_rhythm
+                    )
             both = left = right = everyone = 0.0
             for tick in matching:
                 counts, weight = by_tick[rows[tick]], weights[tick]
@@ -140,7 +143,7 @@ def suspects(
                 )
             least = leasts[1] if columns[1] else leasts[0]
             matched = matched_score(recent, (both, left, right, everyone), least)
-            if least > least_ratio and strata.shape[1] > 2:
+            if least > least_ratio and has_rhythm:
                 # Unknown rhythm is sure to give small p-values, so the size must be beyond doubt.
                 low, high = ratio_interval(recent, (both, left, right, everyone), 1.0)
                 matched *= low >= least or high * least <= 1

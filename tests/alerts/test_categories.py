@@ -14,6 +14,7 @@ TABLE = [
 
 def with_a_rise_of(numbers, size=26_000):
     shop = Shop(size=size)
+    shop.update({f"steady {number}": shop.some(0.06) for number in range(60)})
     for number in numbers:
         shop[f"p{number}"] |= shop.during(4000) & shop.some(0.05)
     return shop
