@@ -47,7 +47,7 @@ class Ladder(NamedTuple):
     """Ascending."""
     shares: Floats
     """For each length, the part of the error rate that one look gets.
-    Those of all the looks during the longest stretch add up to 1."""
+    Over the longest stretch, those of the looks that count add up to 1."""
 
     @property
     def tested(self) -> Ints:
@@ -74,7 +74,7 @@ def ladder_of(shape: Shape, is_recent_given: bool) -> Ladder:
     recent = shape.recent // tick if is_recent_given else 0
     every = max((recent or period) // _LOOKS[shape.timed], 1)
     if recent:
-        shares = np.array([every / recent])
+        shares = np.array([max(every / recent, 1 / _LOOKS_A_STRETCH)])
     else:
         apart = np.maximum(lengths / _LOOKS_A_STRETCH, np.where(lengths > period, period, every))
         shares = apart / (len(lengths) * (whole // 2))

@@ -75,7 +75,7 @@ def without(items: list[str], rules: AnyRules, context: RuleContext) -> Flags:
     labels = [table.spelled.get(catalogue.fold(item)) for item in items] if table else []
     if table and any(labels):
         is_under = np.isin(catalogue.category_codes(), [table.codes[c] for c in labels if c])
-        numbers += is_under.any(axis=1).nonzero()[0].tolist()
+        numbers += np.flatnonzero(is_under.any(axis=1)).tolist()
     kept = np.ones(len(rules.antecedents), np.bool_)
     for rows in (rules.antecedents, rules.consequents):
         side = context.table.itemsets.take(rows)

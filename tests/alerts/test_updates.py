@@ -1,5 +1,6 @@
 """An alert stays true while it is open, and says when it ended."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,19 +11,19 @@ from stream_fim.baskets.batch import Batch
 from stream_fim.cli.demo import _SETTINGS as DEMO
 from stream_fim.events.types import Settled
 from stream_fim.settings.values import DAY_MS, HOUR_MS
+from stream_fim.simulation.assortment import product_table
 from stream_fim.simulation.chain import Chain
 from stream_fim.simulation.changes import Launch, StockOut, story
 from tests.alerts.shops import START, Shop, told
 from tests.streams import run_with_crashes, time_ms
 
-CHAIN = Chain(changes=story(day=14))
+CHAIN = Chain(baskets_a_day=6000, supermarket=True, changes=story(day=14))
 
 
 @pytest.fixture(scope="module")
 def demo():
     batch = CHAIN.days(0, 22)
-    settings = {name: DEMO.given[name] for name in ("window", "slide", "scope")}
-    return batch, alerts_of(batch, **settings)
+    return batch, alerts_of(batch, **DEMO.given, products=product_table())
 
 
 def avocados(events, scope="all"):
@@ -37,16 +38,15 @@ def test_the_demo_has_its_three_alerts_and_no_other_in_any_store(demo):
 
 def test_every_figure_in_the_demo_is_what_the_simulator_sold(demo):
     batch, events = demo
-    held = holdings(batch).tocsc()
+    held, names = holdings(batch).tocsc(), np.array(batch.names)
+    items = {item for event in events for item in event.items}
+    sold = {item: held[:, names == item].sum(axis=1).A1 > 0 for item in items}
+    scopes = {f"store={store}": batch.fields["store"] == store for store in CHAIN.stores}
     assert sum(event.type.endswith("updated") for event in events) > 30
     for event in events:
         rows = (np.diff(batch.offsets) > 0) & (batch.times < time_ms(event.time))
-        rows &= event.scope == "all" or batch.fields["store"] == event.scope.partition("=")[2]
-        sides = [
-            sum(held[:, [n]] for n, name in enumerate(batch.names) if name == item)
-            for item in event.items
-        ]
-        sides = np.column_stack([side.toarray()[rows, 0] > 0 for side in sides])
+        rows &= scopes.get(event.scope, True)
+        sides = np.column_stack([sold[item][rows] for item in event.items])
         latest = sides[-event.now.baskets :]
         assert event.now.count == latest.all(axis=1).sum()
         assert event.began_baskets_ago == (batch.times[rows] >= time_ms(event.began)).sum()
@@ -69,7 +69,7 @@ def test_the_stock_out_reads_as_stopped_while_it_lasts_and_ends_when_it_did(demo
     assert settled.headline == "Sales of Avocados stopped, and are back to normal"
     assert abs(time_ms(settled.began) - start_ms) <= 3 * HOUR_MS
     assert abs(time_ms(settled.ended) - end_ms) <= 3 * HOUR_MS
-    unchanged = Chain().days(15, 18)
+    unchanged = replace(CHAIN, changes=()).days(15, 18)
     rows = (unchanged.times >= start_ms) & (unchanged.times < end_ms)
     names = np.array(unchanged.names)[unchanged.take(np.flatnonzero(rows)).codes]
     assert settled.impact.baskets == pytest.approx(-(names == "Avocados").sum(), rel=0.2)
