@@ -61,6 +61,7 @@ class Reporter:
             "p_value": p_value(shift.score),
             "began": self._time(shift.began),
             "names": self._view.subjects.descriptions(shift.items + products) or msgspec.UNSET,
+            "categories": self._view.subjects.categories_by_item(shift.items) or msgspec.UNSET,
         }
         event: Shifted
         if sides[1]:
@@ -104,6 +105,7 @@ class Reporter:
             "p_value": p_value(score(period_in(course, start, self._ticks), before)),
             "began": shifted.began,
             "names": shifted.names,
+            "categories": shifted.categories,
             "incident": shifted.incident,
             "shift_id": shifted.id,
         }

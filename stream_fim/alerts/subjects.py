@@ -55,6 +55,9 @@ class Subjects:
         above = map(self._catalogue.categories_of, items if self._table else ())
         return tuple(label for labels in above for label in labels)
 
+    def categories_by_item(self, items: Items) -> dict[str, Items]:
+        return {item: above for item in items if (above := self.categories((item,)))}
+
     def rank(self, codes: Codes) -> int:
         """Wide categories sort first, and then narrow ones, products and pairs."""
         if self._table and codes[0] < self.first:

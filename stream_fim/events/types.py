@@ -221,6 +221,7 @@ class AlertEvent(Event, tag=_type_of, kw_only=True):
     """The lift or support in each stretch of the window alone, oldest first, after the stretch's
     end: in epoch milliseconds or, in a count window, in baskets from the window's end."""
     names: Names = UNSET
+    categories: ItemCategories = UNSET
     headline: str = ""
     """The alert in a sentence, with product names."""
     expected: float | None = None

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from tests.alerts.shops import Shop, shifts, told
+from stream_fim import Miner
+from tests.alerts.shops import SETTINGS, Shop, shifts, told
 
 TABLE = [
     ["product", "name", "category", "department"],
@@ -35,8 +38,21 @@ def test_a_categorys_alert_counts_each_basket_once_and_names_the_products_behind
     held = np.any([shop[f"p{number}"] for number in range(10, 15)], axis=0)[: event.seq * 500]
     assert (event.now.count, event.before.count) == (held[-2000:].sum(), held[-16_000:-2000].sum())
     assert sorted(event.products) == [f"p{number}" for number in range(10, 15)]
+    assert event.categories == {"category:juice": ("department:drinks",)}
     assert event.headline.startswith("Sales of juice (category) are")
     assert f"led by {event.names[event.products[0]]} and" in event.headline
+
+
+def test_an_impact_has_an_amount_where_lines_have_one():
+    shop = with_a_rise_of(range(10, 15))
+    shop["egg"] &= ~shop.during()
+    batch = shop.batch()
+    priced = replace(batch, amounts=np.where(np.array(batch.names) == "egg", 3.0, 0.5)[batch.codes])
+    impacts = {e.item: e.impact for e in Miner(**SETTINGS, products=TABLE).add(priced)}
+    egg, juice = impacts["egg"], impacts["category:juice"]
+    assert egg.baskets == pytest.approx(-0.15 * 8000, rel=0.15)
+    assert egg.amount == pytest.approx(3 * egg.baskets, abs=1.5)
+    assert 0.5 < juice.amount / juice.baskets < 0.6  # A few baskets have two juices.
 
 
 def test_a_stock_out_is_not_hidden_by_its_categorys_rise():

@@ -43,8 +43,9 @@ def test_every_figure_in_the_demo_is_what_the_simulator_sold(demo):
     sold = {item: held[:, names == item].sum(axis=1).A1 > 0 for item in items}
     scopes = {f"store={store}": batch.fields["store"] == store for store in CHAIN.stores}
     assert sum(event.type.endswith("updated") for event in events) > 30
+    is_basket = np.diff(batch.offsets) > 0
     for event in events:
-        rows = (np.diff(batch.offsets) > 0) & (batch.times < time_ms(event.time))
+        rows = is_basket & (batch.times < time_ms(event.time))
         rows &= scopes.get(event.scope, True)
         sides = np.column_stack([sold[item][rows] for item in event.items])
         latest = sides[-event.now.baskets :]
