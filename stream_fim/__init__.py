@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from stream_fim.input.files.reader import read
     from stream_fim.input.messages.receipts import Basket
     from stream_fim.miner import Miner
-    from stream_fim.oneshot.api import mine, thresholds
+    from stream_fim.oneshot.api import compare, mine, thresholds
+    from stream_fim.oneshot.comparing.result import Comparison
     from stream_fim.oneshot.result import Result
     from stream_fim.recommend.offers import Recommendation
     from stream_fim.results.event_frames import to_frame
@@ -59,9 +60,11 @@ def __dir__() -> list[str]:
 
 _MODULES = {
     "Basket": "input.messages.receipts",
+    "Comparison": "oneshot.comparing.result",
     "Miner": "miner",
     "Recommendation": "recommend.offers",
     "Result": "oneshot.result",
+    "compare": "oneshot.api",
     "mine": "oneshot.api",
     "read": "input.files.reader",
     "thresholds": "oneshot.api",
@@ -72,6 +75,7 @@ __all__ = [
     "AlertEvent",
     "Basket",
     "BasketRejected",
+    "Comparison",
     "Event",
     "ItemSettled",
     "ItemShifted",
@@ -101,6 +105,7 @@ __all__ = [
     "UsageError",
     "WindowClosed",
     "__version__",
+    "compare",
     "mine",
     "read",
     "thresholds",

@@ -1,4 +1,4 @@
-"""Where `mine` writes its result, and in which format."""
+"""Where `mine` and `compare` write their results, and in which format."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -13,6 +13,7 @@ from stream_fim.errors import UsageError
 from stream_fim.escaping.spreadsheet import as_csv
 from stream_fim.input.files.reader import Feed
 from stream_fim.oneshot.advice import percent
+from stream_fim.oneshot.comparing.result import Comparison
 from stream_fim.oneshot.result import Result
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".txt": "table"}
@@ -56,6 +57,16 @@ class Destination:
             for events in result.events(sizes, self._rows):
                 printer.print(events)
         if self._rows and max(sizes.values()) > self._rows:
+            tell(f"These are the first {self._rows:,} of each kind; --rows 0 shows all.")
+
+    def write_comparison(self, comparison: Comparison) -> None:
+        with self._opened():
+            if self._format == "table":
+                encoding = sys.stdout.encoding or "utf-8"
+                write_all(f"{comparison.table(self._rows)}\n".encode(encoding, "backslashreplace"))
+            else:
+                self._write_frame(comparison.differences())
+        if self._rows and comparison.differences()["kind"].unique_counts().gt(self._rows).any():
             tell(f"These are the first {self._rows:,} of each kind; --rows 0 shows all.")
 
     def write_thresholds(self, thresholds: pl.DataFrame, max_patterns: int) -> None:

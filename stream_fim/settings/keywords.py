@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from stream_fim.settings import values
 from stream_fim.settings.base import Setting, Settings, Words, Zone, setting
+from stream_fim.settings.comparing import CompareSettings
 from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.reading import ReadSettings
 
@@ -23,6 +24,11 @@ _Result = TypeVar("_Result")
 @dataclass(kw_only=True, eq=False)
 class MineKeywords(ReadSettings, MineSettings):
     """The keywords of `mine` and `thresholds`."""
+
+
+@dataclass(kw_only=True, eq=False)
+class CompareKeywords(ReadSettings, CompareSettings):
+    """The keywords of `compare`."""
 
 
 @dataclass(kw_only=True, eq=False)

@@ -31,6 +31,10 @@ _Rank = tuple[bool, int, int]
 """Whether the name is ambiguous, how many prefixes were dropped from it, and its place."""
 
 
+class IfPresent(str):
+    """The name of a field that is read where the input has it, and is not missed elsewhere."""
+
+
 def plain(name: object) -> str:
     """A column's name without what differs between two people typing it.
 

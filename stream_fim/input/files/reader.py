@@ -25,7 +25,7 @@ from stream_fim.native.forks import check_polars
 from stream_fim.settings import values
 from stream_fim.settings.keywords import ReadKeywords, takes
 from stream_fim.settings.reading import ReadSettings
-from stream_fim.settings.roles import EVERY_FIELD
+from stream_fim.settings.roles import EVERY_FIELD, IfPresent
 from stream_fim.settings.stream import StreamSettings
 
 RECORDS_A_BATCH = 100_000
@@ -60,7 +60,7 @@ class Feed:
         self._parts = Parts(self.sources, self._request, self._note)
         self.lines = self._given = 0
         self._held, self.period = Spool(), Period(self._request.reading, self._request.zone)
-        unseen = [name for name in self._request.fields if name != EVERY_FIELD]
+        unseen = [n for n in self._request.fields if n != EVERY_FIELD and type(n) is not IfPresent]
         for batch, ranks in self.period.cut(self._records()):
             unseen = [name for name in unseen if set(batch.fields.get(name, ())) <= {None}]
             is_timed = self._by_time and batch.times is not None

@@ -17,7 +17,7 @@ from stream_fim.input.schema.sales import verdict_of
 from stream_fim.input.schema.sample import listed
 from stream_fim.input.schema.timestamps import UNREADABLE
 from stream_fim.native.arrays import Floats, Ints, Objects
-from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, named, plain
+from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD, IfPresent, named, plain
 
 # Columns that the readers add. No header can hold these names.
 SOURCE, POSITION = "\0source", "\0position"
@@ -189,6 +189,6 @@ def _field_columns(plan: Plan, fields: Sequence[str]) -> dict[str, str]:
         return {n: n for n in plan.header if n in spare and plain(n) not in ("id", *roles)} | roles
     columns = {name: roles.get(plain(name)) or named(name, plan.header) for name in fields}
     for name, column in columns.items():
-        if column is None and name != BASKET_VALUE:
+        if column is None and name != BASKET_VALUE and not isinstance(name, IfPresent):
             raise UsageError(f"no column is {name}. The columns are: {listed(plan.header)}")
     return {name: column for name, column in columns.items() if column and name != BASKET_VALUE}
