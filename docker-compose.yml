@@ -70,6 +70,16 @@ services:
       STREAM_FIM_HTTP: 0.0.0.0:6067
       STREAM_FIM_TOKEN: ${STREAM_FIM_TOKEN:?set it to a secret of 16 characters or more}
 
+  notify:
+    <<: *stream-fim
+    command: [notify]
+    # It starts with `--profile notify`, given either of the two variables.
+    profiles: [notify]
+    environment:
+      STREAM_FIM_BROKER: kafka:19092
+      STREAM_FIM_TO:
+      STREAM_FIM_ALERTMANAGER:
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped

@@ -1,7 +1,7 @@
 # kubectl apply -k deploy/kubernetes, after the steps in docs/guides/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [worker.yaml, dashboard.yaml]
+resources: [worker.yaml, dashboard.yaml, notify.yaml]
 images:
   - name: stream-fim
     newName: registry.example.com/stream-fim

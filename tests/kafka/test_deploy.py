@@ -23,7 +23,9 @@ def output(program, *arguments, **options):
 @pytest.fixture(scope="module")
 def services():
     environment = os.environ | {"STREAM_FIM_TOKEN": "a-token-for-this-test"}
-    config = output("docker-compose", "config", "--format=json", cwd=ROOT, env=environment)
+    config = output(
+        "docker-compose", "--profile=notify", "config", "--format=json", cwd=ROOT, env=environment
+    )
     return json.loads(config)["services"]
 
 
@@ -69,7 +71,7 @@ def test_compose_publishes_ports_on_loopback_only_and_mounts_files_that_exist(se
 
 def test_the_kubernetes_manifests_build_with_no_pod_as_root():
     built = output("kubectl", "kustomize", DEPLOY / "kubernetes")
-    assert built.count("image: registry.example.com") == built.count("runAsNonRoot: true") == 2
+    assert built.count("image: registry.example.com") == built.count("runAsNonRoot: true") == 3
 
 
 def test_every_panel_and_rule_finds_data_from_the_worker_of_compose(

@@ -48,7 +48,9 @@ class Follower:
         """False while the broker does not answer, or lacks a topic. `poll` carries on after."""
         self._checked_at = time.monotonic()
         self._topics = [kafka.own_topic(suffix) for suffix in topics]
-        self._ids: dict[str, str] = {}
+        self.ids: dict[str, str] = {}
+        self.first_ends: dict[TopicPartition, int] = {}
+        """Where what was committed ended, when the topics were found."""
         self._ends: dict[TopicPartition, int] = {}
         self._admin = Admin(kafka)
         self._consumer = connect(
@@ -67,10 +69,14 @@ class Follower:
     @property
     def found(self) -> bool:
         """Whether the topics have been seen. The first worker creates them."""
-        return bool(self._ids)
+        return bool(self.ids)
 
     def poll(self, timeout_s: float = 0.5) -> list[Event | Key]:
         """The next events, and for each tombstone the `Key` of the pattern that is gone."""
+        return list(decoded(self.records(timeout_s)))
+
+    def records(self, timeout_s: float) -> list[Any]:
+        """The same as Kafka's records, which have their partitions and offsets."""
         if not self.found:
             time.sleep(timeout_s)
             with self._noting_outage():
@@ -87,7 +93,7 @@ class Follower:
                 self._check_topics()
         # So that a `window.closed` follows the events that were fetched with it.
         partitions = sorted(fetched, key=lambda p: p.topic.endswith(".windows"))
-        return [message for p in partitions for message in _decoded(fetched[p])]
+        return [record for p in partitions for record in fetched[p]]
 
     @contextmanager
     def _noting_outage(self) -> Iterator[None]:
@@ -103,15 +109,15 @@ class Follower:
             return
         partitions = [TopicPartition(t, n) for t in found for n in range(found[t].partitions)]
         self._consumer.assign(partitions)
-        self._ends = self._consumer.end_offsets(partitions)
+        self._ends = self.first_ends = self._consumer.end_offsets(partitions)
         starts = self._consumer.beginning_offsets(partitions) if from_start else self._ends
         for partition, offset in starts.items():
             self._consumer.seek(partition, offset)
-        self._ids, self.connected = {name: topic.id for name, topic in found.items()}, True
+        self.ids, self.connected = {name: topic.id for name, topic in found.items()}, True
 
     def _check_topics(self) -> None:
         found = self._admin.describe(self._topics)
-        if name := replaced_among(found, self._ids):
+        if name := replaced_among(found, self.ids):
             raise Recreated(f"topic {name} was deleted and created again")
         self.connected = len(found) == len(self._topics)
 
@@ -126,7 +132,7 @@ class Follower:
         self.close()
 
 
-def _decoded(records: Iterable[Any]) -> Iterator[Event | Key]:
+def decoded(records: Iterable[Any]) -> Iterator[Event | Key]:
     for record in records:
         try:
             if record.value is None:

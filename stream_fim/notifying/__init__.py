@@ -1,0 +1,1 @@
+"""`notify`: incidents, as messages for people and as alerts for Alertmanager."""
