@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from stream_fim import Miner
-from tests.alerts.shops import SETTINGS, Shop, shifts, told
+from tests.alerts.shops import SETTINGS, START, Shop, shifts, told
 
 TABLE = [
     ["product", "name", "category", "department"],
@@ -48,9 +48,9 @@ def test_an_impact_has_an_amount_where_lines_have_one():
     shop["egg"] &= ~shop.during()
     batch = shop.batch()
     priced = replace(batch, amounts=np.where(np.array(batch.names) == "egg", 3.0, 0.5)[batch.codes])
-    impacts = {e.item: e.impact for e in Miner(**SETTINGS, products=TABLE).add(priced)}
-    egg, juice = impacts["egg"], impacts["category:juice"]
-    assert egg.baskets == pytest.approx(-0.15 * 8000, rel=0.15)
+    latest = {event.item: event for event in Miner(**SETTINGS, products=TABLE).add(priced)}
+    egg, juice = latest["egg"].impact, latest["category:juice"].impact
+    assert egg.baskets == pytest.approx(-0.15 * (500 * latest["egg"].seq - START), rel=0.1)
     assert egg.amount == pytest.approx(3 * egg.baskets, abs=1.5)
     assert 0.5 < juice.amount / juice.baskets < 0.6  # A few baskets have two juices.
 

@@ -119,7 +119,9 @@ def test_without_a_seal_visits_show_that_a_block_is_missing():
 
 
 def in_format_1(disk):
-    old = Disk({k: v for k, v in without(disk, seal.SEAL_KEY).items() if b"\0related" not in k})
+    later = b"\0related", b"\0watch", b"\0census"
+    unsealed = without(disk, seal.SEAL_KEY)
+    old = Disk({k: v for k, v in unsealed.items() if not any(kind in k for kind in later)})
     old[b"m/state"] = encode(decode(disk[b"m/state"]) | {"format": 1})
     for kind, columns in ((b"items/", 3), (b"part/", 4)):
         old.update({key: encode(decode(disk[key])[:columns]) for key in disk if kind in key})
