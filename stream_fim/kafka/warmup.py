@@ -47,7 +47,8 @@ def warm_up(settings: StreamSettings) -> None:
 def warm_up_alerts() -> None:
     """Planted changes raise alerts, and then silence empties the window."""
     miner = Miner(window="7d", slide="6h")
-    miner.add(Chain(baskets_a_day=4000, rhythm=0, changes=story(day=8)).days(0, 14))
+    chain = Chain(baskets_a_day=4000, rhythm=0, supermarket=True, changes=story(day=8))
+    miner.add(chain.days(0, 14))
     miner.advance(2 * _START_MS)
 
 

@@ -8,7 +8,12 @@ from stream_fim.baskets import amounts
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.native.arrays import Ragged
+from stream_fim.oneshot.loading import Loader
+from stream_fim.settings.oneshot import MineSettings
 from stream_fim.settings.patterns import PatternSettings
+from stream_fim.settings.stream import StreamSettings
+from stream_fim.settings.values import HOUR_MS
+from stream_fim.streaming.stream import Stream
 
 TABLE = [["sku", "aisle"], *([f"p{n}", f"a{n % 3}"] for n in range(8))]
 WAYS = [{}, {"taxonomy": TABLE, "exclude": "p1"}, {"products": TABLE, "level": "aisle"}]
@@ -59,3 +64,44 @@ def test_sums_are_exact_as_blocks_come_and_go(given):
     catalogue.spending.expire([28])
     catalogue.spending.add(29, baskets, paid, sign=-1)
     assert not catalogue.spending.is_known and not means_in(catalogue)
+
+
+def batch_of(baskets, **columns):
+    """Baskets that say nothing of money come in a batch without the column."""
+    paid = paid_for(baskets)
+    items = [[product for product, _ in basket] for basket in baskets]
+    return Batch.of(items, amounts=None if np.isnan(paid).all() else paid, **columns)
+
+
+@pytest.mark.parametrize("given", WAYS)
+def test_a_window_has_exact_means_however_it_is_batched_and_restarted(given):
+    settings = StreamSettings(window="3h", slide="1h", emit="windows", **given)
+    chance, baskets, entries, start = random.Random(1), receipts(0, 120), {}, 0
+    # Ten baskets to an hour, of which some come an hour late.
+    hours = [max(0, n // 10 - (n % 10 == 5)) for n in range(len(baskets))]
+    stream = Stream.restore(settings, [])
+    while start < len(baskets):
+        stop = min(len(baskets), start + chance.randint(1, 8))
+        times = np.array(hours[start:stop]) * HOUR_MS + 10_000 * HOUR_MS
+        list(stream.steps(batch_of(baskets[start:stop], times=times)))
+        start, entries = stop, entries | stream.checkpoint()
+        if chance.random() < 0.5:
+            stream = Stream.restore(settings, [(k, v) for k, v in entries.items() if v])
+            list(stream.resume())
+        if "all" in stream.scopes and (closed := stream.scopes["all"].window.closed):
+            last = closed - 10_000
+            inside = [
+                b for b, h in zip(baskets[: 10 * last + 10], hours, strict=False) if h > last - 3
+            ]
+            assert means_in(stream.scopes["all"].catalogue) == means_of(inside, given)
+    assert last == 10
+
+
+@pytest.mark.parametrize("given", WAYS)
+def test_mine_has_exact_means_without_its_redeliveries(given):
+    baskets, loader = receipts(0, 30), Loader(MineSettings(**given))
+    keys = np.arange(1, 31, dtype=np.uint64) << np.uint64(40)
+    batch = batch_of(baskets, receipts=keys)
+    loader.load([batch.slice(0, 20), batch.slice(10, 30)], print)
+    assert loader.account.tallied["duplicate"] == 10
+    assert means_in(loader.catalogue) == means_of(baskets, given)
