@@ -90,13 +90,17 @@ class Catalogue:
         """What a product is mined as: with `level` its category, and otherwise itself."""
         return self.listings.mined_category(name) or name
 
+    def mined_descriptions(self) -> dict[str, str]:
+        """`descriptions` without the products that give way to their categories."""
+        if not self.settings.level:
+            return self.descriptions
+        return {c: name for c, name in self.descriptions.items() if self.mined_name(c) == c}
+
     def shown_names(self) -> dict[str, str]:
-        """`descriptions` for people: where two codes share a name, each has its code too."""
-        uses = Counter(map(str.casefold, self.descriptions.values()))
-        return {
-            code: f"{name} ({code})" if uses[name.casefold()] > 1 else name
-            for code, name in self.descriptions.items()
-        }
+        """Those, for people: where two codes share a name, each has its code too."""
+        names = self.mined_descriptions()
+        uses = Counter(map(str.casefold, names.values()))
+        return {c: f"{n} ({c})" if uses[n.casefold()] > 1 else n for c, n in names.items()}
 
     def fold(self, name: str) -> str:
         return fold(name, self.settings.case_sensitive)

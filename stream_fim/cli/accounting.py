@@ -1,6 +1,7 @@
 """What a command that reads files says about its records, and where it keeps rejected ones."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO, Self
 
 from stream_fim.baskets.account import Account
 from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.cli.first_screen import doubtful_products
 from stream_fim.cli.table import counted
 from stream_fim.errors import UsageError
 from stream_fim.events import types
@@ -90,13 +92,16 @@ def account_lines(feed: Feed, account: Account, rejects: Rejects) -> Iterator[st
 
 
 def catalogue_lines(catalogue: Catalogue) -> Iterator[str]:
-    """How the product table was read, what it lacks, and which exclusions did nothing."""
+    """How the product table was read, what it lacks, and what may be wrong with the exclusions."""
     if table := catalogue.settings.products:
         yield f"Products: {counted(len(table.rows), 'codes')}; {table}."
         sold = filter(None, catalogue.names[catalogue.products])
         if lacking := sorted(filter(catalogue.listings.lacks, sold)):
             examples = ", ".join(lacking[:3]) + ", ..." * (len(lacking) > 3)
             yield f"  The table lacks {counted(len(lacking), 'codes')}, still mined: {examples}"
+    for item in doubtful_products(catalogue)[:_MOST_NOTES]:
+        name = catalogue.descriptions.get(item, item)
+        yield f"{name} is mined as a product. If it is not one, add --exclude {shlex.quote(item)}"
     yield from _idle_exclusions(catalogue)
 
 

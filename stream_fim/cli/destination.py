@@ -4,13 +4,20 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
-from stream_fim.cli.output import Printer, tell, write_all
+from stream_fim.baskets.catalogue import Catalogue
+from stream_fim.cli.first_screen import chosen, doubtful_products
+from stream_fim.cli.output import Printer, tell, write_all, write_lines
+from stream_fim.cli.ranking import ranking_lines
+from stream_fim.cli.table import counted
 from stream_fim.errors import UsageError
 from stream_fim.escaping.spreadsheet import as_csv
+from stream_fim.events.types import RuleEvent
 from stream_fim.input.files.reader import Feed
 from stream_fim.oneshot.advice import percent
 from stream_fim.oneshot.comparing.result import Comparison
@@ -18,6 +25,8 @@ from stream_fim.oneshot.result import Result
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".txt": "table"}
 _FORMATS |= dict.fromkeys([".jsonl", ".ndjson"], "jsonl")
+_RULES_A_ROW = 50
+"""How many of the best rules a terminal's rows are chosen from."""
 
 
 def check_targets(targets: Mapping[str, Path | None], feed: Feed) -> None:
@@ -45,7 +54,7 @@ class Destination:
         self._format, self._path = format or usual, path
         self._rows = rows if rows and on_terminal and self._format == "table" else None
 
-    def write(self, result: Result, sizes: Mapping[str, int]) -> None:
+    def write(self, result: Result, sizes: Mapping[str, int], catalogue: Catalogue) -> None:
         with self._opened():
             if self._format in ("csv", "parquet"):
                 frames = {"itemsets": result.itemsets, "rules": result.rules}
@@ -54,6 +63,10 @@ class Destination:
                 self._write_frame(pl.concat(parts, how="diagonal"))
                 return
             printer = Printer("table" if self._format == "table" else "jsonl", rows=None)
+            printer.table.wording.learn([catalogue.mined_descriptions()])
+            if self._format == "table" and result.bars and sizes.get("rules"):
+                self._write_findings(result, sizes, printer, catalogue)
+                return
             for events in result.events(sizes, self._rows):
                 printer.print(events)
         if self._rows and max(sizes.values()) > self._rows:
@@ -68,6 +81,24 @@ class Destination:
                 self._write_frame(comparison.differences())
         if self._rows and comparison.differences()["kind"].unique_counts().gt(self._rows).any():
             tell(f"These are the first {self._rows:,} of each kind; --rows 0 shows all.")
+
+    def _write_findings(
+        self, result: Result, sizes: Mapping[str, int], printer: Printer, catalogue: Catalogue
+    ) -> None:
+        """The rules come first. On a terminal the itemsets would push them off the screen."""
+        is_choice = bool(self._rows) and "sort_by" not in result.settings.given
+        first = self._rows and self._rows * (_RULES_A_ROW if is_choice else 1)
+        rules = cast(list[RuleEvent], list(chain.from_iterable(result.events(["rules"], first))))
+        if is_choice and self._rows:
+            rules = chosen(rules, self._rows, set(doubtful_products(catalogue)))
+        write_lines(ranking_lines(rules, printer.table.wording))
+        if not self._rows:
+            for events in result.events(sizes.keys() - {"rules"}):
+                printer.print(events)
+        elif len(rules) < sum(sizes.values()):
+            how = "a choice of" if is_choice else "the first"
+            found = counted(sizes["rules"], "rules")
+            tell(f"These are {how} {len(rules):,} among {found}; --rows 0 shows all.")
 
     def write_thresholds(self, thresholds: pl.DataFrame, max_patterns: int) -> None:
         with self._opened():

@@ -90,6 +90,6 @@ def mine(
         sizes = mine_summary.sizes(result, asked, needs_rules=report is not None)
     if report is not None:
         mine_summary.write_report(result, report, ", ".join(Path(file).name for file in files))
-    destination.write(result, sizes)
+    destination.write(result, sizes, loader.catalogue)
     too_few = result.settings.select != settings.select
     tell("\n".join(mine_summary.summary(result, sizes, perf_counter() - started, too_few)))

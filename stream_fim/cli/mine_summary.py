@@ -44,7 +44,8 @@ def summary(
     if too_few:
         yield f"Fewer than {FEWEST_TO_TEST} baskets are too few to test, so all patterns are shown."
     yield f"Settings: {thresholds(settings)}, kind {settings.kind}."
-    for name, passes, candidates, taken in result.efforts:
+    is_asked = result.bars is None or "algorithm" in settings.given
+    for name, passes, candidates, taken in result.efforts if is_asked else ():
         yield (
             f"Algorithm {name}: {passes:g} pass{'es' * (passes != 1)}, "
             f"{counted(candidates, 'candidates')}, {taken:.2f} s."

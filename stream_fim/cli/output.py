@@ -4,19 +4,25 @@ import sys
 from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
+from textwrap import TextWrapper
 from typing import Literal
 
 from msgspec import UNSET, structs
 
 from stream_fim.cli.table import EventTable
+from stream_fim.cli.wording import terminal_width
 from stream_fim.escaping.terminal import printable_data, printable_lines
 from stream_fim.events import types
 from stream_fim.events.types import BasketRejected, Event
 
 
 def tell(text: str) -> None:
-    """Write lines to standard error."""
-    print(printable_lines(text), file=sys.stderr, flush=True)
+    """Write lines to standard error. On a terminal, long ones are broken between words."""
+    text = printable_lines(text)
+    if width := terminal_width(sys.stderr):
+        wrapper = TextWrapper(width, "", "  ", break_long_words=False, break_on_hyphens=False)
+        text = "\n".join(map(wrapper.fill, text.split("\n")))
+    print(text, file=sys.stderr, flush=True)
 
 
 def write_all(data: bytes) -> None:
@@ -26,6 +32,13 @@ def write_all(data: bytes) -> None:
         rest = rest[sys.stdout.buffer.write(rest) :]
 
 
+def write_lines(lines: Iterable[str]) -> None:
+    """Write to standard output, with escapes for what its encoding lacks."""
+    text, encoding = "".join(f"{line}\n" for line in lines), sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.flush()
+
+
 class Printer:
     """Prints events as JSON Lines, or as an `EventTable` of that many `rows`."""
 
@@ -33,7 +46,7 @@ class Printer:
         self, format: Literal["table", "jsonl"] | None = None, rows: int | None = 5
     ) -> None:
         self.format = format or ("table" if sys.stdout.isatty() else "jsonl")
-        self._table = EventTable(rows)
+        self.table = EventTable(rows)
 
     def print(self, events: Iterable[Event]) -> None:
         """Write and flush. The original of a rejected record is never written."""
@@ -44,10 +57,7 @@ class Printer:
             write_all(types.encoder.encode_lines(events))
         else:
             slides = groupby(events, attrgetter("scope", "seq"))
-            lines = (line for _, slide in slides for line in self._table.lines(list(slide)))
-            text = "".join(f"{line}\n" for line in lines)
-            encoding = sys.stdout.encoding or "utf-8"
-            sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            write_lines(line for _, slide in slides for line in self.table.lines(list(slide)))
         sys.stdout.flush()
 
 
