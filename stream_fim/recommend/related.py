@@ -44,15 +44,16 @@ class Related:
         self._stored = StoredLists(journal, self.sources, self.sample, self.lists, emitted)
         self._stored.progress.taxonomy = self._taxonomy_digest()
         self._follows, self._change = emitted, 0
-        self._is_dated = False
-        """Whether a restored window has no lists, or has products that are described anew."""
+        self._is_unpublished = False
+        """Whether a restored window came with no lists. Its next slide publishes them all."""
         self._edited: Ints = _NONE
+        """The restored sources whose names or categories have changed."""
         self._recommender: Recommender | None = None
 
     @property
     def is_behind(self) -> bool:
-        """Whether the stored window came without the lists that these settings publish."""
-        return self._is_dated or bool(self._stored.unwanted)
+        """Whether the stored window has published lists that these settings would not."""
+        return bool(len(self._edited) or self._stored.unwanted)
 
     @property
     def is_served(self) -> bool:
@@ -81,7 +82,10 @@ class Related:
             events += stamp.many(RelatedLeft, len(names), names)
         if not self._follows:
             return events
-        upkeep = self._upkeep._replace(tolerance=0) if last or self._is_dated else self._upkeep
+        is_exact = last or self._is_unpublished or len(self._edited) > 0
+        upkeep = self._upkeep._replace(tolerance=0) if is_exact else self._upkeep
+        if self._is_unpublished:
+            self._forget_lists()
         progress = self._stored.progress
         progress.changed += self._change
         is_due = upkeep.is_due(progress.changed, self.sample.window_baskets)
@@ -107,12 +111,14 @@ class Related:
         return self._updates(listed, stamp or self._quiet_stamp())
 
     def start(self, window: Iterable[tuple[int, Ragged]]) -> None:
-        """If the lists are not emitted: fit them to the window's blocks, and keep them up."""
+        """Fit the lists to the window's blocks if no slide has, and keep them up from now on."""
         if not self._follows:
             self._follows = True
             for number, baskets in window:
                 self.follow({number: baskets})
-            self._round(self._upkeep._replace(tolerance=0), self._quiet_stamp())
+        elif not self._is_unpublished:
+            return
+        self._round(self._upkeep._replace(tolerance=0), self._quiet_stamp())
 
     def serve(self, recommender: Recommender) -> None:
         """Keep a recommender up with the lists, and with the window's counts, from now on."""
@@ -127,12 +133,20 @@ class Related:
         taxonomy = self._stored.progress.taxonomy
         self._stored.restore(stored)
         progress = self._stored.progress
-        if self._emitted and has_slid:
+        self._is_unpublished = self._emitted and has_slid and not self._stored.was_found
+        if self._stored.was_found:
             catalogue = self.sources.catalogue
             edited = catalogue.edited[: catalogue.size] | (progress.taxonomy != taxonomy)
             self._edited = np.flatnonzero(edited) + self.sources.first_item
-            self._is_dated = len(self._edited) > 0 or not self._stored.was_found
         progress.taxonomy = taxonomy
+
+    def _forget_lists(self) -> None:
+        """Those that `start` fitted, since events must not depend on what was asked."""
+        listed, self._is_unpublished = np.flatnonzero(self.lists.heads["count"]), False
+        self.lists.remove(listed)
+        self._stored.note(listed, _NONE)
+        if self._recommender:
+            self.serve(self._recommender)
 
     def _taxonomy_digest(self) -> str:
         """The catalogue notices edits to a product table, but not to a taxonomy."""
@@ -146,7 +160,7 @@ class Related:
         turn = upkeep.turn(progress.changed, sample.window_baskets)
         rota, edited = range(progress.rota, progress.rota + turn), self._edited
         progress.changed, progress.rota = 0, rota.stop % ROTA
-        self._is_dated, self._edited = False, _NONE
+        self._edited = _NONE
         if not lists.heads["count"].any() and sample.sales.max(initial=0) < upkeep.fewest:
             return []
         lists.make_room(len(self.sources))

@@ -4,8 +4,11 @@ from collections import Counter
 import pytest
 
 from stream_fim import Miner
+from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.types import RelatedUpdated
 from stream_fim.recommend import sample
+from stream_fim.recommend.recommender import Recommender
+from stream_fim.recommend.related import Related
 from tests.recommend.oracle import count, follow, weights
 from tests.streams import Disk, batch, examples, ragged_times, run, run_with_crashes, shop
 
@@ -154,3 +157,26 @@ def test_other_categories_replace_the_stored_ones():
     follow(lists, [event for slide in miner.resume() for event in slide])
     assert lists["p1"].categories == ("shelf:top",)
     assert [item for item, event in lists.items() if event.kind] == ["shelf:top"]
+
+
+def test_a_window_stored_before_there_were_lists_offers_at_once_and_publishes_at_its_next_slide():
+    disk, settings, baskets = Disk(), {"window": 100, "slide": 10} | ONLY, shop(0, 310, 12, 0.05)
+    miner = disk.miner(**settings)
+    miner.add(baskets[:300])
+    disk.save(miner)
+    slides = []
+    for is_asked in False, True:
+        miner, recommender = disk.miner(**settings), Recommender()
+        scope = miner.scopes["all"]
+        scope.related = Related("all", scope.catalogue, Journal(kept=False), 0.1, emitted=True)
+        scope.related.restore(Stored(), has_slid=True)
+        scope.related.follow(dict(scope.engine.blocks()))
+        assert list(miner.resume()) == []
+        if is_asked:
+            scope.related.start([])
+            scope.related.serve(recommender)
+            assert recommender.recommend(["p14"])[0].rule
+        slides.append(miner.add(baskets[300:]))
+    assert slides[0] == slides[1]
+    check_exact([set(basket) for basket in baskets[210:]], lists := follow({}, slides[0]))
+    assert {listed.item for listed in recommender.chain.lists.values()} == lists.keys()
