@@ -20,6 +20,8 @@ class Filler:
         if not others and not plan.continues:
             return table
         own = cells[list(dict.fromkeys([SOURCE, *ids, *day, *others]))]
+        spaced = [n for n in own.columns if own.schema[n] == pl.String and str(own[n].min()) < "!"]
+        own = own.with_columns(pl.col(spaced).str.strip_chars().replace("", None))
         above, self._above = self._above, (plan, own[-1])
         if not any(own[name].has_nulls() for name in (*ids, *others)):
             return table

@@ -117,11 +117,13 @@ def _of_lines(plan: Plan, columns: Columns, given: Roles) -> Plan:
     roles = plan.roles
     checks.check_lines(columns, roles, given)
     ids, times = (sample.joined(columns, plan.columns(role)) for role in ("basket", "time"))
+    items = list(filter(None, columns[roles["item"][0]]))
     figures = (name for role in ("quantity", "price", "amount") for name in plan.columns(role))
     cells = pl.Series([cell for name in figures for cell in columns[name]], dtype=pl.String)
     return replace(
         plan,
         decimal_comma=has_decimal_comma(cells),
+        list_form="plain" if roles.get("quantity") else lists.form_of(items),
         goes_by_name="item" not in given,
         continues=sample.stands_on_first_lines(ids, times),
         first_line_only=tuple(

@@ -40,7 +40,8 @@ def find_header(rows: Sample, reading: ReadSettings) -> Layout | None:
     for number in filled:
         header = header_of(_over_row_names(rows[number], _filled(rows[number + 1 :])))
         # A basket can hold a usual name by chance, so further down it takes two.
-        is_likely = number in (filled[0], full) or given or len(recognise(header)) > 1
+        is_full = number == full or (number == full - 1 and not rows[number][0])  # over an index
+        is_likely = number == filled[0] or is_full or given or len(recognise(header)) > 1
         if is_likely and (plan := plan_for(header, _filled(rows[number + 1 :]), reading)):
             found.append(Layout(plan, number + 1))
     if not found and len(filled) == 1 and not reading.layout:

@@ -10,12 +10,12 @@ from stream_fim.baskets.batch import Batch, Mark, objects
 from stream_fim.baskets.limits import BAD_QUANTITY, shortened
 from stream_fim.input.files.cells import as_text
 from stream_fim.input.files.filling import Filler
+from stream_fim.input.files.line_columns import products_of, weights_and_amounts
 from stream_fim.input.files.runs import LINE, Runs
 from stream_fim.input.files.spool import Keyed, Spool
 from stream_fim.input.files.tables import (
     RecordReader,
     Table,
-    figures_of,
     marked,
     originals_of,
     verdicts_of,
@@ -23,7 +23,6 @@ from stream_fim.input.files.tables import (
 from stream_fim.input.messages.lines import NO_RECEIPT
 from stream_fim.input.messages.netting import netted
 from stream_fim.input.schema import sales
-from stream_fim.input.schema.checks import unused_quantities
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD
 from stream_fim.settings.values import HOUR_MS
@@ -70,7 +69,9 @@ class Joiner:
 
     def receipts(self) -> Iterator[tuple[Batch, Ints]]:
         """In no order, each with its rank among those of the same time."""
-        names = self._categories.to_series().str.strip_chars().to_list()
+        codes = self._categories.to_series().str.strip_chars()
+        is_floats = codes.str.contains(r"^(\d+\.0)?$").all()  # as pandas saves codes with a gap
+        names = (codes.str.strip_suffix(".0") if is_floats else codes).to_list()
         descriptions: list[str | None] | None = None
         if len(self._names) or self._listed:
             # Each name then stands twice: as on lines with no description, and with its usual one.
@@ -90,11 +91,11 @@ class Joiner:
             cells[self._records.columns_read(table)], cells[plan.columns("basket")[0]]
         )
         heads = self._records.by_role(Table(plan, cells[starts]))
-        items, texts = _products(table)
+        items, texts = products_of(table)
         lines: Any = np.empty(len(cells), LINE)
         lines["item"] = items.cast(self._items.dtype).to_physical().to_numpy()
         verdicts = verdicts_of(table)
-        lines["quantity"], amounts, values = _figures(table, verdicts)
+        lines["quantity"], amounts, values = weights_and_amounts(table, verdicts)
         lines["amount"] = np.nan if amounts is None else amounts
         self._has_amounts |= amounts is not None
         self._reads_signs = plan.reads_signs
@@ -174,40 +175,6 @@ class Joiner:
 def _run_starts(shared: pl.DataFrame, ids: pl.Series) -> Ints:
     changes = shared.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
     return np.flatnonzero((changes.to_series() | ids.is_null()).scatter(0, True).to_numpy())
-
-
-def _products(table: Table) -> tuple[pl.Series, pl.Series | None]:
-    """Each line's item and its description. A line with no code goes by its name."""
-    plan, cells = table
-    items = as_text(cells[plan.columns("item")[0]])
-    if not plan.columns("description"):
-        return items.fill_null(""), None
-    texts = as_text(cells[plan.columns("description")[0]])
-    if plan.goes_by_name and (items.has_nulls() or str(items.min()) < "!"):
-        is_coded = items.str.contains(r"\S").fill_null(False)
-        items, texts = items.zip_with(is_coded, texts), texts.set(~is_coded, None)
-    return items.fill_null(""), texts
-
-
-def _figures(table: Table, verdicts: Ints | None) -> tuple[Floats, Floats | None, Floats | None]:
-    """What each line is netted by, its amount, and its part of `basket_value`."""
-    plan, cells = table
-    for name in plan.like_quantities:
-        if as_text(cells[name]).str.contains(r"^\s*-[1-9]").any():
-            raise unused_quantities(name)
-    weights = figures_of(table, "quantity", 1)
-    amounts, values = sales.line_totals(
-        1.0 if weights is None else weights,
-        figures_of(table, "price"),
-        figures_of(table, "amount"),
-        verdicts,
-    )
-    if weights is None:
-        money = figures_of(table, "total") if amounts is None else amounts
-        weights = np.ones(len(cells))
-        if money is not None and plan.reads_signs:
-            weights = sales.money_as_weights(money)
-    return sales.signed(weights, verdicts), amounts, values
 
 
 def _grouped(heads: pl.DataFrame, store: pl.Expr) -> Ragged:

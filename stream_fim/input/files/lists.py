@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any, Literal
 
 import msgspec
@@ -31,7 +32,8 @@ def layout_of(columns: Columns, roles: Roles, is_plural: bool, overflows: bool) 
     if len(roles["item"]) > 1 or len(columns) == 1 or mostly(_is_bracketed, cells):
         return "baskets"
     ids = sample.joined(columns, roles.get("basket", ()))
-    repeats = len(set(ids)) < 0.9 * len(ids) or (any(ids) and not all(ids) and not is_plural)
+    ids = list(compress(ids, columns[name]))
+    repeats = len(set(ids)) < 0.9 * len(ids) or (5 * ids.count("") > len(ids) and not is_plural)
     separator = _separator(cells)
     lists = sum(separator in cell for cell in cells)
     if not repeats and form_of(cells) == "counted" and not roles.get("quantity"):
@@ -71,7 +73,14 @@ def separator_of(name: str, cells: Column, is_plural: bool, is_stated: bool) -> 
 def form_of(cells: Column) -> Literal["plain", "counted", "objects"]:
     if mostly(_OBJECTS.match, cells):
         return "objects"
-    return "counted" if share(re.compile(_COUNTED).search, cells) > 0.9 else "plain"
+    counts = [re.findall(_COUNTED, cell) for cell in cells]
+    # Names can hold sizes, such as 6 x 330ml, but hardly one of 1.
+    has_one = any(re.search(r"(?<![\d.,])1\s*[x×]|[x×(]\s*1(?![\d])", cell) for cell in cells)
+    return "counted" if has_one and 3 * counts.count([]) < len(counts) else "plain"
+
+
+def without_counts(items: pl.Series) -> pl.Series:
+    return items.str.replace(_COUNTED, "")
 
 
 def split(text: pl.Series, separator: str, is_counted: bool) -> pl.Series:
@@ -117,19 +126,19 @@ def objects_in(cell: str | None) -> Any:
 
 
 def padding_of(rows: Sequence[Sequence[str]]) -> str | None:
-    """The word that stands only at the ends of rows, and makes them all as wide."""
-    if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 2:
+    """The word that makes the rows all as wide: one for null, or any that fills up their ends."""
+    rows = [list(filter(None, row)) for row in rows]
+    width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+    if width < 2 or count < max(3, 0.8 * len(rows)):
         return None
-    ends = Counter(row[-1] for row in rows)
-    if "" in ends:
-        return None
-    # An unknown word must fill several cells of a row, as no product does.
-    doubled = Counter(row[-1] for row in rows if row[-1] == row[-2])
-    for word in (
-        *(w for w in ends if w.lower() in _NULLS),
-        *(w for w in doubled if doubled[w] > 2),
-    ):
-        if all(set(row[row.index(word) :]) == {word} != {row[0]} for row in rows if word in row):
+    cells = Counter(cell for row in rows for cell in row if cell.lower() in _NULLS)
+    for word, times in cells.most_common(1):
+        if times > 1:
+            return word
+    doubled = Counter(row[-1] for row in rows if row[1:] and row[-1] == row[-2])
+    for word, times in doubled.most_common(1):
+        ends = (set(row[row.index(word) :]) == {word} != {row[0]} for row in rows if word in row)
+        if times > 2 and all(ends):
             return word
     return None
 

@@ -44,11 +44,8 @@ def roles_beside_marks(
         return None
     figures = [*roles.get("quantity", ()), *roles.get("price", ())]
     has_lines = groups_lines(joined(columns, roles.get("basket", ())))
-    if (
-        not is_stated
-        and figures
-        and (has_lines or not all(_is_binary(columns[n]) for n in figures))
-    ):
+    are_marks = all(_is_binary(columns[n]) and 0 in map(mark, columns[n]) for n in figures)
+    if not is_stated and figures and (has_lines or not are_marks):
         return None
     others = {
         role: names
@@ -108,7 +105,9 @@ def _is_binary(column: Sequence[str]) -> bool:
 
 
 def _is_no_item(name: str, column: Sequence[str]) -> bool:
-    """A pivot table's totals, or mostly words."""
+    """A pivot table's totals, row numbers with no name, or mostly words."""
+    if name.startswith("column ") and _is_index(name, column):
+        return True
     if plain(name) in _TOTAL_NAMES and _is_amount(column):
         return True
     return 2 * sum(isnan(mark(cell)) for cell in column[:9]) > len(column[:9])

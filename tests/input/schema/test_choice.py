@@ -50,6 +50,8 @@ TABLES = {
     "a cancellation's date": table(
         "Order,Cancelled at,Product", "{0},,{2}", "5,2024-03-14 10:00,tea|5,,jam"
     ),
+    "quoted blanks": table("Order,Store,Product", first_only("{0},s1,{2}", '"","",{2}')),
+    "counts before names": table("Order,Product", "{0},{1} x {2}"),
     "a total below": table("Order,Product", first_only("{0},{2}", ",{2}"), ",Total"),
     "page views": table("event,order_id,sku", "purchase,{0},{2}", "|".join(["view,,egg"] * 20)),
 }
@@ -67,7 +69,7 @@ def test_a_table_is_read_by_what_its_columns_hold(saved, name):
         lambda items: "c({})".format(", ".join(map(json.dumps, items))),
         lambda items: str([{"name": item, "qty": 2} for item in items]),
         lambda items: json.dumps(dict.fromkeys(items, 2)),
-        lambda items: "; ".join(f"{item} x 2" for item in items),
+        lambda items: "; ".join(f"{item} x {n}" for n, item in enumerate(items, 1)),
     ],
 )
 def test_a_list_in_a_cell_is_read_however_it_was_written(saved, write):
