@@ -63,8 +63,10 @@ def ladder_of(shape: Shape, is_recent_given: bool) -> Ladder:
     """
     day = max(DAY_MS // shape.slide.size, 1) if shape.timed else shape.blocks
     is_daily = shape.timed and 2 * day < shape.blocks <= 2 * _PERIODS[True] * day
-    unit = shape.recent if is_recent_given else min(day, shape.blocks)
-    tick = next(n for n in count(min(ceil(shape.blocks / _MOST_TICKS), unit)) if unit % n == 0)
+    tick = ceil(shape.blocks / _MOST_TICKS)
+    if is_recent_given or shape.timed:  # Ticks must fill that stretch, or a day, exactly.
+        unit = shape.recent if is_recent_given else day
+        tick = next(n for n in range(min(2 * tick - 1, unit), 0, -1) if unit % n == 0)
     whole, day = shape.blocks // tick, max(day // tick, 1)
     period = day if is_daily else max(whole // _PERIODS[shape.timed], 1)
     period -= period % day if period > day else 0
@@ -80,4 +82,5 @@ def ladder_of(shape: Shape, is_recent_given: bool) -> Ladder:
         shares = apart / (len(lengths) * (whole // 2))
     census = period if shape.timed else 3 * period
     day = day if shape.timed else max(whole // 4, 1)
-    return Ladder(tick, whole + (tick > 1), every, period, census, day, recent, lengths, shares)
+    ticks = ceil((shape.blocks - 1) / tick) + 1
+    return Ladder(tick, ticks, every, period, census, day, recent, lengths, shares)

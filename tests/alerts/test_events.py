@@ -113,6 +113,16 @@ def test_a_bad_setting_is_refused_by_name(given):
         Miner(**given)
 
 
+@pytest.mark.parametrize("recent", [None, 1001])
+def test_a_window_of_a_prime_number_of_tiny_blocks_has_exact_counts(recent):
+    shop = Shop(size=9000)
+    shop["egg"] &= ~shop.during(start=7700)
+    event = shop.alerts(window=7 * 1031, slide=7, recent=recent, min_count=500)[0]
+    held, now = shop["egg"][: event.seq * 7][-7 * 1031 :], event.now.baskets
+    assert (event.before.baskets + now, recent or now) == (len(held), now)
+    assert (event.before.count, event.now.count) == (held[:-now].sum(), held[-now:].sum())
+
+
 def test_with_many_blocks_to_a_stretch_restarts_change_no_look():
     shop, disk, events = Shop(size=9000), Disk(), []
     shop["egg"] &= ~shop.during(1500, start=5000)
