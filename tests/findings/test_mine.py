@@ -2,6 +2,7 @@ import random
 
 import msgspec
 import numpy as np
+import polars as pl
 import pytest
 
 from stream_fim import Miner, mine
@@ -145,3 +146,25 @@ def test_the_bar_stops_coming_down_once_there_are_pairs_enough():
     pairs_by_rung = np.full(64, 100)
     assert chosen_rung(pairs_by_rung, items=1000, baskets=2000) == 57
     assert chosen_rung(pairs_by_rung, items=1000, baskets=10**6) == 11
+
+
+def test_value_is_excess_times_the_mean_spent_on_the_consequent_and_sets_the_order():
+    lines = pl.DataFrame(
+        [
+            (number, item, 50.0 if item == "p27" else 1.0 + (number + len(item)) % 3)
+            for number, basket in enumerate(BASKETS)
+            for item in basket
+        ],
+        schema=["basket_id", "product_id", "sales_value"],
+        orient="row",
+    )
+    spent = dict(lines.group_by("product_id").agg(pl.col("sales_value").mean()).rows())
+    miner = Miner(window=3000, slide=3000)
+    events = [event for event in miner.add(lines) + miner.flush() if event.topic == "rules"]
+    rules = mine(lines).rules()
+    assert rules.equals(miner.rules()) and {event.value for event in events} == {*rules["value"]}
+    assert rules["value"].is_sorted(descending=True) and rules["consequent"][0][0] == "p27"
+    for (item,), excess, value in rules.select("consequent", "excess", "value").rows():
+        assert value == pytest.approx(excess * spent[item], abs=0.01 * spent[item])
+    assert "value" not in mine(lines, min_count=20).rules().columns
+    assert mine(lines, where="value>200").rules()["value"].min() > 200
