@@ -87,6 +87,10 @@ class Watch:
             # A block that also expires has been corrected, and is no new trade.
             self._entered = sum(entering[block].size for block in entering.keys() - expiring)
 
+    def is_checking(self, baskets: int) -> bool:
+        """Whether a window of so many baskets is searched for shifts."""
+        return self._is_on and baskets >= _FEWEST_BASKETS
+
     def open_alerts(self) -> list[Event]:
         """The latest event of each alert that has not settled, oldest alert first."""
         return [alert.latest or alert.event for alert in self._ledger.open.values()]

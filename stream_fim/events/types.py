@@ -343,6 +343,16 @@ class WindowClosed(Event, tag=_type_of, omit_defaults=True):
     """In JSON, it is left out when it is all."""
     bars: FindingBars | UnsetType = UNSET
     """What is in force under findings."""
+    filled: float | UnsetType = UNSET
+    """The share of the window that its baskets reach back over, or of its count that it holds."""
+    tolerance: float | UnsetType = UNSET
+    """How far a published pattern may be from this window's figures. At 0 they are exact."""
+    checked: bool | UnsetType = UNSET
+    """Whether alerts are emitted, and the window has enough baskets to raise one."""
+    timezone: str | UnsetType = UNSET
+    """The shop's, in a time window."""
+    slide_ms: int | UnsetType = UNSET
+    """In a time window."""
 
 
 class BasketRejected(Event, tag=_type_of):

@@ -37,7 +37,7 @@ class Recommender:
     def __init__(self) -> None:
         self.chain = Shelf(ALL)
         self.shelves = {ALL: self.chain}
-        self._is_cased = self._has_categories = False
+        self._is_cased = self.has_categories = False
 
     def attach(self, scope: str, live: LiveCounts | None) -> None:
         """Start a scope afresh, with counts from a miner's window. None forgets a store."""
@@ -51,7 +51,7 @@ class Recommender:
         for event in events:
             if isinstance(event, RelatedUpdated):
                 self._is_cased = bool(event.case_sensitive)
-                self._has_categories |= bool(event.categories)
+                self.has_categories |= bool(event.categories)
                 self._shelf(event.scope).put(event)
             elif isinstance(event, RelatedLeft | Key) and event.item:
                 self._shelf(event.scope).lists.pop(self._key(event.item), None)
@@ -121,7 +121,7 @@ class Recommender:
             return lambda key: key not in barred and key in lists
         if not isinstance(category, str):
             raise UsageError(f"category must be the name of one category; got {category!r}")
-        if lists and not self._has_categories:
+        if lists and not self.has_categories:
             raise UsageError("category cannot be used: the miner was given no products or taxonomy")
         name = fold(category)
         return lambda k: k not in barred and k in lists and name in _names(lists[k].categories)

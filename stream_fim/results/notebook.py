@@ -29,7 +29,7 @@ class Charts:
     def _repr_html_(self) -> str:
         # Without allow-same-origin, the page cannot reach the notebook or its kernel.
         return (
-            '<iframe sandbox="allow-scripts" title="Charts of the rules" '
+            '<iframe sandbox="allow-scripts allow-downloads" title="Charts of the rules" '
             f'style="width:100%;height:720px;border:0" srcdoc="{escape(self.html)}"></iframe>'
         )
 

@@ -160,10 +160,16 @@ class Scope:
             sequences=self.sequences.summary,
             prefixes=self._settings.prefixes or UNSET,
             bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
+            filled=round(self.window.filled(self.engine.table.baskets), 3),
+            tolerance=float(self._settings.tolerance),
+            checked=self.alerts.is_checking(self.engine.table.baskets),
         )
+        if self._shape.timed:
+            closed.timezone, closed.slide_ms = self._settings.timezone.key, self._shape.slide.size
         if isinstance(self.patterns, WindowFindings):
             closed.select, closed.bars = "findings", bars_of(self.patterns.shortlist)
             closed.min_count = closed.bars.leave.pair_count
+            closed.tolerance = 0.0 if self.state.is_exact else closed.tolerance
         return closed
 
     def restore(self, stored: Stored) -> None:

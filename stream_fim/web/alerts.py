@@ -9,7 +9,7 @@ from stream_fim.alerts.headlines import headline
 from stream_fim.events.types import ItemAlert, Items, ItemSettled, LiftAlert, LiftSettled, Updated
 
 ShiftEvent = LiftAlert | ItemAlert
-MAX_SETTLED = 500
+MAX_SETTLED = 5000
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The HTTP API. A handler's docstring and the type of its query are its OpenAPI description."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,21 +11,23 @@ from aiohttp.typedefs import Handler
 
 from stream_fim.baskets.scopes import ALL
 from stream_fim.errors import UsageError
-from stream_fim.web import export, queries, search
+from stream_fim.web import export, queries, questions, search
+from stream_fim.web.answers import check_ready, download, page_of, scope_of
 from stream_fim.web.feed import EventFeed
 from stream_fim.web.guard import answer
 from stream_fim.web.parsing import parse
-from stream_fim.web.queries import EVERY_SCOPE, PAGE
+from stream_fim.web.queries import EVERY_SCOPE
 from stream_fim.web.scope import ScopeModel
 from stream_fim.web.stream import Selection
 from stream_fim.web.table import PatternColumns
+from stream_fim.web.vocabulary import searchable
 
 Endpoint = Callable[[EventFeed, web.Request, Any], Awaitable[web.StreamResponse]]
 
 
 async def recommend(feed: EventFeed, _: web.Request, query: queries.RecommendQuery) -> web.Response:
     """What to offer with a basket, best first, and which of the items given are not known."""
-    _scope(feed, query.scope)
+    scope_of(feed, query.scope)
     try:
         offers = feed.model.recommender.recommend(
             query.item, query.limit, query.scope, query.exclude, query.category, query.history
@@ -37,20 +39,20 @@ async def recommend(feed: EventFeed, _: web.Request, query: queries.RecommendQue
 
 async def itemsets(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """The frequent itemsets, each as it was last published."""
-    scope = _scope(feed, query.scope)
+    scope = scope_of(feed, query.scope)
     return await _patterns(request, query, scope, scope.itemsets.columns(), export.ITEMSET_FIELDS)
 
 
 async def rules(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """The rules, each as it was last published."""
-    scope = _scope(feed, query.scope)
+    scope = scope_of(feed, query.scope)
     fields = [*export.RULE_FIELDS, "negated"] if query.negated else export.RULE_FIELDS
     return await _patterns(request, query, scope, scope.rule_table(query.negated).columns(), fields)
 
 
 async def sequences(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """What customers come back for: the frequent sequences, each as it was last published."""
-    scope = _scope(feed, query.scope)
+    scope = scope_of(feed, query.scope)
     return await _patterns(request, query, scope, scope.sequences.columns(), export.SEQUENCE_FIELDS)
 
 
@@ -66,12 +68,12 @@ async def _patterns(
         totals["redundant"] = int(np.count_nonzero(kept & columns.redundant))
         kept &= ~columns.redundant
     totals["total"] = int(np.count_nonzero(kept))
-    page = _page(query, totals["total"])
+    page = page_of(query, totals["total"])
     rows = search.ordered(columns, scope.vocabulary, kept, query, page.stop)[page]
     found, measures = columns.events[rows], search.measures(columns, rows, query)
     if query.format == "csv":
         names = scope.vocabulary.names
-        return await _download(request, export.of_patterns(found, fields, measures, names))
+        return await download(request, export.of_patterns(found, fields, measures, names))
     return answer({**totals, "results": list(search.records(found, measures))})
 
 
@@ -79,22 +81,22 @@ async def alerts(
     feed: EventFeed, request: web.Request, query: queries.AlertQuery
 ) -> web.StreamResponse:
     """Open alerts and then settled ones, newest first, each with its wording."""
-    _check_ready(feed)
+    check_ready(feed)
     model = feed.model
     if query.scope == EVERY_SCOPE:
         scopes = [*(scope.alerts for scope in model.scopes.values()), *model.departed.values()]
     else:
-        scopes = [model.departed.get(query.scope) or _scope(feed, query.scope).alerts]
+        scopes = [model.departed.get(query.scope) or scope_of(feed, query.scope).alerts]
     found = search.alerts(scopes, query)
-    page = found[_page(query, len(found))]
+    page = found[page_of(query, len(found))]
     if query.format == "csv":
-        return await _download(request, export.of_alerts(page))
+        return await download(request, export.of_alerts(page))
     return answer({"total": len(found), "results": [alert.record() for alert in page]})
 
 
 async def history(feed: EventFeed, _: web.Request, query: queries.HistoryQuery) -> web.Response:
     """An itemset's support, or a rule's lift, over time. Null is not frequent, or not known."""
-    scope = _scope(feed, query.scope)
+    scope = scope_of(feed, query.scope)
     past, left, right = scope.history, scope.spelled(query.item), scope.spelled(query.consequent)
     seqs, values = past.lift(left, right) if right else past.support(left)
     points = zip(seqs.tolist(), values.tolist(), strict=True)
@@ -105,12 +107,23 @@ async def history(feed: EventFeed, _: web.Request, query: queries.HistoryQuery) 
 
 async def scopes(feed: EventFeed, _: web.Request, query: queries.ScopesQuery) -> web.Response:
     """Every scope, with the size of its window and its number of open alerts."""
-    held = sorted(feed.model.scopes.items(), key=lambda pair: (pair[0] != ALL, pair[0]))
+    words = searchable(query.q).split()
+    held = [
+        (name, scope)
+        for name, scope in feed.model.scopes.items()
+        if all(word in searchable("all stores" if name == ALL else name) for word in words)
+    ]
+    held.sort(key=lambda pair: (pair[0] != ALL, _natural(pair[0])))
     results = [
         {"scope": name, "baskets": s.baskets, "alerts": len(s.alerts.open)}
         for name, s in held[query.offset :][: query.limit]
     ]
     return answer({"total": len(held), "results": results})
+
+
+def _natural(name: str) -> str:
+    """Sorts store 2 before store 184."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 
 async def status(feed: EventFeed, _: web.Request, query: queries.Scoped) -> web.Response:
@@ -121,6 +134,11 @@ async def status(feed: EventFeed, _: web.Request, query: queries.Scoped) -> web.
             "state": feed.state,
             "events": feed.log.end,
             "silent_s": feed.silent_s,
+            "is_silent": feed.is_silent,
+            "timezone": feed.model.timezone.key,
+            "stores": len(feed.model.scopes) - 1,
+            "has_categories": feed.model.has_categories,
+            "exact": scope and scope.is_exact,
             "rejected": feed.model.rejected,
             "baskets": scope and scope.baskets,
             "window": scope and scope.window,
@@ -132,7 +150,7 @@ async def events(
     feed: EventFeed, request: web.Request, query: queries.EventsQuery
 ) -> web.StreamResponse:
     """Server-sent events, from now or after `Last-Event-ID`. `reset` says that some were missed."""
-    _check_ready(feed)
+    check_ready(feed)
     selection = Selection(
         None if query.scope == EVERY_SCOPE else query.scope, frozenset(query.topic)
     )
@@ -156,6 +174,10 @@ ENDPOINTS: dict[str, tuple[Endpoint, Any]] = {
     "/api/rules": (rules, queries.RuleQuery),
     "/api/sequences": (sequences, queries.SequenceQuery),
     "/api/alerts": (alerts, queries.AlertQuery),
+    "/api/incidents": (questions.incidents, queries.IncidentsQuery),
+    "/api/incident": (questions.incident, queries.IncidentQuery),
+    "/api/links": (questions.links, queries.LinkQuery),
+    "/api/products": (questions.products, queries.ProductQuery),
     "/api/history": (history, queries.HistoryQuery),
     "/api/scopes": (scopes, queries.ScopesQuery),
     "/api/status": (status, queries.Scoped),
@@ -168,36 +190,3 @@ def handler(feed: EventFeed, endpoint: Endpoint, kind: Any) -> Handler:
         return await endpoint(feed, request, parse(kind, request.rel_url.raw_query_string))
 
     return handle
-
-
-def _check_ready(feed: EventFeed) -> None:
-    if feed.state == "catching_up":
-        text = "still reading the output topics; answers would be incomplete"
-        raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
-
-
-def _scope(feed: EventFeed, name: str) -> ScopeModel:
-    _check_ready(feed)
-    if name not in feed.model.scopes:
-        store = f"store={name}"
-        hint = f"did you mean {store!r}?" if store in feed.model.scopes else "see /api/scopes"
-        raise web.HTTPNotFound(text=f"there is no scope {name!r}; {hint}")
-    return feed.model.scopes[name]
-
-
-def _page(query: Any, total: int) -> slice:
-    default = total if query.format == "csv" else PAGE
-    start = min(query.offset, total)
-    return slice(start, start + (default if query.limit is None else query.limit))
-
-
-async def _download(request: web.Request, chunks: Iterable[bytes]) -> web.StreamResponse:
-    disposition = f'attachment; filename="{request.path.rpartition("/")[2]}.csv"'
-    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
-    response = web.StreamResponse(headers=headers)
-    await response.prepare(request)
-    with suppress(ConnectionError):
-        for chunk in chunks:
-            await response.write(chunk)
-            await asyncio.sleep(0)  # Let other requests in.
-    return response

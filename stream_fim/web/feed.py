@@ -3,11 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Literal
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
 from stream_fim.events.types import BasketRejected, Event
 from stream_fim.web.model import ServedModel
@@ -15,6 +17,7 @@ from stream_fim.web.stream import EventLog
 
 State = Literal["catching_up", "live", "disconnected", "ended"]
 """`disconnected` is a source lost after catching up, and `ended` a finished replay."""
+_PATIENCE_S, _UNTIMED_PATIENCE_S = 60, 3600
 
 
 class EventFeed(Collector):
@@ -39,6 +42,17 @@ class EventFeed(Collector):
     @property
     def silent_s(self) -> float | None:
         return None if self._applied_at is None else round(time.time() - self._applied_at, 1)
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether results are overdue: by two slides of a time window, and otherwise by an hour."""
+        window, silent_s = self.model.scopes[ALL].window, self.silent_s or 0
+        if self.state != "live" or silent_s < _PATIENCE_S:
+            return False
+        if not (window and window.end and window.slide_ms):
+            return silent_s > _UNTIMED_PATIENCE_S
+        age_s = time.time() - datetime.fromisoformat(window.end).timestamp()
+        return max(age_s, silent_s) > 2 * window.slide_ms / 1000
 
     def collect(self) -> Iterator[Metric]:
         scopes = self.model.scopes.values()

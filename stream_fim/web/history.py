@@ -81,11 +81,11 @@ class SupportHistory:
         self.times |= stored.times
         self._saved, self._times_saved = len(self), len(self.times)
 
-    def trim(self, current: Callable[[], Iterable[Items]]) -> None:
+    def trim(self, current: Callable[[], Iterable[Items]], depth: int = 1) -> None:
         """Past the limit, forget the older half, except for the supports that still held then.
 
         A support that came from a rule has no NaN to end it, so one is kept only if its itemset
-        has a later entry or is among the `current` ones.
+        has a later entry or is among the `current` ones. `depth` multiplies an itemset's room.
         """
         if len(self) + len(self.times) <= self._limit:
             return
@@ -102,4 +102,4 @@ class SupportHistory:
         self._supports = array("d", supports[kept].tobytes())
         self.times = {seq: time for seq, time in self.times.items() if seq >= cut}
         self._saved = self._times_saved = 0
-        self._limit = max(_FEWEST_KEPT, _KEPT_AN_ITEMSET * len(held), len(kept) * 3 // 2)
+        self._limit = max(_FEWEST_KEPT, depth * _KEPT_AN_ITEMSET * len(held), len(kept) * 3 // 2)

@@ -2,15 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
+
+from stream_fim.alerts.headlines import headline
+from stream_fim.alerts.incidents import Incident, Incidents
 from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
-from stream_fim.events.types import BasketRejected, Event
+from stream_fim.events.types import Alert, BasketRejected, Event
 from stream_fim.recommend.recommender import Recommender
-from stream_fim.web.alerts import Alerts
+from stream_fim.web.alerts import MAX_SETTLED, Alerts
+from stream_fim.web.directory import Directory
 from stream_fim.web.scope import ScopeModel
 
 MAX_DEPARTED_ALERTS = 5000
+_CHAIN_DEPTH = 3
+"""The history of `all` is so many times as long as a store's."""
 
 
 class ServedModel:
@@ -26,6 +34,9 @@ class ServedModel:
         self.rejected: Counter[str] = Counter()
         """By reason."""
         self.recommender = Recommender()
+        self.incidents = Incidents(MAX_SETTLED)
+        self._ranked: list[Incident] | None = None
+        self._directories: dict[str, Directory] = {}
         self._departed_alerts = 0
         self._on_change = on_change
 
@@ -44,15 +55,41 @@ class ServedModel:
                 scope.forget(event)
             else:
                 scope.apply(event)
+            if isinstance(event, Alert):
+                # The alerts of version 0.1 have no headline.
+                self.incidents.apply(replace(event, headline=event.headline or headline(event)))
+                self._ranked = None
         for name, scope in touched.items():
             self._on_change(name)
+            self._directories.pop(name, None)
             if name not in self.recommender.shelves and scope.is_empty:
                 self._free(name)
             else:
-                scope.trim()
+                scope.trim(_CHAIN_DEPTH if name == ALL else 1)
 
     def alerts_of(self, name: str) -> Alerts | None:
         return self.scopes[name].alerts if name in self.scopes else self.departed.get(name)
+
+    def ranked_incidents(self) -> list[Incident]:
+        if self._ranked is None:
+            self._ranked = self.incidents.ranked()
+        return self._ranked
+
+    def directory(self, name: str) -> Directory:
+        if name not in self._directories:
+            shelf = self.recommender.shelves.get(name)
+            self._directories[name] = Directory(self.scopes[name], shelf)
+        return self._directories[name]
+
+    @property
+    def has_categories(self) -> bool:
+        return self.recommender.has_categories or bool(self.scopes[ALL].vocabulary.categories)
+
+    @property
+    def timezone(self) -> ZoneInfo:
+        """The shop's, which every scope shares."""
+        windows = (scope.window for scope in self.scopes.values() if scope.window)
+        return ZoneInfo(next((window.timezone or "UTC" for window in windows), "UTC"))
 
     def _add(self, name: str) -> ScopeModel:
         scope = self.scopes[name] = ScopeModel()

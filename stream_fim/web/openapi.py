@@ -15,6 +15,10 @@ from stream_fim.events.types import (
 )
 from stream_fim.recommend.offers import Recommendation
 from stream_fim.web.api import ENDPOINTS
+from stream_fim.web.course import Course
+from stream_fim.web.directory import Product
+from stream_fim.web.incidents import Summary
+from stream_fim.web.links import Link
 from stream_fim.web.parsing import parameters
 
 _TYPES = (
@@ -25,11 +29,15 @@ _TYPES = (
     LiftShifted,
     ItemShifted,
     WindowClosed,
+    Summary,
+    Course,
+    Link,
+    Product,
 )
 _FAILURES = {
     "400": "A parameter is wrong.",
     "401": "The token is missing or wrong.",
-    "404": "There is no such scope.",
+    "404": "There is no such scope or incident.",
     "503": "The server is still catching up.",
 }
 
@@ -43,18 +51,30 @@ def description() -> dict[str, Any]:
     wording = _object(headline="string", detail="string", status="string", settled_time="string?")
     window = {"anyOf": [_ref("WindowClosed"), {"type": "null"}]}
     unknown = {"type": "array", "items": {"type": "string"}}
+    parts = {"type": "array", "items": _ref("Summary")}
+    in_full = _object(is_in_scope="boolean", course=_ref("Course"), subjects=parts, scopes=parts)
+    counts = dict.fromkeys(("total", "open", "settled"), "integer")
     bodies = {
         "/api/recommend": _results(_ref("Recommendation"), unknown=unknown),
         "/api/itemsets": _results(_ref("Itemset"), total="integer"),
         "/api/rules": _results(_ref("Rule"), total="integer", redundant="integer"),
         "/api/sequences": _results(_ref("Sequence"), total="integer"),
         "/api/alerts": _results(wording | {"anyOf": [_ref("LiftShifted"), _ref("ItemShifted")]}),
+        "/api/incidents": _results(_ref("Summary"), **counts),
+        "/api/incident": in_full | {"allOf": [_ref("Summary")]},
+        "/api/links": _results(_ref("Link"), total="integer"),
+        "/api/products": _results(_ref("Product"), total="integer"),
         "/api/history": _results(_object(seq="integer", time="string?", value="number?")),
         "/api/scopes": _results(_object(scope="string", baskets="integer", alerts="integer")),
         "/api/status": _object(
             state="string",
             events="integer",
             silent_s="number?",
+            is_silent="boolean",
+            timezone="string",
+            stores="integer",
+            has_categories="boolean",
+            exact="boolean?",
             rejected="object",
             baskets="integer?",
             window=window,

@@ -55,6 +55,8 @@ def _explained(kind: type[Struct], given: dict[str, Any], message: str) -> str:
     schema = schema.get("items") or next(s for s in schema.get("anyOf", [schema]) if s != _NULL)
     if "enum" in schema:
         expected = f"one of {', '.join(schema['enum'])}"
+    elif schema.get("format") == "date":
+        expected = "a date such as 2026-03-01"
     elif schema["type"] == "integer":
         most = f"to {schema['maximum']}" if "maximum" in schema else "up"
         expected = f"a whole number from {schema['minimum']} {most}"

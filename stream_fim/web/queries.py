@@ -1,6 +1,7 @@
 """The parameters of each request. Parsing and the OpenAPI description both come from these."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -22,6 +23,11 @@ Offset = Annotated[int, Meta(ge=0, description="How many results to skip.")]
 SearchWords = Annotated[
     str, Meta(max_length=200, description="Words, each found in some item's code or name.")
 ]
+SearchNames = Annotated[
+    str, Meta(max_length=200, description="Words of one item's code or name. + starts another's.")
+]
+InCategory = Annotated[str | None, Meta(description="A category, such as aisle:tea.")]
+IncidentScope = Annotated[str, Meta(description="all includes every store's alerts.")]
 AnyScope = Annotated[str, Meta(description="all, one such as store=s12, or * for every scope.")]
 TopicName = Literal["itemsets", "rules", "sequences", "related", "alerts", "windows"]
 Bound = Annotated[float, Meta(ge=-1e300, le=1e300)]
@@ -95,7 +101,57 @@ class HistoryQuery(Scoped, kw_only=True):
     consequent: Annotated[list[str], _about("Given these, the values are the rule's lift.")] = []
 
 
+class LinkQuery(Scoped, kw_only=True):
+    q: SearchNames = ""
+    item: Annotated[list[str], _about("An item that the rule must hold. Can repeat.")] = []
+    category: InCategory = None
+    side: Annotated[
+        Literal["either", "left", "right"], _about("Where q, item and category must match.")
+    ] = "either"
+    hide: Annotated[list[str], _about("An item whose rules are left out. Can repeat.")] = []
+    show: Annotated[
+        Literal["useful", "pairs", "all", "apart"],
+        _about("useful leaves out rules that others imply, and apart gives the negative ones."),
+    ] = "useful"
+    growth: Annotated[bool, _about("True gives grown_from to the pairs that have grown.")] = False
+    sort: Literal["worth", "support", "confidence", "lift"] = "worth"
+    order: Literal["desc", "asc"] = "desc"
+    offset: Offset = 0
+    limit: PageLimit = None
+    format: Literal["json", "csv"] = "json"
+
+
+class ProductQuery(Scoped, kw_only=True):
+    q: Annotated[str, Meta(max_length=200), _about("Words that are all in its code or name.")] = ""
+    kind: Literal["product", "category", "attribute"] = "product"
+    category: InCategory = None
+    item: Annotated[list[str], _about("Gives just these, of any kind, if known. Can repeat.")] = []
+    offset: Offset = 0
+    limit: Limit = PAGE
+
+
+class IncidentsQuery(Struct, kw_only=True):
+    scope: IncidentScope = ALL
+    q: SearchNames = ""
+    item: Annotated[list[str], _about("A product or category that it concerns. Can repeat.")] = []
+    category: InCategory = None
+    status: Literal["open", "settled"] | None = None
+    kind: Literal["rise", "fall", "pair"] | None = None
+    since: Annotated[date | None, _about("It lasted until this day or later, in the shop.")] = None
+    until: Annotated[date | None, _about("It began on this day or earlier, in the shop.")] = None
+    offset: Offset = 0
+    limit: PageLimit = None
+    format: Literal["json", "csv"] = "json"
+
+
+class IncidentQuery(Struct, kw_only=True):
+    id: Annotated[str, _about("Its id, or the incident of any of its events.")]
+    scope: IncidentScope = ALL
+    item: Annotated[list[str], _about("The subject whose course to give. Can repeat.")] = []
+
+
 class ScopesQuery(Struct, kw_only=True):
+    q: Annotated[str, Meta(max_length=200), _about("Words that are all in its name.")] = ""
     offset: Offset = 0
     limit: Annotated[Limit | None, _about("The default is no limit.")] = None
 

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from math import nan
 
+import numpy as np
+
+from stream_fim.baskets.scopes import ALL
 from stream_fim.events.keys import Key
 from stream_fim.events.types import (
     Event,
@@ -12,6 +15,7 @@ from stream_fim.events.types import (
     ItemsetEvent,
     ItemsetLeft,
     LiftAlert,
+    RelatedUpdated,
     RuleEvent,
     RuleLeft,
     SequenceEvent,
@@ -42,6 +46,8 @@ class ScopeModel:
         """In the newest window that any event has told of."""
         self.prefixes: Items = ()
         """What categories and attributes start with."""
+        self.is_exact = False
+        """Whether the figures of its patterns are all those of the last window."""
         self._seq = 0
         self._most_words = _FEWEST_WORDS
         self._tables = self.itemsets, self.rules, self.negative_rules, self.sequences
@@ -56,15 +62,20 @@ class ScopeModel:
             self.sequences.drop((event.sequence, ()))
         elif isinstance(event, SequenceEvent):
             self.sequences.put((event.sequence, ()), event)
+        elif isinstance(event, RelatedUpdated) and event.scope == ALL:
+            self.history.note((event.item,), event.seq, event.count / event.baskets)
         elif isinstance(event, LiftAlert | ItemAlert):
             self.alerts.apply(event)
         elif isinstance(event, WindowClosed):
             self.window, self._seq, self.baskets = event, event.seq, event.baskets
-            self.prefixes = event.prefixes or ()
-        if event.seq >= self._seq and (baskets := getattr(event, "baskets", 0)):
+            self.prefixes, self.is_exact = event.prefixes or (), event.tolerance == 0
+        is_sampled = isinstance(event, RelatedUpdated) and self.baskets > 0
+        if event.seq >= self._seq and not is_sampled and (baskets := getattr(event, "baskets", 0)):
             self._seq, self.baskets = event.seq, baskets
         if names := getattr(event, "names", None):
             self.vocabulary.names.update(names)
+        if isinstance(categories := getattr(event, "categories", None), dict):
+            self.vocabulary.categories.update(categories)
 
     def forget(self, gone: Key) -> None:
         """Apply a tombstone. Compaction may have removed the `left` event that came before it."""
@@ -79,15 +90,16 @@ class ScopeModel:
             return False
         return not any(chain(*self._tables))
 
-    def trim(self) -> None:
+    def trim(self, depth: int) -> None:
         """Forget what has left, once there is enough of it to be worth the work."""
-        self.history.trim(self._charted)
+        self.history.trim(self._charted, depth)
         if len(self.vocabulary) <= self._most_words:
             return
         keys = list(chain(*self._tables))
         labels = {label for antecedent, consequent in keys for label in antecedent + consequent}
-        names, self.vocabulary = self.vocabulary.names, Vocabulary()
-        self.vocabulary.names = {label: names[label] for label in labels & names.keys()}
+        old, self.vocabulary = self.vocabulary, Vocabulary()
+        self.vocabulary.names = {label: old.names[label] for label in labels & old.names.keys()}
+        self.vocabulary.categories = {i: old.categories[i] for i in labels & old.categories.keys()}
         for table in self._tables:
             table.renumber(self.vocabulary)
         self._most_words = max(_FEWEST_WORDS, 4 * len(labels), len(keys) // 10)
@@ -121,6 +133,19 @@ class ScopeModel:
             note(min(antecedent + consequent, consequent + antecedent), seq, event.support)
             note(antecedent, seq, event.antecedent_count / baskets)
             note(consequent, seq, event.consequent_count / baskets)
+
+    def supports(self) -> dict[str, float]:
+        """Of each item that is an itemset, or a side of a rule, by itself."""
+        rules, itemsets, found = self.rules.columns(), self.itemsets.columns(), dict[str, float]()
+        for sides, counts, baskets in (
+            (rules.antecedents, rules.counts.antecedent_count, rules.counts.baskets),
+            (rules.consequents, rules.counts.consequent_count, rules.counts.baskets),
+            (itemsets.antecedents, itemsets.counts.count, itemsets.counts.baskets),
+        ):
+            rows = np.flatnonzero(sides.lengths == 1)
+            labels = map(self.vocabulary.labels.__getitem__, sides.take(rows).values.tolist())
+            found.update(zip(labels, (counts / baskets)[rows].tolist(), strict=True))
+        return found
 
     def spelled(self, items: Iterable[str]) -> Items:
         """The items as events name them."""

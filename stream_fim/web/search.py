@@ -22,17 +22,17 @@ def matching(columns: PatternColumns, vocabulary: Vocabulary, query: Any) -> Fla
     kept, items = np.ones(len(columns), np.bool_), pl.element()
     for word in set(searchable(query.q).split()):
         named = items.is_in(vocabulary.containing(word))
-        kept &= _any(columns, pl.col(SIDES).list.eval(named).list.any())
+        kept &= on_any_side(columns, pl.col(SIDES).list.eval(named).list.any())
     for parameter, sides in ("item", SIDES), *((side, [side]) for side in SIDES):
         for number in set(map(vocabulary.find, getattr(query, parameter, ()))):
-            kept &= _any(columns, pl.col(sides).list.contains(number))
+            kept &= on_any_side(columns, pl.col(sides).list.contains(number))
     for end, name, bound in _bounds(query):
         values = columns.column(name)
         kept &= values >= bound if end == "min" else values <= bound
     return kept
 
 
-def _any(columns: PatternColumns, by_side: pl.Expr) -> Flags:
+def on_any_side(columns: PatternColumns, by_side: pl.Expr) -> Flags:
     return columns.frame.select(pl.any_horizontal(by_side)).to_series().to_numpy()
 
 
@@ -89,10 +89,11 @@ def alerts(scopes: Iterable[Alerts], query: AlertQuery) -> list[ServedAlert]:
         if query.status in (None, status)
         for alert in held.values()
         if (not items or items.issubset(map(fold, alert.items)))
-        and all(
-            any(word in search_text(i, alert.shift.names or {}) for i in alert.items)
-            for word in words
-        )
+        and all(any(word in search_text(i, _name(alert, i)) for i in alert.items) for word in words)
     ]
     found.sort(key=lambda a: (not a.end, a.shift.time or "", a.shift.seq, -a.shift.p_value))
     return found[::-1]
+
+
+def _name(alert: ServedAlert, item: str) -> str:
+    return (alert.shift.names or {}).get(item, "")

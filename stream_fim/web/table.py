@@ -22,9 +22,11 @@ PatternEvent = ItemsetEvent | RuleEvent | SequenceEvent
 
 SIDES = "antecedent", "consequent"
 _SCHEMA = pl.Schema(
-    dict.fromkeys(SIDES, pl.List(pl.Int32)) | dict.fromkeys(("key", *Counts._fields), pl.Int64)
+    dict.fromkeys(SIDES, pl.List(pl.Int32))
+    | dict.fromkeys(("key", "mirror", *Counts._fields), pl.Int64)
+    | {"is_sorted": pl.Boolean(), "excess": pl.Float64(), "value": pl.Float64()}
 )
-_Row = msgspec.defstruct("_Row", _SCHEMA.names(), gc=False)
+_Row = msgspec.defstruct("_Row", [(name, object, None) for name in _SCHEMA], gc=False)
 
 ITEMSET_COLUMNS: dict[str, Callable[["PatternColumns"], Ints | Floats]] = {
     "count": lambda columns: columns.counts.count,
@@ -34,6 +36,8 @@ ITEMSET_COLUMNS: dict[str, Callable[["PatternColumns"], Ints | Floats]] = {
 RULE_COLUMNS = ITEMSET_COLUMNS | {
     "consequent_length": lambda columns: columns.consequents.lengths,
     "assured_confidence": lambda columns: assured_confidence(columns.counts),
+    "excess": lambda columns: columns.frame["excess"].to_numpy(),
+    "value": lambda columns: columns.frame["value"].to_numpy(),
 }
 
 
@@ -63,7 +67,27 @@ class PatternColumns:
     def redundant(self) -> Flags:
         return redundant_as_published(self.antecedents, self.consequents, self.counts)
 
+    @cached_property
+    def worth(self) -> Floats:
+        """The rules' values or, if none has one, their baskets beyond chance."""
+        for name in "value", "excess":
+            if self.frame[name].count():
+                return self.frame[name].to_numpy()
+        return np.asarray(self.column("leverage") * self.counts.baskets, np.float64)
+
+    @cached_property
+    def twins(self) -> Ints:
+        """For A -> B: the row of B -> A, if that is the better way to put it, or else -1."""
+        keys, mirrors = self.frame["key"].to_numpy(), self.frame["mirror"].to_numpy()
+        order = np.argsort(keys)
+        twins = order[np.searchsorted(keys[order], mirrors).clip(max=len(keys) - 1)]
+        merits = self.frame["is_sorted"].to_numpy(), self.column("confidence"), self.column("value")
+        ranks = np.argsort(np.lexsort([np.nan_to_num(merit) for merit in merits]))
+        return np.where((keys[twins] == mirrors) & (ranks[twins] > ranks), twins, -1)
+
     def column(self, name: str) -> Ints | Floats:
+        if name == "worth":
+            return self.worth
         return RULE_COLUMNS[name](self) if name in RULE_COLUMNS else MEASURES[name](self.counts)
 
 
@@ -117,7 +141,9 @@ class PatternTable:
     def _row(self, sides: Sides, event: PatternEvent) -> object:
         number, (antecedent, consequent) = self._vocabulary.number, sides
         numbers = tuple(map(number, antecedent)), tuple(map(number, consequent))
-        return _Row(*numbers, hash(sides), *_counts(event))
+        keys = hash(sides), hash((consequent, antecedent))
+        estimates = (event.excess, event.value) if isinstance(event, RuleEvent) else ()
+        return _Row(*numbers, *keys, *_counts(event), antecedent < consequent, *estimates)
 
 
 def _counts(event: PatternEvent) -> tuple[int, int, int, int]:

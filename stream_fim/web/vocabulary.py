@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
+from stream_fim.events.types import Items
 from stream_fim.settings.values import fold
 
 
@@ -15,9 +17,37 @@ def searchable(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text)))
 
 
-def search_text(label: str, names: dict[str, str]) -> str:
+@lru_cache(maxsize=1 << 16)
+def search_text(label: str, name: str) -> str:
     """What a search looks through."""
-    return searchable(f"{label} {names.get(label, '')}")
+    return searchable(f"{label} {name}")
+
+
+def search_terms(q: str) -> list[list[str]]:
+    """The words of each product that is asked for.
+
+    >>> search_terms('"Earl Grey" + jam')
+    [['earl', 'grey'], ['jam']]
+    """
+    terms = (re.findall(r'[^\s"“”]+', term) for term in re.split("[+→]", searchable(q)))
+    return list(filter(None, terms))
+
+
+def in_words(label: str, is_category: bool) -> str:
+    """A category or an attribute, as people read it.
+
+    >>> in_words("aisle:tea", True), in_words("age=[30,40)", False), in_words("via=web", False)
+    ('any tea (aisle)', 'age 30 to under 40', 'via: web')
+    """
+    field, _, value = label.partition(":" if is_category else "=")
+    if is_category:
+        return f"any {value} ({field})"
+    if not (edges := re.fullmatch(r"[\[(]([^,]+),([^,]+)\)", value)):
+        return f"{field}: {value}"
+    low, high = edges.groups()
+    if high == "inf":
+        return f"any {field}" if low == "-inf" else f"{field} {low} or more"
+    return f"{field} under {high}" if low == "-inf" else f"{field} {low} to under {high}"
 
 
 class Vocabulary:
@@ -26,11 +56,12 @@ class Vocabulary:
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.names: dict[str, str] = {}
+        self.categories: dict[str, Items] = {}
         self._numbers: dict[str, int] = {}
         self._folded: dict[str, int] = {}
 
     def __len__(self) -> int:
-        return len(self.labels) + len(self.names)
+        return len(self.labels) + max(len(self.names), len(self.categories))
 
     def number(self, label: str) -> int:
         if (number := self._numbers.get(label)) is None:
@@ -45,5 +76,5 @@ class Vocabulary:
 
     def containing(self, word: str) -> list[int]:
         """The numbers of the items with that word in their code or name."""
-        texts = (search_text(label, self.names) for label in self.labels)
+        texts = (search_text(label, self.names.get(label, "")) for label in self.labels)
         return [number for number, text in enumerate(texts) if word in text]

@@ -83,6 +83,14 @@ class Window:
         """Whether records wait for blocks that have closed."""
         return self.closed is not None and bool(self._store.due(self.closed))
 
+    def filled(self, baskets: int) -> float:
+        """How far back its oldest block is, or how many `baskets` it holds, as a share of it."""
+        if not self._shape.timed:
+            return min(baskets / self._shape.window.size, 1.0)
+        if self.closed is None or not self._store.blocks:
+            return 0.0
+        return (self.closed + 1 - self._store.blocks[0]) / self._shape.blocks
+
     def take(self, batch: Batch) -> Accepted:
         """Put records in their blocks. A count window stops at the one that fills its block."""
         oldest = NO_BLOCK + 1 if self.open is None else self.open - self._shape.blocks + 1

@@ -1,35 +1,38 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from stream_fim.web.report import report
 from stream_fim.web.server import Server
 from stream_fim.web.settings import WebSettings
-from tests import needs
-
-expect.set_options(timeout=60_000)
+from tests.web import pages
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    chromium = needs.program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with pages.chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(browser, server):
     """It closes before the server does, which would fail the requests that are under way."""
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
-        page, faults, urls = context.new_page(), [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: urls.append(request.url))
+    with pages.watched(browser) as page:
         yield page
-    assert not faults
-    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in urls)
 
 
 @pytest.fixture
 def server():
     with Server(WebSettings(http="127.0.0.1:0")) as server:
         yield server
+
+
+@pytest.fixture(params=["served", "saved"])
+def show(request, page, server, tmp_path):
+    """Opens a view of some events in the live dashboard, or in a report."""
+
+    def show(shown, view):
+        server.apply(shown)
+        file = tmp_path / "report.html"
+        file.write_text(report(shown, pages.MARKUP), "utf-8")
+        page.goto((server.url if request.param == "served" else file.as_uri()) + view)
+
+    return show

@@ -55,8 +55,8 @@ def test_forgetting_changes_no_answer(server, monkeypatch):
         rules = results(server.url, "rules", q=f"apple {number}")
         assert [rule["consequent"] for rule in rules] == [[f"b{number}"]]
         for wanted in number, "steady":
-            offer = results(server.url, "recommend", item=f"A{wanted}")[0]
-            assert (offer["item"], offer["name"]) == (f"b{wanted}", f"Bun {wanted}")
+            (link,) = results(server.url, "links", item=f"A{wanted}")
+            assert link["right"] == [{"item": f"b{wanted}", "name": f"Bun {wanted}"}]
 
 
 def test_an_emptied_store_is_freed_in_any_order_of_its_topics():

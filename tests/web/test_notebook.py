@@ -17,5 +17,7 @@ def test_charts_work_in_their_sandbox_and_cannot_reach_the_notebook(page, tmp_pa
     expect(charts.get_by_text(MARKUP).first).to_be_visible()
     charts.get_by_role("searchbox").first.fill("tea")
     expect(charts.locator("tbody").get_by_text(MARKUP)).to_have_count(0)
+    charts.locator("tbody").get_by_role("link", name="tea").click()
+    expect(charts.locator("h1")).to_have_text("tea")
     assert charts.evaluate("origin") == "null"
     assert page.locator("img").count() == charts.locator("img[src=x]").count() == 0

@@ -4,7 +4,7 @@ from stream_fim import Miner
 from stream_fim.events.keys import Key
 from tests.web import events
 from tests.web.client import request, results
-from tests.web.test_dashboard import MARKUP
+from tests.web.pages import MARKUP, view
 
 HISTORIES = 3 * [["tea", "jam"]] + 3 * [["tea"]] + 2 * [["=pen", MARKUP]]
 
@@ -33,13 +33,13 @@ def test_sequences_can_be_sorted_searched_exported_and_withdrawn(server):
 
 def test_the_dashboard_shows_sequences_only_when_there_are_any(page, server):
     server.apply(published := mined())
-    page.goto(server.url)
+    page.goto(server.url + view("together"))
     first = page.locator("#sequences tbody tr").first.locator("td")
     expect(first).to_have_text(["tea", "jam", "50%", "38%", "3"])
-    page.locator("#sequences").get_by_role("button", name="How often").click()
+    page.locator("#sequences").get_by_role("link", name="How often").click()
     expect(first).to_have_text(["=pen", MARKUP, "100%", "25%", "2"])
-    page.locator("#search").fill("caviar")
-    expect(page.locator("#sequences")).to_contain_text("No sequence mentions")
+    page.get_by_role("searchbox").fill("caviar")
+    expect(page.locator("#sequences")).to_contain_text("No sequence matches")
     gone = [Key("all", sequence=event.sequence) for event in published]
     server.apply([*gone, *events.mined(6 * [["jam", "tea"]])])
     expect(page.locator("#sequences")).to_be_hidden()

@@ -2,7 +2,7 @@
 
 export const live = true;
 
-export function link(name, parameters = {}) {
+function urlOf(name, parameters = {}) {
   const url = new URL(`api/${name}`, location.origin + location.pathname);
   for (const [key, values] of Object.entries(parameters)) {
     for (const value of [values ?? []].flat()) url.searchParams.append(key, value);
@@ -10,20 +10,19 @@ export function link(name, parameters = {}) {
   return url.href;
 }
 
+/** An error `isRefusal` if the server explained it, and `isLoss` if no answer came. */
 export async function get(name, parameters) {
-  const response = await fetch(link(name, parameters), { signal: AbortSignal.timeout(15_000) });
-  const body = await response.json();
-  if (!response.ok) throw new Error(body.error);
+  let response, body;
+  try {
+    response = await fetch(urlOf(name, parameters), { signal: AbortSignal.timeout(name === "status" ? 5000 : 15_000) });
+    body = await response.json();
+  } catch (error) {
+    throw Object.assign(error, { isLoss: true });
+  }
+  if (!response.ok) throw Object.assign(new Error(body.error), { isRefusal: true });
   return body;
 }
 
-let stream;
-
-/** Call `changed` when the scope has news or the connection drops. A null scope stops it. */
-export function watch(scope, changed) {
-  const url = scope && link("events", { scope, topic: ["alerts", "windows"] });
-  if (stream?.url === url && stream.readyState !== EventSource.CLOSED) return;
-  stream?.close();
-  stream = url && new EventSource(url);
-  for (const type of ["message", "reset", "error"]) stream?.addEventListener(type, changed);
+export function download(name, parameters) {
+  Object.assign(document.createElement("a"), { href: urlOf(name, { ...parameters, format: "csv" }), download: "" }).click();
 }

@@ -1,81 +1,89 @@
 // Answers the views' queries from the data in a report. Every figure was computed beforehand.
-
-import { whole } from "words";
+// The choosing mirrors web/links.py, web/directory.py and the recommender; a test holds them equal.
 
 export const live = false;
-export const link = () => "";
-export const watch = () => {};
 export const get = async (name, parameters) => ANSWERS[name](parameters);
 
-const { labels, related, baskets, total, prefixes, ...data } = JSON.parse(document.getElementById("data").textContent);
-const names = Object.assign(Object.create(null), data.names);
-const searchable = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
-const lists = related.map(([item, name, count, baskets, isProduct, categories, offers]) =>
-  ({ item, count, baskets, isProduct, categories, offers, name: name ?? undefined }));
-const listOf = new Map(lists.map((list) => [list.item, list]));
-for (const { item, name } of lists) if (name) names[item] = name;
-const texts = new Map([...labels, ...listOf.keys()].map((item) => [item, searchable(`${item} ${names[item] ?? ""}`)]));
-const rules = [data.positive, data.negative].flatMap((columns) => columns.support.map((_, row) => {
-  const rule = Object.fromEntries(Object.entries(columns).map(([field, values]) => [field, values[row]]));
-  for (const side of ["antecedent", "consequent"]) rule[side] = rule[side].map((number) => labels[number]);
-  return { ...rule, names, negated: columns === data.negative, items: [...rule.antecedent, ...rule.consequent] };
-}));
-const sellers = lists.filter((list) => list.isProduct);
+const data = JSON.parse(document.getElementById("data").textContent);
+const records = (columns) => Object.values(columns)[0].map((_, row) =>
+  Object.fromEntries(Object.entries(columns).map(([field, values]) => [field, values[row]])));
+const list = (values) => [values ?? []].flat();
 
-/** The sum of those lists, best first, each offer with the rule that gave it the most weight. */
+// Items are named by their places among these, where the best sellers come first.
+const items = records(data.items);
+const at = (places) => places.map((place) => items[place]);
+for (const one of items) Object.assign(one, { categories: at(one.categories), short: one.item.slice(one.item.indexOf(":") + 1) });
+const byCode = new Map(items.map((item) => [item.item, item]));
+const known = (codes) => [...new Set(list(codes))].map((code) => byCode.get(code)).filter(Boolean);
+const [positive, negative] = [data.positive, data.negative].map((columns) =>
+  records(columns).map((link) => ({ ...link, left: at(link.left), right: at(link.right) })));
+
+const searchable = (text) => text.trim().toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+const termsOf = (q = "") => searchable(q).split(/[+→]/).map((term) => term.split(/[\s"“”]+/).filter(Boolean)).filter((term) => term.length);
+const has = (words) => ({ text }) => words.every((word) => text.includes(word));
+const isIn = (category) => ({ item, categories }) => item === category || categories.some((above) => above.item === category);
+const page = (found, { offset = 0, limit = Infinity }) => ({ total: found.length, results: found.slice(offset, offset + limit) });
+
+function links({ q, item, side, category, hide, show, sort = "worth", order = "desc", ...paging }) {
+  const all = show === "apart" ? negative : positive, hidden = known(hide);
+  const tests = [
+    ...termsOf(q).flatMap((term) => (items.some(has(term)) ? [has(term)] : term.map((word) => has([word])))),
+    ...list(item).map((code) => (one) => one.item === code),
+    ...list(category).map(isIn),
+  ];
+  const kept = all.map(({ left, right, implied }) => {
+    const both = [...left, ...right], searched = { left, right }[side] ?? both;
+    const isShown = show === "pairs" ? both.length === 2 : show === "all" || !implied;
+    return isShown && tests.every((test) => searched.some(test)) && !both.some((one) => hidden.includes(one));
+  });
+  const sign = order === "desc" ? -1 : 1;
+  const found = all.filter(({ twin }, row) => kept[row] && !kept[twin]);
+  return page(found.sort((a, b) => (a[sort] === null) - (b[sort] === null) || (a[sort] - b[sort]) * sign), paging);
+}
+
+function products({ item, kind = "product", q = "", category, ...paging }) {
+  if (list(item).length) return page(known(item), paging);
+  const typed = searchable(q.replace(/^\s*["“]|["”]\s*$/g, ""));
+  const isTyped = (one) => [one.item, one.name].some((text) => searchable(text) === typed);
+  const found = items.filter(has(termsOf(q).flat())).filter((one) => one.kind === kind && (!category || (one.item !== category && isIn(category)(one))));
+  return page(typed ? [...found.filter(isTyped), ...found.filter((one) => !isTyped(one))] : found, paging);
+}
+
+/** The sum of these items' lists, best first, each offer with the rule that gave it the most weight. */
 function addUp(sources, reason) {
   const offers = new Map();
   for (const source of sources) {
-    for (const [place, weight, count] of source.offers) {
-      const { item, name } = lists[place];
-      const offer = offers.get(item) ?? offers.set(item, { item, name, reason, total: 0, most: 0 }).get(item);
+    for (const [place, weight, confidence] of source.offers) {
+      const { item, name } = items[place];
+      const offer = offers.get(item) ?? offers.set(item, { item, name, reason: source.kind === "category" ? "category" : reason, total: 0, most: 0 }).get(item);
       offer.total += weight;
-      if (weight <= offer.most) continue;
-      offer.most = weight;
-      offer.rule = { antecedent: [source.item], count, antecedent_count: source.count, confidence: count / source.count };
+      if (weight > offer.most) Object.assign(offer, { most: weight, rule: { antecedent: [source.item], confidence } });
     }
   }
   return [...offers.values()].sort((a, b) => b.total - a.total || (a.item < b.item ? -1 : 1));
 }
 
-function search(records, q) {
-  const words = searchable(q).split(/\s+/).filter(Boolean);
-  return records.filter(({ items }) => words.every((word) => items.some((item) => texts.get(item).includes(word))));
+function recommend({ item, exclude, limit }) {
+  const own = known(item), barred = new Set([...list(item), ...list(exclude)]), ranked = addUp(own, "rule");
+  for (let level = 0; own.some(({ categories }) => level < categories.length); level++) {
+    ranked.push(...addUp(new Set(own.map(({ categories }) => categories[level]).filter(Boolean)), "category"));
+  }
+  const sellers = at(data.sellers.slice(0, limit + barred.size));
+  ranked.push(...sellers.map(({ item, name, count }) => ({ item, name, reason: "best_seller", score: count / data.status.baskets })));
+  const results = ranked.filter(({ item }) => !barred.has(item) && barred.add(item));
+  return { results: results.slice(0, limit), unknown: list(item).filter((code) => !byCode.has(code)) };
 }
 
-const ANSWERS = {
-  status: () => ({
-    state: "ended",
-    baskets,
-    window: { rules: total, prefixes },
-    notice: total > rules.length ? `This report holds the ${whole(rules.length)} commonest of ${whole(total)} rules.` : null,
-  }),
+const ANSWERS = { status: () => data.status, links, products, recommend };
 
-  scopes: () => ({ results: [] }),
-
-  itemsets: ({ q, limit }) => ({ results: search(sellers.map(({ item }) => ({ items: [item], names })), q).slice(0, limit) }),
-
-  rules({ q = "", negated = false, redundant = true, sort = "lift", order = "desc", offset = 0, limit, ...bounds }) {
-    const { min_lift = 0, max_length = Infinity, max_consequent_length = Infinity } = bounds;
-    const found = search(rules, q).filter((rule) =>
-      rule.negated === negated && (redundant || !rule.redundant) && rule.lift >= min_lift
-      && rule.items.length <= max_length && rule.consequent.length <= max_consequent_length);
-    found.sort((a, b) => (a[sort] - b[sort]) * (order === "desc" ? -1 : 1));
-    return { total: found.length, results: found.slice(offset, offset + limit) };
-  },
-
-  recommend({ item: basket, limit }) {
-    const own = [...basket].sort().map((item) => listOf.get(item)).filter(Boolean);
-    const ranked = addUp(own, "rule");
-    for (let level = 0; own.some((list) => level < list.categories.length); level++) {
-      const categories = new Set(own.map((list) => lists[list.categories[level]]).filter(Boolean));
-      ranked.push(...addUp(categories, "category"));
-    }
-    for (const { item, name, count, baskets } of sellers.slice(0, limit + basket.length)) {
-      ranked.push({ item, name, reason: "best_seller", score: count / baskets });
-    }
-    const offers = new Map();
-    for (const offer of ranked) if (!basket.includes(offer.item) && !offers.has(offer.item)) offers.set(offer.item, offer);
-    return { results: [...offers.values()].slice(0, limit), unknown: basket.filter((item) => !listOf.has(item)) };
-  },
-};
+/** The same file as the server's. An apostrophe keeps a spreadsheet from running a name as a formula. */
+export function download(name, parameters) {
+  const cell = (value) => (typeof value === "string" ? `"${value.replace(/^(\s*[=+@-])/, "'$1").replaceAll('"', '""')}"` : value ?? "");
+  const rows = links(parameters).results.map((link) => [
+    ...["name", "item"].flatMap((field) => [link.left, link.right].map((side) => side.map((one) => one[field]).join(" + "))),
+    parameters.show === "apart", ...data.figures.map((field) => link[field]),
+  ]);
+  const lines = [["left", "right", "left_codes", "right_codes", "negated", ...data.figures], ...rows].map((row) => `${row.map(cell).join(",")}\n`);
+  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
+}

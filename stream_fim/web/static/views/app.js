@@ -1,54 +1,78 @@
-// Keeps every view up to date with the source and with the user's choices.
+// Draws the view that the address names, and again whenever the source has news.
+// A view is a function from the feed's status to its nodes.
 
-import { get, live, watch } from "source";
-import { drawAlertCounts, refreshAlerts } from "alerts";
-import { refreshBasket } from "basket";
-import { refreshGraph } from "graph";
-import { drawHealth, drawScopes, notice } from "health";
-import { refreshPlot } from "plot";
-import { refreshRules } from "rules";
-import { refreshSequences } from "sequences";
-import { onChoice, state } from "state";
+import "picker";
+import { get, live } from "source";
+import { allChosen, chosen, scope } from "address";
+import { basket } from "basket";
+import { $, h, show } from "dom";
+import { drawFrame, drawLoss } from "frame";
+import { incident } from "incident";
+import { markTabStops } from "keys";
+import { card, hint } from "parts";
+import { product } from "product";
+import { products } from "products";
+import { today } from "today";
+import { together } from "together";
+import { reasonToWait, trust } from "trust";
 
-const POLL_MS = 3000;
-const SHORTEST_PAUSE_MS = 700;
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const refreshSearch = () => Promise.all([refreshRules(), refreshPlot(), refreshGraph(), live && refreshSequences()]);
-let drawn, wake;
+const VIEWS = { ...(live && { today, incident }), together, products, product, basket, trust };
+const POLL_MS = 1000;
+const main = $("main");
+const message = (title, text) => [card("waiting", h("h1", {}, title), hint(text))];
+let turn = 0, drawn = {};
 
 async function refresh() {
-  const { scope } = state;
-  const status = await get("status", { scope }).catch(() => ({ state: "unreachable" }));
-  if (scope !== state.scope) return;
-  const ready = drawHealth(status);
-  if (["unreachable", "catching_up"].includes(status.state)) return (drawn = null);
-  watch(scope, () => wake?.());
-  const version = `${status.events} ${scope}`;
-  if (version === drawn) return;
-  state.status = status;
-  const views = ready ? [refreshSearch(), refreshBasket(), live && refreshAlerts()] : [];
-  const [{ results: scopes }] = await Promise.all([get("scopes"), ...views]);
-  drawScopes(scopes);
-  drawAlertCounts(scopes);
-  drawn = version;
+  const mine = ++turn, { hash } = location;
+  const view = Object.hasOwn(VIEWS, chosen("view")) ? chosen("view") : Object.keys(VIEWS)[0];
+  const subject = `${view} ${view === "product" ? allChosen("item") : chosen("id")}`;
+  let status, content;
+  try {
+    status = await get("status", { scope: scope() });
+    if (mine !== turn) return;
+    drawFrame(view, status);
+    if (hash === drawn.hash && `${status.events} ${status.state}` === drawn.version) return;
+    const waiting = reasonToWait(status, view);
+    content = waiting ? message(...waiting) : await VIEWS[view](status);
+  } catch (error) {
+    if (mine !== turn) return;
+    if (error.isRefusal) content = message("This cannot be shown", error.message);
+    else if (!error.isLoss) throw error;
+    else {
+      drawLoss(view);
+      drawn.version = status = null;
+      if (hash === drawn.hash) return; // Old figures may stay, but never under a new name.
+      content = message("Nothing to show", "This view will fill in when the server answers.");
+    }
+  }
+  if (mine === turn) draw(content, { hash, subject, version: status && `${status.events} ${status.state}` });
 }
 
-// An event wakes the loop at once. The poll is for what sends none, such as a lost connection.
+function draw(content, now) {
+  const hasMoved = drawn.subject && drawn.subject !== now.subject;
+  if (hasMoved) main.replaceChildren();
+  show(main, content);
+  markTabStops();
+  main.ariaBusy = false;
+  if (hasMoved) scrollTo(0, 0);
+  if (hasMoved || (drawn.subject && drawn.hash !== now.hash && document.activeElement === document.body)) main.focus({ preventScroll: true });
+  drawn = now;
+}
+
 async function follow() {
-  for (;;) {
-    const woken = new Promise((resolve) => (wake = resolve));
-    const began = performance.now();
-    if (document.hidden) watch(null);
-    else await refresh().catch((error) => notice(error.message));
+  const began = performance.now();
+  try {
+    if (!document.hidden || !drawn.subject) await refresh();
+  } finally {
     // A large model is asked less often, so that open pages leave the server mostly free.
-    await pause(Math.max(SHORTEST_PAUSE_MS, 2 * (performance.now() - began)));
-    await Promise.race([woken, pause(drawn ? POLL_MS : 0)]);
+    setTimeout(follow, drawn.version ? Math.min(Math.max(POLL_MS, 3 * (performance.now() - began)), 3 * POLL_MS) : POLL_MS / 2);
   }
 }
 
-onChoice((changes) => ("scope" in changes ? refresh() : refreshSearch()));
-addEventListener("unhandledrejection", ({ reason }) => notice(reason.message));
-document.addEventListener("visibilitychange", () => wake?.());
+addEventListener("popstate", () => {
+  main.ariaBusy = location.hash !== drawn.hash;
+  refresh();
+});
 document.body.classList.toggle("saved", !live);
 if (live) follow();
 else refresh();

@@ -2,46 +2,43 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
-export function h(tag, { onclick, ...attributes }, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.onclick = onclick;
-  element.append(...children);
-  return element;
+const SVG = new Set(["svg", "path", "title"]);
+const isProperty = (name, value) => typeof value === "function" || name === "value";
+// What is absent still takes a place, so that its neighbours keep theirs when it comes.
+const nodes = (children) => children.flat().map((child) => (child instanceof Node ? child : new Text(child || "")));
+
+export function h(tag, { svg = SVG.has(tag), ...fields }, ...children) {
+  const element = svg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  element.append(...nodes(children));
+  element.properties = {};
+  for (const [name, value] of Object.entries(fields)) {
+    if (isProperty(name, value)) element.properties[name] = value;
+    else if (value != null) element.setAttribute(name, value);
+  }
+  return Object.assign(element, element.properties);
 }
 
-/** Change `parent` in place, so that a live update loses no click, scroll position or focus. */
-export function show(parent, children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement.dataset.key;
-  patch(parent, children.map((child) => (child instanceof Node ? child : new Text(child))));
-  const again = [...parent.querySelectorAll("[data-key]")].find((e) => e.dataset.key === focused);
-  again?.focus({ preventScroll: true });
-}
-
-function patch(parent, children) {
+/** Change `parent` in place, so that a live update loses no click, scroll position, text or focus. */
+export function show(parent, ...content) {
+  const children = nodes(content);
   while (parent.childNodes.length > children.length) parent.lastChild.remove();
   children.forEach((child, place) => {
     const old = parent.childNodes[place];
     if (!old) parent.append(child);
-    else if (old.nodeName !== child.nodeName) old.replaceWith(child);
+    else if (old.nodeName !== child.nodeName || old.id !== child.id) old.replaceWith(child);
     else if (old instanceof Text) old.data === child.data || (old.data = child.data);
-    else {
-      for (const name of old.getAttributeNames()) child.hasAttribute(name) || old.removeAttribute(name);
-      for (const { name, value } of child.attributes) old.setAttribute(name, value);
-      old.onclick = child.onclick;
-      patch(old, [...child.childNodes]);
-    }
+    else patch(old, child);
   });
 }
 
-export const say = (selector, text) => show($(selector), [text]);
-
-/** A function that loads and then draws, unless a later call has been made meanwhile. */
-export function view(load, draw) {
-  let latest = 0;
-  return async () => {
-    const turn = ++latest;
-    const loaded = await load();
-    if (turn === latest) draw(loaded);
-  };
+function patch(old, fresh) {
+  for (const name of old.getAttributeNames()) fresh.hasAttribute(name) || old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) old.getAttribute(name) === value || old.setAttribute(name, value);
+  if (!old.localName.startsWith("fim-")) show(old, ...fresh.childNodes); // Those draw themselves.
+  // A value is set only when it changes, which leaves a half-typed date alone.
+  for (const name in { ...old.properties, ...fresh.properties }) {
+    const value = fresh.properties[name] ?? null;
+    if (old[name] !== value && (old !== document.activeElement || old.properties[name] !== value)) old[name] = value;
+  }
+  old.properties = fresh.properties;
 }

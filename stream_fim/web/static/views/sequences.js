@@ -1,54 +1,25 @@
-// The table of sequences. It is hidden unless the miner publishes some.
+// What customers come back for. It is shown only if the miner publishes sequences.
 
-import { get, link } from "source";
-import { $, h, say, show, view } from "dom";
-import { state } from "state";
-import { counted, nameOf, percent, whole } from "words";
+import { get } from "source";
+import { changed, chosen, scope } from "address";
+import { h } from "dom";
+import { card, empty, exportButton, hint, productLinks, table } from "parts";
+import { counted, percent, whole } from "words";
 
-const ROWS = 10;
-let sort = "support";
-const filter = () => ({ scope: state.scope, q: state.q, sort });
+const steps = ({ sequence, names = {} }) => sequence.map((item) => ({ item, name: Object.hasOwn(names, item) ? names[item] : item }));
+const sorter = (label, by) => h("a", { href: changed({ sequences: by, page: chosen("page") }) }, label);
 
-export const refreshSequences = view(
-  () => Promise.all([
-    get("sequences", { ...filter(), limit: ROWS }),
-    get("sequences", { scope: state.scope, limit: 0 }),
-  ]),
-  draw,
-);
-
-function draw([{ results, total }, all]) {
-  $("#sequences").hidden = !all.total;
-  show($("#sequences table"), total ? [h("thead", {}, headings()), h("tbody", {}, ...results.map(row))] : []);
-  say("#sequences .hint", total
-    ? `${whole(results.length)} of ${counted(total, "sequence")}. The search above filters them too.`
-    : `No sequence mentions “${state.q}”.`);
-  $("#sequences a").href = link("sequences", { ...filter(), format: "csv" });
-}
-
-function headings() {
-  const sorter = (by, label, title) => h("th", { scope: "col", ...(by === sort && { "aria-sort": "descending" }) },
-    h("button", { title, onclick: () => sortBy(by) }, label));
-  return h("tr", {},
-    h("th", { scope: "col" }, "Customers who buy"),
-    h("th", { scope: "col" }, "come back for"),
-    sorter("confidence", "How often", "Confidence: the share of those customers who do"),
-    sorter("support", "Of all", "Support: the share of all customers who took these steps"),
-    h("th", { scope: "col" }, "Customers"));
-}
-
-function sortBy(column) {
-  sort = column;
-  return refreshSequences();
-}
-
-function row(record) {
-  const steps = record.sequence.map((item) => nameOf(item, record));
-  const customers = state.status.window?.sequences?.customers ?? record.customers;
-  return h("tr", {},
-    h("td", {}, steps.slice(0, -1).join(", then ")),
-    h("td", {}, steps.at(-1)),
-    h("td", {}, h("progress", { value: record.confidence, "aria-hidden": true }), h("span", {}, percent(record.confidence))),
-    h("td", {}, percent(record.support)),
-    h("td", {}, whole(Math.round(record.support * customers))));
+export async function sequences() {
+  const filter = { scope: scope(), q: chosen("q"), sort: chosen("sequences") };
+  const [{ results, total }, all] = await Promise.all([get("sequences", { ...filter, limit: 10 }), get("sequences", { scope: scope(), limit: 0 })]);
+  return all.total > 0 && card("sequences",
+    h("div", { class: "heading" }, h("h2", {}, "What they come back for"), exportButton("sequences", filter)),
+    hint(`${whole(results.length)} of ${counted(total, "sequence")}, each as it was last published. The search above filters them too.`),
+    total ? table([
+      { label: "Customers who buy", isText: true, cell: (record) => productLinks(steps(record).slice(0, -1), ", then ") },
+      { label: "come back for", isText: true, cell: (record) => productLinks(steps(record).slice(-1)) },
+      { label: sorter("How often", "confidence"), help: "Confidence: the share of those customers who do", cell: ({ confidence }) => percent(confidence) },
+      { label: sorter("Of all", "support"), help: "Support: the share of all customers who took these steps", cell: ({ support }) => percent(support) },
+      { label: "Customers", cell: ({ count }) => whole(count) },
+    ], results) : empty("No sequence matches."));
 }

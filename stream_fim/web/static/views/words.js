@@ -1,19 +1,27 @@
-// Numbers, times and products as people read them.
+// Numbers and times as people read them. Times are on the shop's clock.
 
-import { state } from "state";
+const numbers = (options) => new Intl.NumberFormat("en", options).format;
 
-const number = (value, options) => value.toLocaleString("en", options);
-
-export const whole = (value) => number(value, { maximumFractionDigits: 0 });
-export const percent = (share) => number(share, { style: "percent", maximumSignificantDigits: 2 });
+export const whole = numbers({ maximumFractionDigits: 0 });
+export const percent = numbers({ style: "percent", maximumSignificantDigits: 2 });
 export const times = (lift) => `${lift < 100 ? lift.toFixed(1) : whole(lift)}×`;
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const about = (exact, figure) => (exact ? figure : `≈\u00a0${figure}`);
+export const scopeName = (scope) => (scope === "all" ? "All stores" : scope.replace(/^store=(?=\d)/, "Store ").replace(/^store=/, ""));
 
-const DAY = { day: "numeric", month: "short" };
-const CLOCK = { hour: "2-digit", minute: "2-digit" };
-export const day = (time) => new Date(time).toLocaleString("en-GB", DAY);
-export const clock = (time) => new Date(time).toLocaleString("en-GB", CLOCK);
-export const moment = (time) => `${day(time)}, ${clock(time)}`;
+const DAY = { day: "numeric", month: "short" }, CLOCK = { hour: "2-digit", minute: "2-digit" };
+let formats;
+
+export function setTimeZone(timeZone = "UTC") {
+  if (formats?.timeZone === timeZone) return;
+  const format = (options) => new Intl.DateTimeFormat("en-GB", { timeZone, ...options }).format;
+  formats = { timeZone, day: format(DAY), date: format({ ...DAY, year: "numeric" }), clock: format(CLOCK) };
+}
+
+export const day = (time) => formats.day(new Date(time));
+export const date = (time) => formats.date(new Date(time));
+export const clock = (time) => formats.clock(new Date(time));
+export const moment = (time) => `${date(time)}, ${clock(time)}`;
 
 export function duration(seconds) {
   const units = [[86400, "day"], [3600, "hour"], [60, "minute"]];
@@ -21,20 +29,4 @@ export function duration(seconds) {
   return counted(Math.round(seconds / size), unit);
 }
 
-export const productName = (item, { names }) => (names && Object.hasOwn(names, item) ? names[item] : item);
-
-/** Also puts `level:name`, `name=value` and `name=[low,high)` in words. */
-export function nameOf(item, record) {
-  const prefix = state.status?.window?.prefixes?.find((prefix) => item.startsWith(prefix));
-  if (!prefix) return productName(item, record);
-  const field = prefix.slice(0, -1), value = item.slice(prefix.length);
-  if (prefix.endsWith(":")) return `any ${value} (${field})`;
-  const [, low, high] = value.match(/^[[(]([^,]+),([^,]+)\)$/) ?? [];
-  if (!low) return `${field}: ${value}`;
-  if (high === "inf") return low === "-inf" ? `any ${field}` : `${field} ${low} or more`;
-  return low === "-inf" ? `${field} under ${high}` : `${field} ${low} to under ${high}`;
-}
-
-export const namesOf = (items, record) => items.map((item) => nameOf(item, record)).join(" + ");
-export const consequentOf = (rule) => `${rule.negated ? "not " : ""}${namesOf(rule.consequent, rule)}`;
-export const scopeName = (scope) => (scope === "all" ? "All stores" : scope.replace(/^store=/, ""));
+export const between = (start, end) => duration((new Date(end) - new Date(start)) / 1000);
