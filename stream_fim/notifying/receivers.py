@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
-from apprise import Apprise, NotifyFormat, NotifyType
+from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 
 from stream_fim.errors import UsageError
 from stream_fim.notifying.notices import Notice
@@ -43,7 +43,8 @@ class Receiver:
 
 class Service(Receiver):
     def __init__(self, place: int, address: str, miner: str) -> None:
-        self._apprise = Apprise()
+        asset = AppriseAsset(app_id="stream-fim", app_desc="stream-fim", image_url_mask="")
+        self._apprise = Apprise(asset=asset)
         if not self._apprise.add(address) or len(self._apprise) != 1:
             raise UsageError(
                 f"address {place} of --to is not one Apprise address, "
