@@ -101,6 +101,15 @@ def test_a_product_that_sells_more_is_found_and_makes_no_pairs():
     assert found.pairs().is_empty()
 
 
+@pytest.mark.parametrize("elsewhere", [0, 0.05])
+def test_an_extra_in_baskets_of_one_size_is_found_and_nothing_falls(elsewhere):
+    baskets, rng = sales(6000), random.Random(1)
+    for basket in baskets:
+        is_extra = rng.random() < (0.6 if basket["store"] == "north" else elsewhere)
+        basket["items"] = rng.sample(PRODUCTS[:8], 2) + ["extra"] * is_extra
+    assert compare(baskets, this="store=north").products()["items"].to_list() == [["extra"]]
+
+
 def test_a_new_pairing_is_found_though_neither_product_sells_more():
     baskets, rng = sales(9000), random.Random(1)
     for basket in baskets:

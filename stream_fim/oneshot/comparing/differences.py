@@ -54,7 +54,8 @@ class Differences:
         strata = self._baskets.strata
         sizes = _by_side(strata, self._sides.is_this, strata.max() + 1)
         self.tested[kind] = len(subjects)
-        figures = kernels.single_figures(self._holders, subjects, self._baskets, sizes)
+        share = self._sizes[self._sides.is_this].sum() / max(self._sizes.sum(), 1)
+        figures = kernels.single_figures(self._holders, subjects, self._baskets, sizes, share)
         return self._shown(kind, subjects[:, None], figures)
 
     def _pairs(self) -> pl.DataFrame:

@@ -14,6 +14,9 @@ from stream_fim.native.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.native.jit import kernel, step, with_length
 from stream_fim.oneshot.comparing.sides import CUSTOMER_GROUPS
 
+_LEAST_MATCHED = 0.1
+"""The share of a subject's evidence that must be left after its baskets are matched by size."""
+
 
 class Baskets(NamedTuple):
     """Columns, by basket."""
@@ -75,35 +78,46 @@ def _write(row: Floats, now: Any, before: Any, score: float, dispersion: float) 
 
 
 @kernel
-def single_figures(holders: Ragged, subjects: Ints, baskets: Baskets, sizes: Floats) -> Floats:
+def single_figures(
+    holders: Ragged, subjects: Ints, baskets: Baskets, sizes: Floats, line_share: float
+) -> Floats:
     """For each subject: its two counts, and those of `_write`. `sizes` is by stratum and side.
 
     Each stratum deals a subject's holders to the sides as it does its baskets, as in the
-    Mantel-Haenszel test. The sides are then given the sizes that have that mean and variance.
+    Mantel-Haenszel test. Where few holders have a match in size, this side's share of all lines
+    stands in. The sides are then given the sizes that have that mean and variance. The plain share
+    of baskets must differ too, or one product's rise would be a fall in all the others.
     """
-    figures, sums = np.zeros((len(subjects), 7)), np.zeros(CUSTOMER_GROUPS)
-    totals = sizes[:, 0] + sizes[:, 1]
-    shares, counts = sizes[:, 1] / np.maximum(totals, 1.0), np.zeros(len(sizes))
+    figures, sums = np.full((len(subjects), 7), np.nan), np.zeros(CUSTOMER_GROUPS)
+    totals, these, those = sizes[:, 0] + sizes[:, 1], sizes[:, 1].sum(), sizes[:, 0].sum()
+    by_size, counts = sizes[:, 1] / np.maximum(totals, 1.0), np.zeros(len(sizes))
+    by_lines = np.full(len(sizes), line_share)
     for row, subject in enumerate(subjects):
         own, this = holders.values[holders.offsets[subject] : holders.offsets[subject + 1]], 0.0
         for basket in own:
             counts[baskets.strata[basket]] += 1
             this += baskets.is_this[basket]
-        count, expected, variance = float(len(own)), 0.0, 0.0
+        count, expected, variance, shares = float(len(own)), 0.0, 0.0, by_size
         for stratum, held in enumerate(counts):
             share, total = shares[stratum], totals[stratum]
             expected += held * share
             variance += held * share * (1 - share) * (total - held) / max(total - 1, 1.0)
             counts[stratum] = 0
-        figures[row, 0], figures[row, 1] = this, count - this
-        if variance <= 0:  # Its baskets have no match in size on the other side, or all hold it.
-            figures[row, 3:] = np.nan
+        that, absence = count - this, 1 - count / (these + those)
+        figures[row, 0], figures[row, 1], figures[row, 2] = this, that, 0.0
+        if absence == 0 or not 0 < line_share < 1:
             continue
+        unmatched = count * line_share * (1 - line_share) * absence
+        if variance < _LEAST_MATCHED * unmatched:
+            expected, variance, shares = count * line_share, unmatched, by_lines
         factor = min(variance / (expected * (1 - expected / count)), 1 - 1e-9)
-        score = evidence.rate_score(this, expected, count - this, count - expected, factor)
-        scale = max(1 / (1 - factor), this / expected, (count - this) / (count - expected))
+        score = weakest(
+            evidence.rate_score(this, expected, that, count - expected, factor),
+            evidence.score(evidence.product(this, these), evidence.product(that, those)),
+        )
+        scale = max(1 / (1 - factor), this / expected, that / (count - expected))
         now = evidence.product(this, expected * scale)
-        before = evidence.product(count - this, (count - expected) * scale)
+        before = evidence.product(that, (count - expected) * scale)
         _write(figures[row], now, before, score, _dispersion(own, baskets, shares, sums))
     return figures
 
