@@ -26,7 +26,7 @@ def test_rules_are_merged_searched_filtered_and_hidden(page, show):
     page.get_by_role("searchbox").fill("")
     pick(page, "Hide a product", "ham")
     expect(rows).to_have_count(2)
-    page.get_by_label("Rules", exact=True).select_option("apart")
+    page.get_by_role("combobox", name="Rules").select_option("apart")
     expect(rows.locator("td:nth-child(2)")).to_have_text(["not oil"])
 
 
