@@ -6,6 +6,7 @@ at over 1.5 times chance: ``n(A) n(B) Σs(s-1) / (Σs)²`` for basket sizes s.
 """
 
 import subprocess
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -113,8 +114,9 @@ def kafka_bytes(path: Path) -> str:
     """All that a worker with the default settings writes, over its input, on the broker's disk."""
     with kafka_rig.broker() as broker, kafka_rig.job(broker, 1, "--timezone", "UTC") as job:
         subprocess.run(rig.command("produce", job.kafka, path), check=True, capture_output=True)
-        job.sent = len(read(path))
-        job.finish()
+        while not job.total("stream_fim_events_total") or job.total("stream_fim_lag_offsets"):
+            job.workers[0].check()
+            time.sleep(1)
         sizes = Counter()
         for log in broker.folder.glob(f"data/{job.kafka.name}*/*.log"):
             sizes[log.parent.name.startswith(job.kafka.topic)] += log.stat().st_size
