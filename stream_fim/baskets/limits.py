@@ -24,6 +24,11 @@ MAX_ATTRIBUTES = 1000
 """Different names in the messages that `produce` passes on, since it has a column for each."""
 MAX_DESCRIPTION_LENGTH = 1000
 """A longer description is cut, since it is no reason to lose a sale."""
+MAX_OPEN_LINES = 500_000
+"""Lines that wait in a shard for the rest of their receipts, and so also open receipts. Past this
+the receipts are counted as they stand, and their other lines correct them."""
+REUSE_GAP_MS = 3 * 3_600_000
+"""A receipt number that comes back after a longer pause than this is another receipt."""
 MAX_NUMBER = 1e30
 """Of a quantity, a price or a value to bin, in either sign. Their sums and products stay finite."""
 

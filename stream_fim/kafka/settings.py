@@ -103,10 +103,23 @@ class WorkerSettings:
     accept_losses: bool = False
     """Carry on past a recreated topic, input lost to retention,
     or input that starts with a hundred rejected records."""
+    schema_registry: str | None = None
+    """The URL of a Confluent-compatible registry, for Avro and JSON Schema messages."""
+    schema_registry_secret: str | None = field(default=None, repr=False)
+    """USER:PASSWORD, or a bearer token. Give it as STREAM_FIM_SCHEMA_REGISTRY_SECRET."""
 
     def __post_init__(self) -> None:
         for name in ("partitions", "shards", "replicas", "session_timeout"):
             values.whole(name, getattr(self, name), 1)
+        # Neither is quoted, because a URL can hold a password.
+        url = r"https?://(\[[\da-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~/-]*)?"
+        if self.schema_registry is not None and not re.fullmatch(url, self.schema_registry):
+            raise UsageError(
+                "schema_registry must be http(s)://HOST[:PORT][/PATH]; "
+                "a login goes in STREAM_FIM_SCHEMA_REGISTRY_SECRET"
+            )
+        if not (self.schema_registry_secret or "").isprintable():
+            raise UsageError("schema_registry_secret must be one line of text")
 
     @property
     def address(self) -> tuple[str, int]:

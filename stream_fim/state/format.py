@@ -8,6 +8,8 @@ Every value is MessagePack, and arrays in it are little-endian::
     m/tables/N                      pages of the product table and the taxonomy, compressed
     m/time                          the clock's memory, and the block that slides count from
     m/ahead/N                       baskets ahead of stream time, for a scope that has not begun
+    m/open/N                        lines that wait for the rest of their receipts
+    m/lines/N                       lines of the receipts in the window; m/joiner counts the joins
     m/SCOPE \\0 scope                ScopeState: the slide's number and the threshold
     m/SCOPE \\0 window               which block is open
     m/SCOPE \\0 items/PAGE           the names of a range of item numbers

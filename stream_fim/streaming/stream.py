@@ -15,6 +15,7 @@ from stream_fim.baskets.receipts import doubted
 from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.checkpointing.journal import Changes, Journal
 from stream_fim.events.types import BasketRejected, Event
+from stream_fim.lines.joiner import Joiner
 from stream_fim.native.arrays import Flags
 from stream_fim.sequences.customers import pseudonymous
 from stream_fim.settings.stream import Shape, StreamSettings
@@ -120,6 +121,8 @@ class Stream:
             for run in self._clock.settle(time_ms):
                 yield from self._pass_on(run)
             self._clock.advance(time_ms)
+        if self.shape is not None:
+            self.joiner.forget(self.time_ms)
         yield from self._catch_up()
 
     def snapshot(self) -> list[Event]:
@@ -157,6 +160,7 @@ class Stream:
                 stream._clock.restore(time_ms, state.held, time.pace)
             elif state.held and settings.timed is None:
                 stream._undated = Batch.unpack(state.held)
+            stream.joiner.restore(scopes[""])
             stream._set.restore(scopes, time.origin)
         elif settings.timed is not None:
             stream._set_shape(settings.timed)  # Again, for the journal that is kept.
@@ -197,6 +201,8 @@ class Stream:
         self.shape = self.settings.shape(has_times)
         self._set = ScopeSet(self.settings, self.shape, self.account, self._journal)
         self.scopes = self._set.by_name
+        self.joiner = Joiner(self.settings, self.shape, self._journal)
+        """For a caller whose records are lines. It is stored with the windows."""
         self._fixed = fixed_settings(self.settings, self.shape)
         self._clock = Clock(self.shape, self._set.calendar) if self.shape.timed else None
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from stream_fim.baskets.batch import Batch, Mark, objects
-from stream_fim.baskets.limits import BAD_QUANTITY, shortened
+from stream_fim.baskets.limits import BAD_QUANTITY, REUSE_GAP_MS, shortened
 from stream_fim.input.files.cells import as_text
 from stream_fim.input.files.filling import Filler
 from stream_fim.input.files.line_columns import products_of, weights_and_amounts
@@ -25,10 +25,6 @@ from stream_fim.input.messages.netting import netted
 from stream_fim.input.schema import sales
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged
 from stream_fim.settings.roles import BASKET_VALUE, EVERY_FIELD
-from stream_fim.settings.values import HOUR_MS
-
-REUSE_GAP_MS = 3 * HOUR_MS
-"""A receipt number that comes back after a longer pause than this is another receipt."""
 
 _BLANK = 0
 """The code of a blank item."""

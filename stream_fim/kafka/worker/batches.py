@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.receipts import UNTIMED
-from stream_fim.baskets.scopes import scope_name
+from stream_fim.baskets.scopes import scope_name, stray_voids
 from stream_fim.native.arrays import Ints
 
 Marks = list[tuple[int, int]]
@@ -78,11 +78,17 @@ def deal(
     owners: Ints = np.zeros(len(batch), np.int64)
     if field in batch.fields:
         owners[:] = [shard_of(field, value, shards) for value in batch.fields[field]]
-    if batch.rejections is not None:
-        owners[batch.rejections.astype(bool)] = 0
-    baskets = replace(batch, rejections=None, originals=None, codes=batch.items.values)
+    if batch.weights is not None:
+        # A line that does not name its scope may be of a receipt in any shard.
+        is_for_all = (owners == 0) & (field != "store" or batch.line_keys is not None)
+    else:
+        is_for_all = np.isin(np.arange(len(batch)), stray_voids(batch, field))
+        if batch.rejections is not None:
+            owners[batch.rejections.astype(bool)] = 0
+            batch = replace(batch, rejections=None)
+    baskets = replace(batch, originals=None, codes=batch.items.values)
     for shard in range(1, shards):
-        rows = np.flatnonzero(owners == shard)
+        rows = np.flatnonzero((owners == shard) | is_for_all)
         counts = np.searchsorted(rows, [row for row, _ in marks]).tolist()
         # Of marks with no basket between them, the last says it all. The first of all the marks
         # is where the stream began.

@@ -3,13 +3,17 @@
 import logging
 import time
 from collections import deque
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from stream_fim.baskets.batch import Batch
+from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched
+from stream_fim.kafka.clients.registry import UnknownSchemas
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.worker import batches
+from stream_fim.kafka.worker.decoding import Reading, RecordDecoder
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.task import Context, Task
 from stream_fim.kafka.worker.timekeeper import Outlook
@@ -18,6 +22,9 @@ log = logging.getLogger(__name__)
 
 MAX_BASKETS_AHEAD = 100_000
 _TRIAL_RECORDS = 100
+_LINES_WAIT_S = 2
+"""How long a count window, whose blocks have no time to close at, waits for a receipt's lines."""
+_Result = TypeVar("_Result")
 
 
 class Collector(Task):
@@ -32,6 +39,9 @@ class Collector(Task):
         self._ahead: deque[tuple[int, int]] = deque()
         """The time and size of each batch sent that another partition has yet to reach."""
         self._on_trial: list[Fetched] = []
+        self._joined: list[int | None] = []
+        """The offsets up to which a count window's shards have been told to join lines."""
+        self._all_joined_at = time.monotonic()
 
     @property
     def has_room(self) -> bool:
@@ -54,6 +64,7 @@ class Collector(Task):
         self._source = InputPartition(
             context.mining, context.reading, position, context.topics.message_bytes
         )
+        self._use(Reading())
         context.rejected_first.pop(self.number, None)
         await self._commit({}, min(max(position.offset or 0, start), end), {})
         return self.committed
@@ -72,16 +83,63 @@ class Collector(Task):
         outlook = self._time.outlook(self.number)
         # Any task could tell the shards that time has moved on without a basket. One does.
         ticks = self.number == 0 and outlook.time_ms >= self._source.next_edge_ms
-        if not (fetched.end > self.committed or outlook.confirms or ticks):
+        joins = self.number == 0 and self._is_time_to_join()
+        if not (fetched.end > self.committed or outlook.confirms or ticks or joins):
             return
-        batch = await self.compute(self._source.decode, fetched)
+        if not await self._can_read(fetched):
+            self._on_trial = [fetched]
+            return
+        batch = await self._with_schemas(self._source.decode, fetched)
         if self._is_on_trial(batch):
             self._on_trial = [fetched]
             return
-        messages = await self.compute(self._messages, batch, outlook)
+        messages = await self.compute(self._messages, batch, outlook, joins)
         await self._commit(messages, fetched.end, {self.partition: fetched.end})
         if self.context.mining.timed is not False:
             self._ahead.append((self._time.position(self.number).time_ms, len(batch)))
+
+    async def _can_read(self, fetched: Fetched) -> bool:
+        """Take up the workers' reading or, if they have none yet, propose one."""
+        context, positions = self.context, self.context.positions
+        if positions.reading is None and fetched.batches:
+            settler, now_s = context.settler, time.monotonic()
+            may_ask = not (positions.has_baskets or context.worker.accept_losses)
+            await self._with_schemas(settler.add, self.number, fetched, now_s)
+            if (proposal := await self.compute(settler.propose, now_s, may_ask)) is None:
+                return False
+            self._use(proposal.reading)
+            if proposal.is_final:
+                await self._commit({}, self.committed, {}, proposal.reading)
+                await positions.catch_up()
+        if positions.reading is not None:
+            self._use(positions.reading)
+        return True
+
+    def _use(self, reading: Reading) -> None:
+        context = self.context
+        if reading is not self._source.decoder.reading:
+            decoder = RecordDecoder(context.mining, context.reading, reading, context.registry)
+            self._source.decoder = decoder
+
+    async def _with_schemas(self, parse: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Call what parses records, once the registry has given the schemas that they name."""
+        missing: dict[int, Rejection] = {}
+        while True:
+            try:
+                return await self.compute(parse, *arguments, missing)
+            except UnknownSchemas as unknown:
+                missing = missing | await self.context.registry.fetch(*unknown.args)
+
+    def _is_time_to_join(self) -> bool:
+        reading, now_s = self.context.positions.reading, time.monotonic()
+        if self.context.mining.timed is not False or not (reading and reading.schema.is_lines):
+            return False
+        offsets = [self._time.position(partition).offset for partition in self._time.ends]
+        is_due = self._time.is_caught_up and now_s > self._all_joined_at + _LINES_WAIT_S
+        is_new = offsets != self._joined
+        if is_due or not is_new:
+            self._joined, self._all_joined_at = offsets, now_s
+        return is_due and is_new
 
     def _is_on_trial(self, batch: Batch) -> bool:
         """A feed that starts with nothing usable is misconfigured, so none of it is consumed."""
@@ -98,8 +156,11 @@ class Collector(Task):
             )
         return count == len(batch)
 
-    def _messages(self, batch: Batch, outlook: Outlook) -> dict[Partition, list[Message]]:
+    def _messages(
+        self, batch: Batch, outlook: Outlook, joins: bool
+    ) -> dict[Partition, list[Message]]:
         batch, marks = self._source.admit(batch, outlook, _now_ms())
+        marks += [(len(batch), _now_ms())] * joins
         name, topics = "{}/{}".format(*self.partition), self.context.topics
         dealt = batches.deal(name, batch, marks, self.context.mining.scope, topics.shards)
         return {
@@ -109,10 +170,14 @@ class Collector(Task):
         }
 
     async def _commit(
-        self, messages: dict[Partition, list[Message]], offset: int, read: dict[Partition, int]
+        self,
+        messages: dict[Partition, list[Message]],
+        offset: int,
+        read: dict[Partition, int],
+        proposed: Reading | None = None,
     ) -> None:
         positions, position = self.context.positions, self._source.position(offset)
-        messages[positions.partition] = [positions.message(self.number, position)]
+        messages[positions.partition] = [positions.message(self.number, position, proposed)]
         ends = await self.publisher.commit(messages, read)
         positions.note(self.number, position, ends[positions.partition])
         self.committed = offset

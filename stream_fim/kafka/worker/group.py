@@ -88,6 +88,8 @@ class Worker:
             return "stopping"
         if not self._housekeeper.hears_kafka:
             return "Kafka does not answer"
+        if problems := self._context.registry.problems:
+            return min(problems.values())
         if why := self._progress.why_stalled():
             return why
         if self._generation is None or self._app.rebalancing or self._is_short_of_tasks():

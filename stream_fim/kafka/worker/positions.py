@@ -4,6 +4,7 @@ A group's offsets would not do. Kafka forgets them after a week, and they cannot
 """
 
 import asyncio
+import logging
 
 import msgspec
 from aiokafka import TopicPartition
@@ -12,9 +13,13 @@ from stream_fim.errors import UsageError
 from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.worker.decoding import Reading
 from stream_fim.kafka.worker.timekeeper import Position, Timekeeper
 from stream_fim.kafka.worker.topics import Topics
+from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 """Of the internal topics' messages."""
@@ -30,18 +35,33 @@ class _Layout(msgspec.Struct):
     timed: bool
 
 
+class _Settled(msgspec.Struct):
+    """Any worker may propose a reading. The first in the topic holds, and all then repeat it."""
+
+    reading: Reading
+    settings: str
+    """The settings that it was chosen under. With others, a reading is chosen again."""
+    offset: int | None = None
+    """Where it was proposed. None in the proposal itself."""
+
+
 class _Entry(msgspec.Struct):
     layout: _Layout
     position: Position
+    settled: _Settled | None = None
 
 
 class Positions:
-    def __init__(self, kafka: KafkaSettings, mining: StreamSettings, topics: Topics) -> None:
+    def __init__(
+        self, kafka: KafkaSettings, mining: StreamSettings, reading: ReadSettings, topics: Topics
+    ) -> None:
         shape = mining.shape(has_times=True)
         self.time = Timekeeper(shape, topics.input_partitions)
         self.partition = TopicPartition(topics.positions, 0)
         self._topics = topics
         self._layout = _Layout(FORMAT, topics.input, topics.ids, mining.scope, shape.timed)
+        self._read_settings = repr((sorted(reading.columns.items()), reading.refunds))
+        self._settled: _Settled | None = None
         self._layouts: dict[int, _Layout] = {}
         self._ends: dict[int, int] = {}
         self._read = 0
@@ -52,6 +72,11 @@ class Positions:
     @property
     def has_baskets(self) -> bool:
         return any(position.has_baskets for position in self.time.positions.values())
+
+    @property
+    def reading(self) -> Reading | None:
+        """None until the workers have settled one."""
+        return self._settled.reading if self._settled else None
 
     async def start(self) -> None:
         """Read what is committed, without waiting for a crashed worker's transaction."""
@@ -72,6 +97,8 @@ class Positions:
                 )
             entry = msgspec.convert(fields, _Entry)
             self.note(int(record.key), entry.position, record.offset + 1, entry.layout)
+            if entry.settled and entry.settled.settings == self._read_settings:
+                self._note_settled(entry.settled, record.offset)
         self._read = await self._consumer.position(self.partition)
         async with self._moved:
             self._moved.notify_all()
@@ -82,8 +109,18 @@ class Positions:
         async with self._moved:
             await self._moved.wait_for(lambda: self._read >= end)
 
-    def message(self, partition: int, position: Position) -> Message:
-        return b"%d" % partition, msgspec.msgpack.encode(_Entry(self._layout, position))
+    def message(
+        self, partition: int, position: Position, proposed: Reading | None = None
+    ) -> Message:
+        settled = self._settled or (_Settled(proposed, self._read_settings) if proposed else None)
+        return b"%d" % partition, msgspec.msgpack.encode(_Entry(self._layout, position, settled))
+
+    def _note_settled(self, settled: _Settled, offset: int) -> None:
+        """Compaction can leave a proposal that lost in front of the one that won."""
+        settled.offset = offset if settled.offset is None else settled.offset
+        if self._settled is None or settled.offset < (self._settled.offset or 0):
+            self._settled = settled
+            log.info("Reading", extra={"details": {"schema": str(settled.reading.schema)}})
 
     def note(
         self, partition: int, position: Position, end: int, layout: _Layout | None = None

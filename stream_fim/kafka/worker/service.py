@@ -11,12 +11,14 @@ from platformdirs import user_data_path
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Admin
 from stream_fim.kafka.clients.connecting import patiently
+from stream_fim.kafka.clients.registry import Registry
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.worker.group import Worker
 from stream_fim.kafka.worker.housekeeping import KAFKA_ERRORS
 from stream_fim.kafka.worker.metrics import Metrics
 from stream_fim.kafka.worker.positions import Positions
 from stream_fim.kafka.worker.probes import serving
+from stream_fim.kafka.worker.settling import Settler
 from stream_fim.kafka.worker.task import Context
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
@@ -51,11 +53,13 @@ async def run_worker(
         admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
         shards = 1 + settings.shards if mining.scope else 1
         topics = await asyncio.to_thread(patiently, lambda: Topics(kafka, admin, settings, shards))
-        positions = Positions(kafka, mining, topics)
+        positions = Positions(kafka, mining, reading, topics)
         stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
+        registry = Registry(settings.schema_registry, settings.schema_registry_secret, kafka.tls_ca)
+        shared = topics, positions, store, metrics, thread, registry
         context = Context(
-            kafka, settings, mining, reading, topics, positions, store, metrics, thread
+            kafka, settings, mining, reading, *shared, Settler(mining, reading, registry)
         )
         try:
             await positions.start()

@@ -22,7 +22,7 @@ from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.changelog import Changelog
 from stream_fim.kafka.worker.metrics import Meter
 from stream_fim.kafka.worker.task import Context, Task
-from stream_fim.streaming.stream import Stream
+from stream_fim.streaming.stream import Stream, gathered
 
 log = logging.getLogger(__name__)
 
@@ -98,6 +98,7 @@ class Shard(Task):
         if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
             settings = settings.replace(window=str(settings.shape(has_times=True).window))
         self.stream = await self.compute(Stream.restore, settings, entries.items())
+        self.stream.joiner.reads_signs = self.context.reading.refunds
         try:
             if entries:
                 self._progress = msgspec.json.decode(entries[_PROGRESS], type=LogPosition)
@@ -166,7 +167,11 @@ class Shard(Task):
                 skipped = resumed.taken if (offset, number) == resumed[:2] else 0
                 self._progress = LogPosition(offset, number, skipped)
                 if isinstance(part, int):
+                    yield self._hold_joined(self.stream.joiner.join(part))
                     yield from self.stream.advance(part)
+                elif part.weights is not None and not skipped:
+                    self._progress = LogPosition(offset, number, len(part))
+                    yield self._hold_joined(self.stream.joiner.add(part))
                 elif skipped < len(part):
                     for step in self.stream.hold(part.slice(skipped, len(part)), scope):
                         self._progress = LogPosition(offset, number, skipped + step.taken)
@@ -174,12 +179,24 @@ class Shard(Task):
         self._progress = LogPosition(fetched.end)
 
     def _parts(self, message: bytes) -> Iterator[tuple[str, Batch | int]]:
-        field = self.context.mining.scope
         for part in batches.unpack(message):
-            if isinstance(part, int) or self.number == 0 or field is None:
+            if isinstance(part, int) or part.weights is not None:
                 yield ALL, part
             else:
-                yield from split_by_scope(part, field).items()
+                yield from self._by_scope(part).items()
+
+    def _by_scope(self, receipts: Batch) -> dict[str, Batch]:
+        field = self.context.mining.scope
+        if self.number == 0 or field is None:
+            return {ALL: receipts}
+        return split_by_scope(receipts, field)
+
+    def _hold_joined(self, receipts: Batch) -> list[Event]:
+        """In one step, since the joiner has let go of them."""
+        if not len(receipts):
+            return []
+        scopes = self._by_scope(receipts).items()
+        return gathered(s.events for name, own in scopes for s in self.stream.hold(own, name))
 
     def _checkpoint(self) -> Changes:
         return self.stream.checkpoint({_PROGRESS: msgspec.json.encode(self._progress)})

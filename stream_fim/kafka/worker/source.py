@@ -10,10 +10,9 @@ import numpy as np
 from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH
 from stream_fim.baskets.receipts import UNTIMED
-from stream_fim.input.messages import scanner
-from stream_fim.input.messages.decoder import MessageDecoder
 from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.worker.batches import MESSAGE_BYTES, Marks
+from stream_fim.kafka.worker.decoding import Missing, RecordDecoder
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.native.arrays import Ints, offsets_of
 from stream_fim.sequences.customers import pseudonymous
@@ -22,9 +21,7 @@ from stream_fim.settings.stream import StreamSettings
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.clock import LIVE_SKEW_MS, Clock
 
-MAX_RECORD_BYTES = 1 << 20
 _ORIGINAL_BYTES = 100_000
-_TOO_LARGE = Rejection("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
 _NO_ROOM = Rejection("too_large", "it does not fit max.message.bytes of the internal topics")
 _MOST_GROWTH = 8
 """A record takes no more than this many times its size when it is packed."""
@@ -46,12 +43,7 @@ class InputPartition:
         """The start of the first block that no mark has reached."""
         self.has_baskets = position.has_baskets
         self._mining = mining
-        self._zone, self._fields = (
-            mining.timezone if "timezone" in mining.given else None,
-            mining.fields,
-        )
-        self._decoder = MessageDecoder(reading, self._zone, self._fields, mining.case_sensitive)
-        self._can_scan = scanner.can_scan(reading, self._fields)
+        self.decoder = RecordDecoder(mining, reading)
         self._shape = mining.shape(has_times=True)
         self._calendar = Calendar(self._shape.slide.size, mining.timezone)
         self._clock = Clock(self._shape, self._calendar)
@@ -74,20 +66,10 @@ class InputPartition:
             self._is_history,
         )
 
-    def decode(self, fetched: Fetched) -> Batch:
+    def decode(self, fetched: Fetched, missing: Missing = None) -> Batch:
         """A row for each record, to be given to `admit` before any more are decoded."""
         self._records = records = RecordColumns.of(fetched)
-        oversized, batch = np.flatnonzero(records.sizes > MAX_RECORD_BYTES), None
-        no_times = np.full(len(records.offsets), NO_TIME)
-        if self._can_scan and not oversized.size:
-            batch = scanner.scan_joined(records.text, no_times, self._zone, self._fields)
-        if batch is None:
-            values = [
-                value if len(value) <= MAX_RECORD_BYTES else b"{}" for value in records.values()
-            ]
-            batch = self._decoder.decode(values, no_times)
-            if batch.rejections is not None:
-                batch.rejections[oversized] = objects([_TOO_LARGE])
+        batch = self.decoder.decode(records, missing)
         return self._fitted(replace(pseudonymous(batch, self._mining), positions=records.offsets))
 
     def _fitted(self, batch: Batch) -> Batch:
@@ -132,6 +114,8 @@ class InputPartition:
     def _dated(self, batch: Batch, outlook: Outlook) -> Batch:
         """A message without a time takes its Kafka timestamp, unless it stands among history."""
         stamps, is_faulty = self._records.times_ms, _is_faulty(batch)
+        if batch.weights is not None:  # A faulty line needs its time, to find its receipt.
+            is_faulty = np.zeros_like(is_faulty)
         times = np.where(is_faulty, NO_TIME, _times(batch))
         is_stamped = ~is_faulty & (stamps >= 0)
         stated = np.flatnonzero(is_stamped & (times != NO_TIME))

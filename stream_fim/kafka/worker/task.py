@@ -11,10 +11,12 @@ from typing import Any, ClassVar, TypeVar
 
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import FETCH_BYTES, Fetched
+from stream_fim.kafka.clients.registry import Registry
 from stream_fim.kafka.clients.transactions import TransactionalProducer
 from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.worker.metrics import Metrics
 from stream_fim.kafka.worker.positions import Positions
+from stream_fim.kafka.worker.settling import Settler
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -38,6 +40,8 @@ class Context:
     store: Store
     metrics: Metrics
     thread: ThreadPoolExecutor
+    registry: Registry
+    settler: Settler
     rejected_first: dict[int, int] = field(default_factory=dict)
     """How many records each input partition starts with that cannot be used."""
 

@@ -148,6 +148,11 @@ class Timekeeper:
     def _paces(self) -> list[Pace]:
         return [p.pace for p in self.positions.values() if p.pace and p.pace.first_ms != NO_TIME]
 
+    @property
+    def is_caught_up(self) -> bool:
+        """Whether every partition had been read, and had moved no time on, at the last survey."""
+        return all(map(self._is_silent, self.ends))
+
     def _is_silent(self, partition: int) -> bool:
         return self._silent.get(partition) == self.position(partition).news
 
@@ -157,7 +162,7 @@ class Timekeeper:
         if not held or not self._is_silent(partition):
             return NO_TIME
         reach_ms = max(self._surveys[-1].frontier_ms, self.time_ms())
-        if all(map(self._is_silent, self.ends)):
+        if self.is_caught_up:
             reach_ms = self._end_of_input(reach_ms)
         return reach_ms if min(held) <= reach_ms else NO_TIME
 

@@ -1,0 +1,1 @@
+"""Joining the lines of receipts as they come, one to a message."""
