@@ -5,12 +5,15 @@ import random
 
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
-from stream_fim.baskets.batch import NO_TIME
+from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.events.types import encoder
+from stream_fim.input.messages.decoder import MessageDecoder
+from stream_fim.input.schema.messages import Schema
 from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
+from stream_fim.lines.messages import line_batch
 from stream_fim.miner import Miner
 from stream_fim.recommend.weights import LARGEST_BASKET
 from stream_fim.settings.reading import ReadSettings
@@ -44,6 +47,19 @@ def warm_up(settings: StreamSettings) -> None:
     Stream.restore(settings, [(key, value) for key, value in stream.checkpoint().items() if value])
 
 
+def warm_up_lines() -> None:
+    """The second half of each receipt's lines corrects it, and then the stream is restored."""
+    settings = StreamSettings(window="1h", slide="1m")
+    decoder = MessageDecoder(ReadSettings(), None, schema=Schema(is_lines=True))
+    lines = [{"receipt": n % 5, "sku": n, "price": 1, "time": _START_MS} for n in range(10)]
+    stream = Stream.restore(settings, [])
+    for half in (lines[:5], lines[5:]):
+        stream.joiner.add(Batch.unpack(line_batch(decoder.lines(half, {})).pack()))
+        list(stream.hold(stream.joiner.join()))
+        stream.flush()
+    Stream.restore(settings, [(key, value) for key, value in stream.checkpoint().items() if value])
+
+
 def warm_up_alerts() -> None:
     """Planted changes raise alerts, and then silence empties the window."""
     miner = Miner(window="7d", slide="6h")
@@ -55,6 +71,7 @@ def warm_up_alerts() -> None:
 if __name__ == "__main__":
     logging.disable()
     warm_up_alerts()
+    warm_up_lines()
     for select in "findings", "all":
         settings = StreamSettings(select=select)
         warm_up(settings.replace(window="1h", slide="1m"))

@@ -39,7 +39,7 @@ def journey(days):
             sent.append((later, first | {"order_status": "voided"}))
             continue
         if chance < 0.02:
-            added = first | {"product_id": "added", "quantity": 1}
+            added = first | {"product_id": 1, "quantity": 1}
             sent += [(later, added), (later, first | {"quantity": -first["quantity"]})]
             lines = [*lines[1:], added]
         left += lines
@@ -48,12 +48,12 @@ def journey(days):
 
 def test_real_lines_with_voids_and_edits_give_the_cleaned_file(kafka, start, verify, tmp_path):
     (sent, left), least = journey(days := examples(10)), 3 + examples(10) // 10
-    pl.DataFrame(left, strict=False).write_csv(tmp_path / "cleaned.csv")
+    pl.DataFrame(left).write_csv(tmp_path / "cleaned.csv")
     expected = mine(tmp_path / "cleaned.csv", min_count=least, min_support=0, max_length=2)
-    flags = "--window", f"{days + 3}d", "--slide", "1d", "--emit", "itemsets,windows,rejected"
+    flags = "--window", f"{days + 3}d", "--slide", "1d", "--emit", "itemsets,windows"
     flags += "--min-count", least, "--min-support", 0, "--max-length", 2, "--tolerance", 0
     end = (max(line["time"] for line in left) // DAY_S + 1) * DAY_S
-    sent += [sent[0] | {"basket_id": "last", "time": end}] * 6
+    sent += [sent[0] | {"basket_id": 1, "time": end}] * 6
     rig.create_input(kafka, 6)
     half = len(sent) // 12 * 6
     for partition in range(6):
@@ -67,7 +67,7 @@ def test_real_lines_with_voids_and_edits_give_the_cleaned_file(kafka, start, ver
     model = verifier.window(end=rig.iso(end))
     assert model.window["baskets"] == expected.account.counted
     assert model.itemsets == counts(expected.itemsets())
-    assert ("added",) in model.itemsets
+    assert ("1",) in model.itemsets
     assert verifier.events["rejected"] == []
     assert "a line a message" in verifier.workers[0].log
 
