@@ -15,7 +15,9 @@ def coded(column: pl.Series) -> tuple[Ints, pl.Series]:
     """The distinct values as text, and each cell's index among them. Null is the empty text."""
     categories = pl.Categories.random()  # which live only as long as a column that uses them
     cells = as_text(column).fill_null("").cast(pl.Categorical(categories))
-    return cells.to_physical().to_numpy().astype(np.int32), categories.to_series()
+    distinct = cells.unique()  # `categories.to_series` would take a Python step for each.
+    values = distinct.gather(distinct.to_physical().arg_sort()).cast(pl.String)
+    return cells.to_physical().to_numpy().astype(np.int32), values
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -60,6 +62,8 @@ def numbers(column: pl.Series, decimal_comma: bool, blank: float) -> Floats:
         settled = has_decimal_comma(texts)
         decimal_comma = decimal_comma if settled is None else settled
         values = np.array([number(t, decimal_comma) if t.strip() else blank for t in texts])[codes]
+    if values.min(initial=0) >= -MAX_NUMBER and values.max(initial=0) <= MAX_NUMBER:
+        return values
     return np.where(np.abs(values) <= MAX_NUMBER, values, np.nan)
 
 

@@ -1,6 +1,7 @@
 """Joining receipt lines into baskets, wherever in the feed each line lies."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -73,9 +74,8 @@ class Joiner:
             # Each name then stands twice: as on lines with no description, and with its usual one.
             usual_last = self._names.sort("sales", "text", descending=[False, True])
             usual = {names[code]: text for code, text, _ in usual_last.iter_rows()}
-            descriptions = [
-                shortened(each.get(name)) for each in (self._listed, usual) for name in names
-            ]
+            texts = chain(map(self._listed.get, names), map(usual.get, names))
+            descriptions = [text and shortened(text) for text in texts]
             names *= 2
         for _, runs, _ in self._spool.ranges():
             yield self._joined(runs, _grouped(runs.heads, self._store), names, descriptions)

@@ -46,7 +46,9 @@ def data_rows(table: Table) -> Table:
     first, last = plan.header[0], [n for n in plan.header[: cells.width] if n in cells][-1]
     is_blank = pl.col(first).is_null()
     aside = pl.all_horizontal(pl.exclude(first, SOURCE, POSITION).is_null(), pl.lit(True))
-    if cells.schema[first] == pl.String and cells.select(aside.any()).item():
+    if any(not cells[name].has_nulls() for name in plan.header[1:9] if name in cells):
+        aside = pl.repeat(False, pl.len())  # No row is empty.
+    elif cells.schema[first] == pl.String and cells.select(aside.any()).item():
         is_blank |= pl.col(first).str.strip_chars() == ""
     aside &= is_blank
     if cells.schema[first] == cells.schema[last] == pl.String and first != "column 1":

@@ -121,6 +121,7 @@ def with_head(chunks: Iterator[bytes], lines: int) -> tuple[bytes, Iterator[byte
     if head.count(b"\0", 0, 1000) > 20 or len(re.findall(rb"[\0-\x08\x0e-\x1a]", head[:16])) > 3:
         raise UsageError(_NOT_TEXT)
     everything = chain(taken, chunks)
-    if b"\n" not in head[:-1] and b"\r" in head[:-2]:  # "CSV (Macintosh)" ends lines with a return
+    # "CSV (Macintosh)" ends lines with a return.
+    if head.find(b"\n", 0, -1) < 0 and b"\r" in head[:-2]:
         return head.replace(b"\r", b"\n"), (chunk.replace(b"\r", b"\n") for chunk in everything)
     return head, everything

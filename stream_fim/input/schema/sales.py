@@ -150,7 +150,7 @@ def line_totals(
     """Each line's amount, and its part of `basket_value`, which goes by the price where it can."""
     priced = None if prices is None else quantities * prices
     found = [
-        signed(np.where(quantities < 0, -np.abs(totals), totals), verdicts)
+        signed(np.copysign(totals, -1, out=totals.copy(), where=quantities < 0), verdicts)
         for totals in (amounts, priced)
         if totals is not None
     ]

@@ -1,7 +1,7 @@
 """The first records of a feed as columns of text, and what can be measured on them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, pairwise
 from math import isnan
@@ -45,8 +45,8 @@ def is_filled(column: Column) -> bool:
 
 def share(test: Callable[[str], object], cells: Column) -> float:
     """Among the cells that are not blank."""
-    filled = list(filter(None, cells))
-    return sum(map(bool, map(test, filled))) / max(len(filled), 1)
+    counts = Counter(filter(None, cells))
+    return sum(count for cell, count in counts.items() if test(cell)) / max(counts.total(), 1)
 
 
 def mostly(test: Callable[[str], object], cells: Column) -> bool:
