@@ -20,6 +20,7 @@ _MOST_NOTES = 5
 _ADVICE = {
     "empty": "no record has an item with a quantity above zero; "
     "check --item-column and --quantity-column, or give --no-refunds",
+    "not_a_sale": "their types or statuses say that they are no sales; see --no-refunds",
     "no_time": "they have no times; give --time-column, or a number of baskets as --window",
     "bad_time": "their times cannot be read; check --time-column and --date-order",
     "future": "their times are in the future; check --time-column and --timezone",

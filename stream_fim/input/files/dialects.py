@@ -94,7 +94,7 @@ def _refuse_other_miners(lines: list[str]) -> None:
     if any(line.lower().startswith("@relation") for line in lines):
         raise UsageError("it is in Weka's ARFF format; save it from Weka as CSV")
     for kind, form in _SPMF.items():
-        if rows and all(map(form.fullmatch, rows[:20])):
+        if any(" " in row for row in rows) and all(map(form.fullmatch, rows[:20])):
             raise UsageError(f"it is in SPMF's format for {kind}; write one basket a line")
 
 

@@ -20,7 +20,7 @@ _BRACKETED = r"""^\s*(?:\w*\(?([\[{].*[\]}])\)?|\w*\(\s*(['"].*)\)|(?:frozen)?se
 _QUOTED_OR_BARE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,;\[\]{}][^,;\[\]{}]*"""
 _OBJECTS = re.compile(r"""\[?\s*\{\s*['"][^'"]*['"]\s*:""")
 _COUNT = r"\d+(?:[.,]\d+)?"
-_COUNTED = rf"^\s*{_COUNT}\s*[x×]\s+|\s+[x×]\s*{_COUNT}\s*$|\s*\(x?{_COUNT}\)\s*$"
+_COUNTED = rf"^\s*{_COUNT}\s*[x×]\s+|\s+[x×]\s*{_COUNT}\s*$|\s*\(x{_COUNT}\)\s*$"
 _NULLS = {"nan", "na", "n/a", "#n/a", "<na>", "null", "none", "nil", "-", "?", r"\n"}
 _LONGEST_LITERAL = 100_000
 
@@ -75,7 +75,7 @@ def form_of(cells: Column) -> Literal["plain", "counted", "objects"]:
         return "objects"
     counts = [re.findall(_COUNTED, cell) for cell in cells]
     # Names can hold sizes, such as 6 x 330ml, but hardly one of 1.
-    has_one = any(re.search(r"(?<![\d.,])1\s*[x×]|[x×(]\s*1(?![\d])", cell) for cell in cells)
+    has_one = any(re.search(r"(?<![\d.,])1\s*[x×]|[x×]\s*1(?![\d])", cell) for cell in cells)
     return "counted" if has_one and 3 * counts.count([]) < len(counts) else "plain"
 
 
@@ -92,7 +92,7 @@ def split(text: pl.Series, separator: str, is_counted: bool) -> pl.Series:
     if is_counted:  # Only a separator beside a count is one.
         mark = re.escape(separator)
         text = text.str.replace_all(rf"{mark}\s*({_COUNT}\s*[x×]\s)", "\0$1")
-        text = text.str.replace_all(rf"(\s[x×]\s*{_COUNT}|\(x?{_COUNT}\))\s*{mark}", "$1\0")
+        text = text.str.replace_all(rf"(\s[x×]\s*{_COUNT}|\(x{_COUNT}\))\s*{mark}", "$1\0")
         return text.str.split("\0").list.eval(pl.element().str.replace(_COUNTED, ""))
     is_bracketed = text.str.contains(_BRACKETED).fill_null(False)
     pieces = text.str.split(separator)

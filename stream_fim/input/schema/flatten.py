@@ -13,6 +13,8 @@ CHANGE_KEYS = frozenset(("op", "__op", "__deleted", "payload"))
 CHANGED = "\0changed"
 """The key under which a row gets its change's place in the database's log."""
 _LONGEST_PATH = 200
+_MOST_SPELLINGS = 8
+"""Of one name in one batch. Each costs a pass over all its records."""
 
 
 class Absent:
@@ -100,7 +102,7 @@ class Fields:
 
     def names(self, prefix: str = "") -> Iterator[str]:
         """The fields that could have a usual name."""
-        for key in self.keys:
+        for key in chain.from_iterable(self._by_plain.values()):
             yield prefix + key
             if prefix.count(".") < 3 and may_hold_fields(key) and (child := self.child(key)):
                 yield from child.names(f"{prefix}{key}.")
@@ -126,15 +128,15 @@ class Fields:
         return list(map(dict.get, self.records, repeat(key), repeat(ABSENT)))
 
     def _spellings(self, name: str) -> list[str]:
-        keys = self._by_plain.get(plain(name) or name, [])
-        return sorted(keys, key=lambda key: (key != name, key))
+        others = [key for key in self._by_plain.get(plain(name) or name, ()) if key != name]
+        return [name, *others] if name in self.keys else others
 
     @cached_property
     def _by_plain(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for key in self.keys:
+        for key in sorted(self.keys):
             found.setdefault(plain(key) or key, []).append(key)
-        return found
+        return {name: keys[:_MOST_SPELLINGS] for name, keys in found.items()}
 
 
 def first_present(columns: Iterable[list[Any] | None]) -> list[Any] | None:

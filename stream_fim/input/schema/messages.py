@@ -165,7 +165,8 @@ def _of_receipts(
     shared = Counter(
         (key, day) for n, key, day, _ in set(zip(ids, keys, days, contents, strict=True)) if n
     )
-    if all(len(r[items]) == 1 for r in records) and max(shared.values(), default=0) > 1:
+    are_single = not is_changes and all(len(r[items]) == 1 for r in records)
+    if are_single and max(shared.values(), default=0) > 1:
         return Schema(True, is_changes, roles)
     if not (is_changes or "basket" in given or checks.numbers_baskets(own, chosen, contents)):
         roles["basket"] = ()
