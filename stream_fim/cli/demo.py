@@ -48,7 +48,7 @@ def demo(
     start_ms = Chain.start_ms + (7 * weeks - _PAST_DAYS) * DAY_MS
     changes = story(day=_PAST_DAYS)
     chain = Chain(
-        seed=seed, baskets_a_day=6000, supermarket=True, changes=changes, start_ms=start_ms
+        seed=seed, baskets_a_day=4000, supermarket=True, changes=changes, start_ms=start_ms
     )
     miner = Miner(**_SETTINGS.given, products=product_table())
     printer = Printer(format, rows=2)
