@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
@@ -114,13 +115,17 @@ def kafka_bytes(path: Path) -> str:
     """All that a worker with the default settings writes, over its input, on the broker's disk."""
     with kafka_rig.broker() as broker, kafka_rig.job(broker, 1, "--timezone", "UTC") as job:
         subprocess.run(rig.command("produce", job.kafka, path), check=True, capture_output=True)
-        while not job.total("stream_fim_events_total") or job.total("stream_fim_lag_offsets"):
-            job.workers[0].check()
+        sizes, is_behind = Counter(), True
+        while is_behind:
             time.sleep(1)
-        sizes = Counter()
-        for log in broker.folder.glob(f"data/{job.kafka.name}*/*.log"):
-            sizes[log.parent.name.startswith(job.kafka.topic)] += log.stat().st_size
-    return f"{sizes[False] / sizes[True]:.1f}"
+            job.workers[0].check()
+            has_begun = job.total("stream_fim_events_total")
+            is_behind = not has_begun or job.total("stream_fim_lag_offsets")
+            for log in broker.folder.glob(f"data/{job.kafka.name}*/*.log"):
+                with suppress(FileNotFoundError):  # Compaction shrinks segments, and deletes them.
+                    sizes[log] = max(sizes[log], log.stat().st_size)
+    taken = sum(size for log, size in sizes.items() if log.parent.name.startswith(job.kafka.topic))
+    return f"{sizes.total() / taken - 1:.1f}"
 
 
 def main() -> None:
