@@ -171,7 +171,7 @@ class Miner(Queries):
 
     def _recommender(self, scope: str) -> Recommender:
         self._guard.check()
-        for name in ALL, scope:
+        for name in {ALL, scope}:
             # A look-up changes nothing, and a turn would cost more than it.
             if not (queried := self._scope(name)).related.is_served:
                 with self._guard.turn(is_query=True):

@@ -18,13 +18,17 @@ class LiveCounts(NamedTuple):
         source, sales = number + self.sources.first_item, self.sample.sales
         return sales.item(source) if number >= 0 and source < len(sales) else 0
 
-    def counts(self, item: str, kind: str | None, slot: int) -> tuple[int, int, int, int]:
+    def source(self, item: str, is_category: bool) -> int:
+        sources = self.sources
+        return (
+            sources.codes[item]
+            if is_category
+            else sources.first_item + sources.catalogue.find(item)
+        )
+
+    def counts(self, source: int, slot: int) -> tuple[int, int, int, int]:
         """For an offer in a list: the baskets with both, with each of the two, and all."""
-        sources, sample, lists = self
-        if kind == "category":
-            source = sources.codes[item]
-        else:
-            source = sources.first_item + sources.catalogue.find(item)
-        _, _, start, _ = lists.heads.item(source)
-        offered = sample.sales.item(lists.offers.item(start + slot)[0])
-        return lists.counts.item(start + slot), sample.sales.item(source), offered, sample.baskets
+        _, sample, lists = self
+        place, sales = lists.heads["start"].item(source) + slot, sample.sales.item
+        offered = lists.offers["item"].item(place)
+        return lists.counts.item(place), sales(source), sales(offered), sample.baskets

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
+from operator import itemgetter
 from struct import Struct
 
 from stream_fim.baskets.scopes import ALL
@@ -28,8 +29,10 @@ _REPEAT = 0.08
 """The weight of a product for each time in the history, times the fourth root of its support."""
 _ENTRY = Struct("qqq")
 
-_Term = tuple[Shelf | None, Listed, float, Reason]
-"""A shelf, a list on it, and the factor to add it with. With no shelf, the product itself."""
+_SOURCE_NAME = itemgetter(0)
+
+_Term = tuple[str, Shelf | None, Listed, float, Reason]
+"""An item, a shelf, its list there, and a factor. With no shelf, it stands for the item itself."""
 _Wanted = Callable[[int], bool]
 
 
@@ -134,7 +137,7 @@ class Recommender:
         for key, times in bought.items():
             if (listed := self.chain.lists.get(key)) and listed.kind is None:
                 factor = _REPEAT * times * (listed.count / self.chain.baskets) ** 0.25
-                terms.append((None, listed, factor, "history"))
+                terms.append((listed.item, None, listed, factor, "history"))
         yield terms
         yield self._terms(bought, store, "history")
         for level in zip_longest(*(self._categories(*pair) for pair in basket.items())):
@@ -147,31 +150,31 @@ class Recommender:
             share = 0.0
             if store is not None and (own := store.lists.get(key)) and own.weights:
                 share = own.count / (own.count + STORE_BASKETS)
-                terms.append((store, own, share, reason))
+                terms.append((own.item, store, own, share, reason))
             if (listed := chain.lists.get(key)) and listed.weights:
                 why = "category" if listed.kind == "category" else reason
-                terms.append((chain, listed, 1 - share, why))
+                terms.append((listed.item, chain, listed, 1 - share, why))
         return terms
 
     def _best(
         self, terms: list[_Term], limit: int, wanted: _Wanted, barred: set[int]
     ) -> list[Recommendation]:
         """Ties between offers, or their rules, go by name. What it returns is then barred."""
-        terms.sort(key=lambda term: term[1].item)
-        lists = [t[1].weights if t[0] else _ENTRY.pack(t[1].key, UNIT, 0) for t in terms]
         products, chosen, least = self.chain.lists, [], 0
-        for total, key, term, slot in ranked(lists, [t[2] for t in terms], limit + len(barred) + 1):
+        terms.sort(key=_SOURCE_NAME)
+        lists = [t[2].weights if t[1] else _ENTRY.pack(t[2].key, UNIT, 0) for t in terms]
+        for total, key, term, slot in ranked(lists, [t[3] for t in terms], limit + len(barred) + 1):
             if total < least:
                 break
             if not wanted(key):
                 continue
-            (shelf, listed, _, reason), product, rule = terms[term], products[key], None
+            (name, shelf, listed, _, reason), product, rule = terms[term], products[key], None
             if shelf is not None:
                 both, tried, sold, baskets = shelf.counts(listed, slot)
                 if not both:  # Its baskets have left the window since it was listed.
                     continue
                 lift = both * baskets / (tried * sold)
-                rule = Evidence((listed.item,), both, tried, both / tried, lift, shelf.scope)
+                rule = Evidence((name,), both, tried, both / tried, lift, shelf.scope)
             offer = Recommendation(product.item, reason, total / UNIT, rule, product.name)
             chosen.append((-total, product.item, key, offer))
             if len(chosen) == limit:

@@ -24,7 +24,7 @@ def key_of(item: str, case_sensitive: bool) -> int:
 
 
 class Listed(msgspec.Struct, gc=False):
-    """A `RelatedUpdated`, in a fifth of the memory."""
+    """A `RelatedUpdated`, packed for adding up."""
 
     key: int
     item: str
@@ -37,6 +37,8 @@ class Listed(msgspec.Struct, gc=False):
     """For `ranked`: each offer's key, weight and slot."""
     counts: "array[int]"
     """Each offer's count and item count."""
+    source: int = -1
+    """Its number, for live counts."""
 
 
 class Shelf:
@@ -58,16 +60,18 @@ class Shelf:
             counts.extend((offer.count, offer.item_count))
         key, figures = key_of(event.item, cased), (event.count, event.baskets)
         categories, kind = event.categories or (), event.kind or None
-        self.lists[key] = Listed(
+        self.lists[key] = listed = Listed(
             key, event.item, *figures, event.name, categories, kind, weights.tobytes(), counts
         )
+        if self.live is not None:
+            listed.source = self.live.source(event.item, kind == "category")
         if event.seq >= self._seq:
             self._seq, self.baskets = event.seq, event.baskets
 
     def counts(self, listed: Listed, slot: int) -> tuple[int, int, int, int]:
         """For an offer in a list: the baskets with both, with each of the two, and all."""
         if self.live is not None:
-            return self.live.counts(listed.item, listed.kind, slot)
+            return self.live.counts(listed.source, slot)
         return listed.counts[2 * slot], listed.count, listed.counts[2 * slot + 1], listed.baskets
 
     def rank_sellers(self) -> None:

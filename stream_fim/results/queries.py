@@ -114,7 +114,7 @@ class Queries(ABC):
 
 def _each(items: Any) -> list[str]:
     """The items of a collection that, unlike a basket, may be of any length."""
-    if isinstance(items, tuple | list | set | frozenset) and all(type(i) is str for i in items):
+    if type(items) in (tuple, list, set) and (not items or all(type(i) is str for i in items)):
         return list(items)
     if isinstance(items, str) or not isinstance(items, Iterable):
         return [] if items is None else items_of(items)
