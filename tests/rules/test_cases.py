@@ -49,9 +49,9 @@ def test_a_rule_and_its_negation_have_different_message_keys():
     assert len(set(map(key_of, events))) == len(events) == 8
 
 
-def test_a_negative_rule_recommends_nothing():
+def test_negative_rules_change_no_offer():
     miner, _ = mined(TEA_AND_COFFEE, negative=True)
-    assert {offer.reason for offer in miner.recommend(["tea"])} == {"best_seller"}
+    assert miner.recommend(["tea"]) == mined(TEA_AND_COFFEE)[0].recommend(["tea"]) != []
 
 
 def test_substitutes_are_found_although_their_pair_is_rare():
