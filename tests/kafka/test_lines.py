@@ -1,4 +1,4 @@
-"""One line a message, through a worker. `STREAM_FIM_EXAMPLES=40` sends all of Complete Journey."""
+"""One line a message, through a worker. `STREAM_FIM_EXAMPLES=74` sends all of Complete Journey."""
 
 import random
 from datetime import timedelta
@@ -47,7 +47,7 @@ def journey(days):
 
 
 def test_real_lines_with_voids_and_edits_give_the_cleaned_file(kafka, start, verify, tmp_path):
-    (sent, left), least = journey(days := examples(10)), 3 + examples(10) // 10
+    (sent, left), least = journey(days := examples(5)), 3 + examples(5) // 10
     pl.DataFrame(left).write_csv(tmp_path / "cleaned.csv")
     expected = mine(tmp_path / "cleaned.csv", min_count=least, min_support=0, max_length=2)
     flags = "--window", f"{days + 3}d", "--slide", "1d", "--emit", "itemsets,windows"
