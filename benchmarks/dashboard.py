@@ -48,17 +48,17 @@ def journey() -> Iterator[Event]:
         yield from map(decoder.decode, replay.stdout or ())
 
 
-def chain(stores: int = 1000, days: int = 10, daily: int = 40) -> Iterator[Event]:
-    """Shoppers buy two of 300 pairs. Each pair's first product is sold out on the last days."""
-    rng, weights = random.Random(0), [1 / rank for rank in range(1, 301)]
+def chain(stores: int = 1000, days: int = 6, daily: int = 50) -> Iterator[Event]:
+    """Shoppers buy two of 40 pairs. The best seller is sold out on the last two days."""
+    rng, weights = random.Random(0), [1 / rank for rank in range(1, 41)]
     miner = Miner(window=f"{days}d", slide="1d", scope="store", max_scopes=stores)
     for day in range(days):
         baskets = []
         for store in range(stores):
             for _ in range(daily):
-                pairs = rng.choices(range(300), weights, k=2)
+                pairs = rng.choices(range(40), weights, k=2)
                 items = [f"{half} {pair}" for pair in pairs for half in ("tea", "jam")]
-                sold = [item for item in items if day < days - 3 or item != "tea 0"]
+                sold = [item for item in items if day < days - 2 or item != "tea 0"]
                 time = 1_767_268_800 + day * 86_400
                 baskets.append({"items": sold, "store": str(store), "time": time})
         yield from miner.add(baskets)

@@ -32,14 +32,14 @@ class Summary(Struct, gc=False):
     """Gains and losses, both taken as positive."""
     stores: int
     items: list[Named]
-    """The first few, by impact."""
+    """The first few: those of the headline, and then by impact."""
     more_items: int
 
 
 def summary(incident: Incident, directory: Directory) -> Summary:
     alerts, lead = by_impact(incident.alerts.values()), incident.lead
     names = {item: name for alert in alerts for item, name in (alert.names or {}).items()}
-    items = list(dict.fromkeys(item for alert in alerts for item in items_of(alert)))
+    items = list(dict.fromkeys(item for alert in (lead, *alerts) for item in items_of(alert)))
     is_mixed = any(alert.direction != lead.direction for alert in alerts)
     status = lead.outcome if isinstance(lead, Settled) else "open"
     return Summary(

@@ -5,7 +5,7 @@ import { h } from "dom";
 import { card, hint, productLink } from "parts";
 import { itemsOf, titleOf } from "plot";
 
-const PRODUCTS = 15, ROW = 36; // The height of a row in the style sheet.
+const PRODUCTS = 13, ROW = 44; // The height of a row in the style sheet.
 
 export function arcs(links) {
   const { products, pairs } = leading(links.filter((link) => itemsOf(link).length === 2));

@@ -54,7 +54,7 @@ export const tip = (title, text) => h("div", { class: "tip" }, h("strong", {}, t
 /** `marks` are the values to label, where the library's own would not do. */
 export function axis(formatter, { marks, ...options }) {
   return {
-    axisLabel: { color: colour("muted"), formatter, hideOverlap: true, customValues: marks },
+    axisLabel: { color: colour("muted"), formatter, lineHeight: 15, hideOverlap: true, customValues: marks },
     axisLine: { show: false },
     axisTick: { show: false },
     splitLine: { lineStyle: { color: colour("line") } },

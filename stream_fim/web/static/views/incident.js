@@ -8,10 +8,11 @@ import { timeline } from "timeline";
 import { impactOf, outcomeOf, summaryRow } from "today";
 import { between, counted, moment, percent, scopeName, times, whole } from "words";
 
+const TOO_SMALL = "A small store can have the change and too few baskets to show it.";
+
 export async function incident(status) {
   const found = await get("incident", { id: chosen("id") ?? "", scope: scope(), item: allChosen("item") });
   const { began, ended, time, course, subjects } = found;
-  const stores = status.stores || found.stores ? found.scopes : [];
   const [amount, baskets] = impactOf(found);
   return [
     card("incident",
@@ -25,9 +26,9 @@ export async function incident(status) {
         [found.direction === "both" ? "Estimated gains and losses, added up" : "Estimated impact", amount ? `${amount}, ${baskets}` : baskets],
       ])),
     courseCard(course),
-    h("div", { class: stores.length ? "halves" : "stack" },
+    h("div", { class: found.stores ? "halves" : "stack" },
       await subjectsCard(subjects, course),
-      stores.length > 0 && await storesCard(stores, status)),
+      found.stores ? await storesCard(found.scopes, status) : status.stores > 0 && hint(`No store raised an alert of its own. ${TOO_SMALL}`)),
   ];
 }
 
@@ -61,7 +62,7 @@ async function storesCard(stores, status) {
   const own = stores.filter((store) => store.scope !== "all").length;
   return card("stores",
     h("h2", {}, "Store by store"),
-    hint(`${counted(own, "store")} of ${whole(Math.max(own, status.stores))} raised an alert. A small store can have the change and too few baskets to show it.`),
+    hint(`${counted(own, "store")} of ${whole(Math.max(own, status.stores))} raised an alert. ${TOO_SMALL}`),
     rows(results.map((store) => summaryRow(store, scopeName(store.scope), changed({ scope: store.scope !== "all" && store.scope }),
       { isChosen: store.scope === scope(), hasProducts: false, note: store.headline, most }))),
     pager);

@@ -77,7 +77,7 @@ function partnerRow(item, link) {
 function sellsWith(item, links) {
   const shown = links.results.filter((link, place) => place < ROWS || link.grown_from);
   return card("partners", h("h2", {}, "Sells with"),
-    shown.length ? rows(shown.map((link) => partnerRow(item, link))) : empty("No product stands out."),
+    shown.length ? rows(shown.map((link) => partnerRow(item, link))) : empty("No rule pairs it with another product."),
     live && shown.length > 0 && !shown.some((link) => link.grown_from) && hint("None of these links is clearly growing."),
     links.total > 0 && hint(h("a", { href: viewOf("together", { item }) }, "All its rules")));
 }

@@ -46,7 +46,7 @@ export function summaryRow(summary, title, href, { isChosen, hasProducts = true,
       h("a", { class: "title", href, onclick: () => scrollTo(0, 0) }, title),
       note && h("small", {}, note),
       h("small", {}, [OUTCOMES[status], courseOf(summary)].filter(Boolean).join(" · ")),
-      hasProducts && h("small", {}, productLinks(items, ", "), more_items > 0 && ` and ${whole(more_items)} more`)),
+      hasProducts && h("small", { class: "products" }, productLinks(items, ", "), more_items > 0 && ` and ${whole(more_items)} more`)),
     h("div", { class: "figure" }, amount ?? baskets, amount && h("small", {}, baskets),
       most > 0 && h("progress", { value: summary.impact.baskets / most, "aria-hidden": true })));
 }

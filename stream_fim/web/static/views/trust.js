@@ -36,7 +36,7 @@ export function trust(status) {
 function filling({ filled, start, end }) {
   if (filled === 1) return "Yes.";
   if (!end) return `It holds ${percent(filled)} of the baskets that it can.`;
-  return `It is ${percent(filled)} filled: its sales go back ${duration((filled * (new Date(end) - new Date(start))) / 1000)} of ${between(start, end)}.`;
+  return `It is ${percent(filled)} filled: of its ${between(start, end)}, the sales go back ${duration((filled * (new Date(end) - new Date(start))) / 1000)}.`;
 }
 
 function exactness(exact, latest) {
