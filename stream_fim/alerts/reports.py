@@ -154,6 +154,8 @@ class Reporter:
         """The last point starts no earlier than `now` does, so a fresh change shows in full."""
         unit = self._view.ladder.recent or 1
         length = unit * math.ceil(self._ticks / (unit * _TREND_POINTS))
+        if self._calendar and unit == 1 and self._ticks >= 7 * (day := self._view.ladder.day):
+            length = day * math.ceil(length / day)  # Parts of a day would show its rhythm.
         last = max(self._ticks - length, start if unit == 1 else 0)
         if last not in self._edges:
             edges = [0, *reversed(range(last, 0, -length)[: _TREND_POINTS - 1]), self._ticks]
