@@ -4,12 +4,14 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from kafka import KafkaProducer
+from playwright.sync_api import expect
 
 from stream_fim.events.keys import key_of
 from tests import oracle
 from tests.kafka import rig
-from tests.web import client, events
+from tests.web import client, events, pages
 from tests.web.client import get, results
 from tests.web.test_stream import frames
 
@@ -64,7 +66,15 @@ def test_servers_and_the_example_hold_what_a_worker_published(kafka, start, serv
     assert early.wait(rig.PATIENCE_S) == 0
 
 
-def test_recreated_topics_start_serve_afresh_and_stop_tail(kafka, start, serve, spawn):
+@pytest.fixture
+def page():
+    with pages.chromium() as browser, pages.watched(browser) as page:
+        yield page
+
+
+def test_serve_and_its_page_outlive_the_topics_and_the_broker_and_tail_stops(
+    kafka, broker, start, serve, spawn, page
+):
     def mine(messages, state):
         rig.create_input(kafka, 1)
         rig.send(kafka, messages)
@@ -77,18 +87,32 @@ def test_recreated_topics_start_serve_afresh_and_stop_tail(kafka, start, serve, 
     tail = spawn(rig.command("tail", kafka, "windows"))
     worker = mine(6 * [{"items": ["tea", "jam"]}], "first")
     assert json.loads(tail.stdout.readline())["itemsets"] == 3
+    page.goto(url + pages.view("together", show="pairs"))
+    status, lefts = page.get_by_role("status"), page.locator("#rules td:nth-child(1)")
+    expect(lefts).to_have_text(["jam"])
     stream = frames(client.request(url, "/api/events", topic="alerts"))
     worker.stop()
     with rig.admin(kafka) as admin:
         rig.delete_topics(kafka, *(t for t in admin.list_topics() if t.startswith(kafka.name)))
     rig.until(lambda: get(url, "/api/status")["state"] == "disconnected")
     assert len(rules_at(url)) == 2
+    expect(status).to_have_text("Stale")
 
     # More events than before, so the old offsets exist in the new topics too.
-    mine(6 * [{"items": ["egg", "ham", "oil"]}], "second")
+    mine(6 * [{"items": ["egg", "ham", "oil"]}], "second").stop()
     assert next(stream)[1] == {"type": "reset"}
     assert (tail.wait(rig.PATIENCE_S), tail.stdout.read()) == (1, "")
     assert f"{kafka.name}.windows was deleted and created again" in tail.stderr.read()
+    expect(lefts).to_have_text(["egg", "egg", "ham"])
+    expect(status).to_have_text("Live")
+
+    broker.stop(kill=True)
+    try:
+        expect(page.locator("#notice")).to_contain_text("lost its connection to Kafka")
+        expect(lefts).to_have_count(3)
+    finally:
+        broker.start()
+    expect(status).to_have_text("Live")
 
 
 def test_serve_refuses_a_public_address_without_a_token_before_it_listens():
