@@ -56,10 +56,11 @@ class Directory:
         }
 
     def kind(self, item: str) -> Kind:
-        prefix = next(filter(item.startswith, self._scope.prefixes), "")
-        if item in self._wider or prefix.endswith(":"):
+        if item in self._wider:
             return "category"
-        return "attribute" if prefix else "product"
+        if not item.startswith(prefixes := self._scope.prefixes):
+            return "product"
+        return "category" if next(filter(item.startswith, prefixes)).endswith(":") else "attribute"
 
     def named(self, item: str, names: Mapping[str, str] | None = None) -> Named:
         """`names` are an old event's, whose products the window may no longer hold."""
@@ -82,17 +83,16 @@ class Directory:
 
     def text(self, item: str) -> str:
         """What a search looks through."""
-        return search_text(item, self.named(item).name)
+        if item in self._wider or item.startswith(self._scope.prefixes):
+            return search_text(item, self.named(item).name)
+        return search_text(item, self._names.get(item, ""))
 
-    def has(self, words: list[str]) -> bool:
-        """Whether any one item has all these words."""
-        return any(all(word in text for word in words) for text in map(self.text, self.items))
-
-    @cached_property
-    def items(self) -> list[str]:
-        """Best sellers first."""
-        known = sorted({*self._supports, *self._wider})
-        return sorted(known, key=lambda item: -self._supports.get(item, 0))
+    def having(self, words: list[str]) -> list[str]:
+        """The items that have all these words, best sellers first."""
+        found = list(self._supports.keys() | self._wider.keys())
+        for word in words:
+            found = [item for item in found if word in self.text(item)]
+        return sorted(sorted(found), key=lambda item: -self._supports.get(item, 0))
 
     def spelled(self, items: Iterable[str]) -> list[str]:
         """Those that are known, as events name them."""
@@ -102,16 +102,15 @@ class Directory:
 
     def search(self, kind: Kind, q: str, category: str | None) -> list[str]:
         """A product whose name or code is just what was typed comes first."""
-        found = [item for item in self.items if self.kind(item) == kind]
+        words = [word for term in search_terms(q) for word in term]
+        found = [item for item in self.having(words) if self.kind(item) == kind]
         if category:
             found = [item for item in found if category in self.categories(item)]
-        if words := [word for term in search_terms(q) for word in term]:
-            texts = zip(found, map(self.text, found), strict=True)
-            found = [item for item, text in texts if all(word in text for word in words)]
+        if words:
             typed = searchable(re.sub(r'^\s*["“]|["”]\s*$', "", q))
             found.sort(key=lambda i: typed not in (searchable(i), searchable(self.named(i).name)))
         return found
 
     @cached_property
     def _folded(self) -> dict[str, str]:
-        return {fold(item): item for item in self.items}
+        return {fold(item): item for item in sorted({*self._supports, *self._wider})}

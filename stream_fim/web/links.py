@@ -53,7 +53,7 @@ def matching(
     texts = list(map(directory.text, labels)) if query.q else []
     for term in search_terms(query.q):
         whole = [all(word in text for word in term) for text in texts]
-        is_one = len(term) == 1 or any(whole) or directory.has(term)
+        is_one = len(term) == 1 or any(whole) or directory.having(term)
         # Words that no one product has, such as "tea jam", can each be another product's.
         for items in [whole] if is_one else ([w in text for text in texts] for w in term):
             kept &= holding(items)

@@ -36,7 +36,7 @@ def report(events: Iterable[Event], title: str, prefixes: Iterable[str] = ()) ->
     scope.prefixes += tuple(prefixes)
     scope.is_exact |= scope.window is None
     directory, tables = model.directory(ALL), (scope.rules, scope.negative_rules)
-    places = {item: place for place, item in enumerate(directory.items[:MAX_PRODUCTS])}
+    places = {item: place for place, item in enumerate(directory.having([])[:MAX_PRODUCTS])}
     positive, negative = (_links(t.columns(), scope, directory, places) for t in tables)
     latest = {e.item: e for e in events if isinstance(e, RelatedEvent) and e.scope == ALL}
     lists = [e for e in latest.values() if isinstance(e, RelatedUpdated) and e.item in places]

@@ -8,6 +8,7 @@ from stream_fim.events.types import Items
 from stream_fim.settings.values import fold
 
 
+@lru_cache(maxsize=1 << 16)
 def searchable(text: str) -> str:
     """Without the accents that people do not type.
 
@@ -29,7 +30,7 @@ def search_terms(q: str) -> list[list[str]]:
     >>> search_terms('"Earl Grey" + jam')
     [['earl', 'grey'], ['jam']]
     """
-    terms = (re.findall(r'[^\s"“”]+', term) for term in re.split("[+→]", searchable(q)))
+    terms = (re.findall(r'[^\s"“”()]+', term) for term in re.split("[+→]", searchable(q)))
     return list(filter(None, terms))
 
 

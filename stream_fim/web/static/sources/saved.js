@@ -19,7 +19,7 @@ const [positive, negative] = [data.positive, data.negative].map((columns) =>
   records(columns).map((link) => ({ ...link, left: at(link.left), right: at(link.right) })));
 
 const searchable = (text) => text.trim().toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
-const termsOf = (q = "") => searchable(q).split(/[+→]/).map((term) => term.split(/[\s"“”]+/).filter(Boolean)).filter((term) => term.length);
+const termsOf = (q = "") => searchable(q).split(/[+→]/).map((term) => term.split(/[\s"“”()]+/).filter(Boolean)).filter((term) => term.length);
 const has = (words) => ({ text }) => words.every((word) => text.includes(word));
 const isIn = (category) => ({ item, categories }) => item === category || categories.some((above) => above.item === category);
 const page = (found, { offset = 0, limit = Infinity }) => ({ total: found.length, results: found.slice(offset, offset + limit) });

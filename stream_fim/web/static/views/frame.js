@@ -16,7 +16,7 @@ export function drawFrame(view, status) {
   [heard, hasStores] = [Date.now(), status.stores > 0];
   drawChoices(view);
   const stale = staleness(status);
-  drawState(stale ? "Stale" : STATES[status.state], stale ? "" : status.state, stale, status.notice ?? overBudget(status.window));
+  drawState(stale ? "Stale" : STATES[status.state], stale ? "" : status.state, stale, status.notice ?? (view === "together" && overBudget(status.window)));
   show($("#window"), basis(status).filter(Boolean).join(" · "));
 }
 

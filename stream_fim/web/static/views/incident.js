@@ -62,7 +62,7 @@ async function storesCard(stores, status) {
   const own = stores.filter((store) => store.scope !== "all").length;
   return card("stores",
     h("h2", {}, "Store by store"),
-    hint(`${counted(own, "store")} of ${whole(Math.max(own, status.stores))} raised an alert. ${TOO_SMALL}`),
+    hint(`${counted(own, "store")} of ${whole(Math.max(own, status.stores))} raised an alert. `, own < status.stores && TOO_SMALL),
     rows(results.map((store) => summaryRow(store, scopeName(store.scope), changed({ scope: store.scope !== "all" && store.scope }),
       { isChosen: store.scope === scope(), hasProducts: false, note: store.headline, most }))),
     pager);

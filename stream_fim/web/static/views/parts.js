@@ -70,7 +70,7 @@ export async function paged(load, limit, name = "page") {
     onclick: () => to >= 1 && to <= last && choose({ page: chosen("page"), [name]: to > 1 && to }),
   }, sign);
   const first = (page - 1) * limit;
-  const pager = answer.total > 0 && h("div", { class: "footing" },
+  const pager = answer.total > 1 && h("div", { class: "footing" },
     h("span", { class: "hint", id: name }, `${whole(first + 1)}–${whole(first + answer.results.length)} of ${whole(answer.total)}`),
     last > 1 && turn(page - 1, "Previous page", "‹"), last > 1 && turn(page + 1, "Next page", "›"));
   return { ...answer, pager };
