@@ -73,7 +73,8 @@ def test_the_report_is_one_page_with_the_rules(command, sales, tmp_path):
     path = tmp_path / "report.html"
     done = command("mine", sales, "--min-count", 9, "--emit", "itemsets", "--report", path)
     assert len(done.events) == len(FREQUENT)
-    assert f'"total":{len(RULES)},' in path.read_text() and "sales.csv" in path.read_text()
+    data = json.loads(path.read_text().partition('id="data">')[2].partition("</script>")[0])
+    assert len(data["positive"]["lift"]) == len(RULES) and "sales.csv" in path.read_text()
 
 
 def test_thresholds_are_shown_instead_of_a_result(command, sales):

@@ -72,7 +72,7 @@ def test_tables_and_charts_keep_names_as_text():
         assert "<td>&lt;img src=x onerror=&quot;" in front._repr_html_()
         assert "<img" not in front._repr_html_()
         framed = front.charts()._repr_html_()
-        assert framed.count("<") == 2 and 'sandbox="allow-scripts"' in framed
+        assert framed.count("<") == 2 and 'sandbox="allow-scripts allow-downloads"' in framed
 
 
 def test_an_empty_or_oversized_result_can_still_be_shown():
