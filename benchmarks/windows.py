@@ -31,7 +31,7 @@ def fastest(windows: list[tuple[Baskets, int]], max_length: int) -> tuple[str, f
 
 def timed(case: str, batch: Batch, **settings: object) -> Comparison:
     """The slides after the first window. The peer is given the threshold that was in force."""
-    stream, times = Stream(StreamSettings(emit=_EMIT, **settings)), batch.times
+    stream, times = Stream(StreamSettings(**{"emit": _EMIT} | settings)), batch.times
     filled = int(times.searchsorted(times[0] + stream.shape.window.size))
     deque(stream.steps(batch.slice(0, filled)), maxlen=0)
     began = perf_counter()
@@ -85,6 +85,11 @@ def run() -> Iterator[Comparison]:
     case = "Threshold that moves: generated, 7d / 1h, support 0.1%"
     yield timed(case, trading_days(150_000, 21), window="7d", min_support="0.1%", max_length=0)
     if folder := public_file("online-retail"):
-        yield timed("Giant invoices: online-retail, 28d / 1h, defaults", read(folder), window="28d")
+        yield timed(
+            "Giant invoices: online-retail, 28d / 1h, support 0.5%",
+            read(folder),
+            window="28d",
+            select="all",
+        )
     yield small_scopes(2_000, 200, 20)
     yield small_scopes(200, 2_000, 20)
