@@ -4,6 +4,7 @@ LOCKS := deploy/requirements
 PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py tests/streaming/test_turnover.py \
 	tests/alerts/test_series.py tests/sequences/test_exactness.py \
 	tests/rules/test_stream.py tests/rules/test_order.py tests/recommend/test_recommender.py \
+	tests/streaming/test_corrections.py tests/lines tests/findings/test_stream.py tests/recommend/test_related.py \
 	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
