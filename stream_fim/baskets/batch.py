@@ -219,7 +219,8 @@ class Batch:
                 columns,
                 {name: column.tolist() for name, column in self.fields.items()},
                 [text for _, text in distinct] if is_described else None,
-            ]
+            ],
+            enc_hook=str.__str__,  # for subclasses of str, such as NumPy's
         )
 
     @classmethod

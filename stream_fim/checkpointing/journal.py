@@ -13,6 +13,8 @@ Changes = dict[bytes, bytes | None]
 
 PREFIX = b"m/"
 
+_encode = msgspec.msgpack.Encoder(enc_hook=str.__str__).encode  # Items can be NumPy's strings.
+
 
 class Journal:
     """Values are MessagePack. A journal that is not `kept` is never written to."""
@@ -34,7 +36,7 @@ class Journal:
         return view
 
     def put(self, key: str, value: Any) -> None:
-        self._changes[self._prefix][self._prefix + key.encode()] = msgspec.msgpack.encode(value)
+        self._changes[self._prefix][self._prefix + key.encode()] = _encode(value)
 
     def defer(self, name: str, write: Callable[[], None]) -> None:
         """Call `write` just before the next checkpoint, in place of an earlier one of that name."""

@@ -200,7 +200,10 @@ def outcomes(batch):
         return [None] * len(batch) if values is None else [v or None for v in values.tolist()]
 
     rows = zip(baskets_of(batch), column(batch.receipts), *batch.fields.values(), strict=True)
-    return [row[0] if isinstance(row[0], str) else repr(row) for row in rows]
+    return [
+        row[0] if isinstance(row[0], str) else repr(row).replace("np.str_('a')", "'a'")
+        for row in rows
+    ]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -237,3 +240,14 @@ def test_no_record_stops_a_miner_or_its_restart(seed, window, slide):
         disk.save(miner)
         assert disk.miner(**settings).scopes.keys() == miner.scopes.keys()
     assert 300 < counted < 600
+
+
+def test_numpy_text_can_wait_for_a_jump_in_time_and_be_saved(tmp_path):
+    miner, tea = Miner(window="2h", slide="1h", min_count=1, scope="store"), np.str_("tea")
+    miner.add([{"items": [tea], "time": NOON_MS, "store": tea}])
+    miner.flush()
+    assert miner.itemsets("store=tea")["items"].to_list() == [["tea"]]
+    untimed = Miner(min_count=1)
+    untimed.add([[tea]])
+    untimed.save(tmp_path)
+    assert Miner.load(tmp_path).flush() == untimed.flush()
