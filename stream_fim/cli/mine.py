@@ -81,7 +81,7 @@ def mine(
     if thresholds:
         with mining:
             trials = Advisor(loader.database, loader.catalogue, settings).frame()
-        destination.write_thresholds(trials, settings.max_patterns)
+        destination.write_thresholds(trials, settings.replace(select="all").max_patterns)
         return
     result = Result(
         patterns_of(loader.database, loader.catalogue, settings, progress), loader.account
