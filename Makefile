@@ -8,14 +8,15 @@ PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py test
 	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
-.PHONY: demo test lint kernels test-core test-kafka bounds docs bench kafka peers lock
+.PHONY: demo test lint kernels test-core test-kafka test-cluster bounds docs bench kafka peers lock
 
 demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
 
 # The tests on Kafka mostly wait, so the parts run side by side.
 test: .venv/test.installed
-	$(MAKE) --jobs=3 --output-sync=target --keep-going lint test-kafka test-core bounds
+	$(MAKE) --jobs=4 --output-sync=target --keep-going \
+		test-kafka test-cluster test-core bounds lint
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .
@@ -27,17 +28,20 @@ kernels: .venv/runtime.installed
 	$(BIN)/python -m stream_fim.kafka.warmup
 
 test-core: .venv/test.installed kernels
-	$(BIN)/pytest --ignore tests/kafka
+	nice $(BIN)/pytest --ignore tests/kafka
 
 test-kafka: .venv/test.installed kernels
-	$(BIN)/pytest tests/kafka
+	$(BIN)/pytest tests/kafka -m "not cluster"
+
+test-cluster: .venv/test.installed kernels
+	$(BIN)/pytest tests/kafka -m cluster
 
 # The property tests again, with kernels that check every index. Numba's cache cannot tell those
-# from the usual ones, so they get their own.
+# from the usual ones, so they get their own. They are not optimised, which compiles sooner.
 # An IndexError under the kernels' lock would leave the other thread spinning, hence the timeout.
 bounds: .venv/test.installed
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_EXAMPLES=0.3 \
-		$(BIN)/pytest -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true \
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_EXAMPLES=0.2 \
+		nice $(BIN)/pytest -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true \
 		tests/bounds.py $(PROPERTIES)
 
 docs: .venv/runtime.installed

@@ -92,3 +92,10 @@ def serve(spawn, kafka):
 def verify(kafka):
     with ExitStack() as stack:
         yield lambda *workers, kafka=kafka: stack.enter_context(closing(Verifier(kafka, *workers)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cluster" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.cluster)
