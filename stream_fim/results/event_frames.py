@@ -30,7 +30,7 @@ def to_frame(events: Iterable[Event | list[Event]]) -> pl.DataFrame:
     has no such field. Times become UTC datetimes, and a dictionary a list of `key` and `value`.
 
     >>> from stream_fim import Miner
-    >>> events = Miner(window=1, min_count=1).add([["tea"]])
+    >>> events = Miner(window=1, min_count=1, emit="itemsets,windows").add([["tea"]])
     >>> to_frame(events).select("type", "items", "baskets").rows()
     [('itemset.entered', ['tea'], 1), ('window.closed', None, 1)]
     """

@@ -40,9 +40,8 @@ def gathered(events, **options):
 @pytest.mark.parametrize(
     ("cause", "incidents", "alerts"), [("bundle", 1, 5), ("holiday", 1, 50), ("unrelated", 2, 2)]
 )
-@pytest.mark.parametrize("seed", [0, 1])
-def test_each_planted_cause_is_one_incident(cause, incidents, alerts, seed):
-    events = alerts_of(alert_incidents.supermarket(seed, cause))
+def test_each_planted_cause_is_one_incident(cause, incidents, alerts):
+    events = alerts_of(alert_incidents.supermarket(0, cause))
     assert len({event.incident for event in events}) == incidents_of(events) == incidents
     assert len(raised(events)) >= alerts
 

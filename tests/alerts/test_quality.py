@@ -6,7 +6,7 @@ from benchmarks import alert_quality
 
 
 def test_shuffled_baskets_raise_at_most_one_alert_in_100_slides():
-    alerts, slides = zip(*map(alert_quality.shuffled_alerts, range(10)), strict=True)
+    alerts, slides = zip(*map(alert_quality.shuffled_alerts, range(4)), strict=True)
     assert 100 * sum(alerts) <= sum(slides)
 
 

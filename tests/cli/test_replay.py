@@ -62,7 +62,19 @@ def assert_is_model_of(events, baskets, min_count):
 
 def test_the_events_of_retail_give_exactly_its_last_window(replay):
     path = needs.public_data("retail.dat")
-    result = replay(path, "--window", 20000, "--slide", 500, "--tolerance", 0, "--select", "all")
+    result = replay(
+        path,
+        "--window",
+        20000,
+        "--slide",
+        500,
+        "--tolerance",
+        0,
+        "--select",
+        "all",
+        "--emit",
+        "itemsets,rules,windows",
+    )
     baskets = [line.split() for line in path.read_text().splitlines()]
     window = baskets[-19_500 - len(baskets) % 500 :]
     assert_is_model_of(result.events, window, min_count=99)
@@ -241,7 +253,7 @@ def test_a_dashboard_that_is_run_again_shows_the_same_past(replay, tmp_path):
     for stop in 5600, len(baskets):
         written(path, baskets[:stop])
         events = replay(*arguments, tmp_path / "unserved").events
-    ended = {event["shift_id"] for event in events if "shift_id" in event}
+    ended = {event["shift_id"] for event in events if event["type"] == "item.settled"}
     assert ended - {event["id"] for event in events}
     later = page_of(*arguments, tmp_path / "unserved")
     assert later["rejected"] == page["rejected"]

@@ -9,7 +9,8 @@ from tests.kafka.verifier import OUTPUTS, assert_exact
 def test_retail_comes_out_exact_also_after_a_restart_in_mid_feed(kafka, start, verify):
     path = needs.public_data("retail.dat")
     baskets = [line.split() for line in path.read_text().splitlines()]
-    flags = ("--window", 20_000, "--slide", 500, "--tolerance", 0)
+    flags = ("--window", 20_000, "--slide", 500, "--tolerance", 0, "--select", "all")
+    flags += ("--emit", "itemsets,rules,windows")
     sent = rig.run("produce", kafka, path)  # Having no times, it goes to one partition.
     assert f"{len(baskets):,}" in sent.stderr
 
@@ -36,7 +37,7 @@ def test_each_store_has_its_own_window_however_the_input_is_keyed(kafka, start, 
         model = verifier.window(scope, end=rig.iso(NOON + 3000))
         assert_exact(model, feeds.in_window(messages, model.window), min_count=5)
     held = sum(len(m.itemsets) + len(m.rules) for m in verifier.models.values())
-    assert len(verifier.compacted) == held
+    assert sum(e["type"] != "related.updated" for e in verifier.compacted.values()) == held
     assert not verifier.events["rejected"]
 
 
@@ -57,7 +58,7 @@ def test_a_worker_gives_the_events_of_replay(kafka, start, verify, tmp_path):
     replayed = [json.loads(line) for line in rig.replay("-", *flags, input=lines).splitlines()]
 
     last = verifier.window(end=rig.iso(NOON + 1200)).window["seq"]
-    published = [e for topic in OUTPUTS[:4] for e in verifier.events[topic]]
+    published = [e for topic in set(OUTPUTS) - {"rejected"} for e in verifier.events[topic]]
     expected = [e for e in replayed if e["seq"] <= last and e["type"] != "basket.rejected"]
     assert {e["id"]: e for e in published} == {e["id"]: e for e in expected}
     items = {item for event in verifier.events["itemsets"] for item in event["items"]}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stream_fim import Miner, mine
 from tests import oracle
 from tests.rules import brute
-from tests.streams import Disk, as_json, batch, examples, run, run_with_crashes
+from tests.streams import Disk, FedStream, as_json, batch, examples, run, run_with_crashes
 
 COUNTS = ("count", "antecedent_count", "consequent_count", "baskets")
 WINDOW = {"window": 120, "slide": 15, "tolerance": 0, "emit": ["itemsets", "rules", "windows"]}
@@ -98,7 +98,7 @@ def assert_true_counts(events, baskets):
 @given(st.integers(0, 10**6))
 def test_events_frames_and_snapshots_equal_brute_force(seed):
     baskets, given, consumer = shop(seed), chosen(seed), Consumer()
-    miner, silent = Miner(**WINDOW, **given), Miner(**WINDOW | {"emit": []}, **given)
+    miner, silent = FedStream.of(**WINDOW, **given), Miner(**WINDOW | {"emit": []}, **given)
     for end in range(15, len(baskets) + 1, 15):
         window, events = baskets[max(0, end - 120) : end], miner.add(baskets[end - 15 : end])
         silent.add(baskets[end - 15 : end])

@@ -148,7 +148,8 @@ def test_batching_and_restarts_change_no_event(baskets, given, seed, timed):
 def test_a_store_gets_the_events_that_it_would_get_alone(shape):
     baskets, stores = shop(3, 400), [f"s{number % 7 % 3}" for number in range(400)]
     times = [number * 9000 for number in range(398)] + [398 * 9000] * 2
-    given = {"min_count": 2, "tolerance": 0, **shape}
+    # Stores share one rate of false alerts, and their thin lists of offers fall back on `all`.
+    given = {"min_count": 2, "tolerance": 0, "emit": "itemsets,rules,windows", **shape}
     events = run_with_crashes(batch(baskets, times, stores=stores), 0, scope="store", **given)
     assert [event for event in events if event.scope == "all"] == run(
         batch(baskets, times), **given

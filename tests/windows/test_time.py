@@ -66,7 +66,8 @@ def test_silence_on_a_live_feed_empties_the_window():
     events += [event for slide in miner.advance(at("12:15")) for event in slide]
     model, _ = outcome(events)
     assert (model.itemsets, model.rules, model.window["baskets"]) == ({}, {}, 0)
-    assert sum(event.type.endswith(".left") for event in events) == 5
+    left = sorted(event.topic for event in events if event.type.endswith(".left"))
+    assert left == ["itemsets"] * 3 + ["related"] * 2 + ["rules"] * 2
 
 
 def test_a_gap_makes_no_slides():
