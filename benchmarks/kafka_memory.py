@@ -29,7 +29,7 @@ def resident_bytes() -> np.ndarray:
 def restore(entries: list[tuple[bytes, bytes]]) -> tuple[int, int, float]:
     """The memory that it holds and that it needed, and its time a basket."""
     small = Stream.restore(SETTINGS, [])
-    small.add(workloads.generated(10_000))
+    deque(small.steps(Batch.of(workloads.generated(10_000))), maxlen=0)
     Stream.restore(SETTINGS, [entry for entry in small.checkpoint().items() if entry[1]])
     before, started = resident_bytes()[0], process_time()
     restored = Stream.restore(SETTINGS, entries)
@@ -41,7 +41,8 @@ def run() -> Iterator[Comparison]:
     # Generated, because a file's baskets repeated would share their paths in the tree.
     baskets = workloads.generated(WINDOW)
     json_bytes = len(encoder.encode(baskets)) / WINDOW
-    batch = Batch.of(baskets, receipts=np.arange(1, WINDOW + 1, dtype=np.uint64))
+    hashes = np.random.default_rng(0).integers(1, 2**64, WINDOW, np.uint64)
+    batch = Batch.of(baskets, receipts=hashes)
     stream = Stream.restore(SETTINGS, [])
     deque(stream.steps(batch.slice(0, 10_000)), maxlen=0)  # loads the kernels
     started = process_time()

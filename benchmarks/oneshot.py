@@ -124,7 +124,8 @@ def _whole_command(path: Path) -> Comparison:
         command = [sys.executable, *arguments, str(path)]
         return subprocess.run(command, capture_output=True, check=True).stdout.count(b"\n")
 
-    ours, script = partial(lines, "-m", "stream_fim", "mine"), partial(lines, "-c", _MLXTEND)
+    ours = partial(lines, "-m", "stream_fim", "mine", "--select=all")
+    script = partial(lines, "-c", _MLXTEND)
     assert ours() == script()
     case = f"the whole command on {path.name}"
     return Comparison(case, seconds(ours, 5), "an mlxtend script", seconds(script, 5))
