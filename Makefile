@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCKS := deploy/requirements
+# The tests that run long feeds, which are about half of the work.
+FEEDS := tests/alerts tests/web tests/test_docs.py
 PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py tests/streaming/test_turnover.py \
 	tests/alerts/test_series.py tests/sequences/test_exactness.py \
 	tests/rules/test_stream.py tests/rules/test_order.py tests/recommend/test_recommender.py \
@@ -8,15 +10,15 @@ PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py test
 	tests/baskets/test_dimensions.py::test_mine_equals_brute_force \
 	tests/oneshot/test_conformance.py::test_any_baskets_give_what_brute_force_gives
 
-.PHONY: demo test lint kernels test-core test-kafka test-cluster bounds docs bench kafka peers lock
+.PHONY: demo test lint kernels test-core test-feeds test-kafka test-cluster bounds docs bench kafka peers lock
 
 demo: .venv/runtime.installed
 	$(BIN)/stream-fim demo
 
 # The tests on Kafka mostly wait, so the parts run side by side.
 test: .venv/test.installed
-	$(MAKE) --jobs=4 --output-sync=target --keep-going \
-		test-kafka test-cluster test-core bounds lint
+	$(MAKE) --jobs=5 --output-sync=target --keep-going \
+		test-kafka test-cluster test-core test-feeds bounds lint
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .
@@ -28,7 +30,10 @@ kernels: .venv/runtime.installed
 	$(BIN)/python -m stream_fim.kafka.warmup
 
 test-core: .venv/test.installed kernels
-	nice $(BIN)/pytest --ignore tests/kafka
+	nice $(BIN)/pytest $(addprefix --ignore=,tests/kafka $(FEEDS))
+
+test-feeds: .venv/test.installed kernels
+	nice $(BIN)/pytest $(FEEDS)
 
 test-kafka: .venv/test.installed kernels
 	$(BIN)/pytest tests/kafka -m "not cluster"
