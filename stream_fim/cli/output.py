@@ -22,7 +22,8 @@ def tell(text: str) -> None:
     if width := terminal_width(sys.stderr):
         wrapper = TextWrapper(width, "", "  ", break_long_words=False, break_on_hyphens=False)
         text = "\n".join(map(wrapper.fill, text.split("\n")))
-    print(text, file=sys.stderr, flush=True)
+    # In one write, so that another program in a pipeline cannot cut in before the line ends.
+    print(f"{text}\n", end="", file=sys.stderr, flush=True)
 
 
 def write_all(data: bytes) -> None:
