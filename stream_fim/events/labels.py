@@ -8,7 +8,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
-from stream_fim.native.jit import kernel
+from stream_fim.native.jit import kernel, step
 
 
 class Labels:
@@ -44,15 +44,17 @@ class Labels:
         self._made[absent], self._tuples[absent] = False, None
         self._order_keys.fill(0)
 
-    def order_keys(self, rows: Ints) -> Words:
-        """Keys to sort by that depend on the items alone, not on the history of the table."""
+    def order_keys(self, patterns: Ints, entered: int, updated: int) -> Words:
+        """Keys to sort a `Difference` by that depend on its items, not on the table's history."""
         self._order_keys = grown(self._order_keys, self.table.size)
-        itemsets, rows = self.table.itemsets, rows.astype(np.int64, copy=False)
-        return _order_keys(itemsets, self.catalogue.keys, rows, self._order_keys)
+        keys, tables = np.empty(len(patterns), np.uint64), (self.catalogue.keys, self._order_keys)
+        _order_keys(*self.table.itemsets, *tables, patterns, entered, updated, keys)
+        return keys
 
     def _make_room(self) -> None:
-        self._tuples = grown(self._tuples, self.table.size)
-        self._made = grown(self._made, self.table.size)
+        if len(self._made) < self.table.size:
+            self._tuples = grown(self._tuples, self.table.size)
+            self._made = grown(self._made, self.table.size)
 
 
 def sorted_names(itemsets: Ragged, catalogue: Catalogue) -> Iterator[Items]:
@@ -72,15 +74,24 @@ def _claim(made: Flags, rows: Ints) -> Ints:
     return new[:size]
 
 
-@kernel
-def _order_keys(itemsets: Ragged, item_keys: Words, rows: Ints, known: Words) -> Words:
-    """The sum of each row's item keys. `known` caches the sums by row, with 0 for none yet."""
-    keys = np.empty(len(rows), np.uint64)
-    for number, row in enumerate(rows):
-        keys[number] = known[row]
-    for number, row in enumerate(rows):
-        if keys[number] == 0:
-            for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-                keys[number] += item_keys[itemsets.values[place]]
-            known[row] = keys[number]
-    return keys
+@step
+def _order_keys(
+    offsets: Ints,
+    items: Ints,
+    item_keys: Words,
+    sums: Words,
+    patterns: Ints,
+    entered: int,
+    updated: int,
+    keys: Words,
+) -> None:
+    """The kind of change, above the sides' sums of item keys. `sums` caches those by row."""
+    for number, pattern in enumerate(patterns):
+        key = np.uint64(0)
+        for row in (pattern >> 32, pattern & 0xFFFFFFFF):
+            if sums[row] == 0:
+                for place in range(offsets[row], offsets[row + 1]):
+                    sums[row] += item_keys[items[place]]
+            key = np.uint64(3) * key + sums[row]
+        kind = np.uint64(number >= entered) + np.uint64(number >= entered + updated)
+        keys[number] = kind << np.uint64(62) | key >> np.uint64(2)

@@ -24,11 +24,11 @@ class PatternLog:
         self._logged = 0
 
     def append(self, published: Published, table: ItemsetTable, changed: Difference) -> None:
-        size = sum(map(len, changed))
+        size = len(changed.keys)
         if self._journal.is_rarely_drained:
             self._journal.defer(self._name, partial(self._write, published, table, None))
         elif self._journal.kept and size:
-            is_long = self._logged + size > 2 * len(published.keys) + _SPARE_PATTERNS
+            is_long = self._logged + size > 2 * published.size + _SPARE_PATTERNS
             self._write(published, table, None if is_long else changed)
 
     def _write(self, published: Published, table: ItemsetTable, changed: Difference | None) -> None:

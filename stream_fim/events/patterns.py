@@ -1,7 +1,11 @@
-"""Making itemset and rule events from rows of a table, a column at a time."""
+"""Making itemset and rule events from rows of a table, a column at a time.
+
+Numbers are read through an array's `data`, which is quicker than making a list of them first.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
+from math import isfinite
 from operator import add
 from typing import Any
 
@@ -29,7 +33,12 @@ def itemset_events(
 def itemset_columns(rows: Ints, labels: Labels) -> list[Iterator[Any]]:
     """The fields that follow the stamp's."""
     items, counts, baskets = labels.of(rows), labels.table.counts.take(rows), labels.table.baskets
-    columns = [items, counts.tolist(), repeat(baskets), (counts / max(baskets, 1)).tolist()]
+    columns: list[Iterable[Any]] = [
+        items,
+        counts.data,
+        repeat(baskets),
+        (counts / max(baskets, 1)).data,
+    ]
     columns += naming_columns(items, labels.catalogue).values()
     return list(map(iter, columns))
 
@@ -45,12 +54,12 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
     """The fields that follow the stamp's, up to the last one that is set."""
     counts = rules.counts(labels.table)
     left, right = labels.of(rules.antecedents), labels.of(rules.consequents)
-    leading = left, right, *(column.tolist() for column in counts[:3]), repeat(counts.baskets)
+    leading = left, right, *(column.data for column in counts[:3]), repeat(counts.baskets)
     columns: dict[str, Iterable[Any]] = dict(zip(_RULE_FIELDS, leading, strict=False))
     # In an empty window every count is 0, and so is the support.
     counts = counts._replace(baskets=max(counts.baskets, 1))
     figures = figures_of(measures, rules, labels.table, counts)
-    columns |= zip(figures, _or_none(list(figures.values())), strict=True)
+    columns |= zip(figures, map(_or_none, figures.values()), strict=True)
     columns |= naming_columns(map(add, left, right), labels.catalogue)
     if rules.negated:
         columns["negated"] = repeat(True)
@@ -68,11 +77,12 @@ def bars_of(shortlist: Shortlist) -> FindingBars:
     )
 
 
-def _or_none(measures: list[Floats]) -> Any:
-    values = np.array(measures, ndmin=2)
-    cells = values.tolist()
-    for row, place in np.argwhere(~np.isfinite(values)).tolist():
-        cells[row][place] = None
+def _or_none(values: Floats) -> Iterable[Any]:
+    if isfinite(values.sum()):
+        return values.data
+    cells: list[float | None] = values.tolist()
+    for place in np.flatnonzero(~np.isfinite(values)).tolist():
+        cells[place] = None
     return cells
 
 

@@ -2,6 +2,14 @@
 
 Itemsets, rules and sequences all go through it. Each is a 64-bit key with a rule's four counts,
 and an itemset is the rule with an empty antecedent and no counts for its sides.
+
+The figures lie beside a list of candidates that seldom changes, such as the rows of a table, so
+that a slide compares them in one pass, with no search or sort::
+
+    candidates   a      b      c       d
+    published    5      9      -       7
+    shown now    5      12     4       -
+                        updated entered left
 """
 
 from collections.abc import Callable
@@ -10,12 +18,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.mining.table import ItemsetTable
-from stream_fim.native.arrays import Ints, Ragged, Records
+from stream_fim.native.arrays import Flags, Ints, Ragged, Records, grown
+from stream_fim.native.hashing import empty_table, place_of, put, scrambled
 from stream_fim.native.jit import kernel, step
 from stream_fim.rules.measures import Counts
+from stream_fim.rules.splits import Listed
 
 FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
-"""The counts that a pattern was last published with."""
+"""The counts that a pattern was last published with. All are 0 if it is not published."""
+_CHUNK = 1024
+_NONE, _NO_ROWS = np.zeros(0, np.int64), np.zeros(0, np.int32)
+_ENTERED, _UPDATED, _LEFT = range(3)
 
 
 class PublishedPatterns(NamedTuple):
@@ -28,11 +41,15 @@ class PublishedPatterns(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """`entered` and `updated` are places among the new keys. `left` holds old keys."""
+    """The patterns that have entered, then those that are updated, and then those that left."""
 
-    entered: Ints
-    updated: Ints
-    left: Ints
+    keys: Ints
+    places: Ints
+    """Among the candidates, for all but those that left."""
+    sizes: tuple[int, int, int]
+
+
+NO_DIFFERENCE = Difference(_NONE, _NONE, (0, 0, 0))
 
 
 def pattern_keys(antecedents: Ints, consequents: Ints) -> Ints:
@@ -45,30 +62,58 @@ def sides_of(keys: Ints) -> tuple[Ints, Ints]:
 
 
 class Published:
-    """What consumers hold: ascending keys, and the figures last sent for each."""
+    """What consumers hold: a key for each candidate, and the figures last sent for it."""
 
     def __init__(self, tolerance: float) -> None:
-        self.keys: Ints = np.zeros(0, np.int64)
-        self.figures: Records = np.zeros(0, FIGURES)
-        self._tolerance = tolerance
+        self.size: int
+        """How many patterns are published."""
+        self._tolerance = float(tolerance)
+        self.hold(_NONE, np.zeros(0, FIGURES))
 
-    def update(self, keys: Ints, counts: Counts, exactly: bool = False) -> Difference:
-        """Take these patterns, whose keys ascend, as published: within tolerance, or `exactly`."""
-        figures, tolerance = (
-            np.empty(len(keys), FIGURES),
-            0.0 if exactly else float(self._tolerance),
-        )
-        difference = _merge(self.keys, self.figures, keys, counts, tolerance, figures)
-        self.keys, self.figures = keys, figures
-        return Difference(*difference)
+    @property
+    def keys(self) -> Ints:
+        return self._keys[: self._listed]
+
+    @property
+    def figures(self) -> Records:
+        return self._figures[: self._listed]
+
+    def hold(self, keys: Ints, figures: Records) -> None:
+        """Take these patterns, and no others, to have been published."""
+        self._keys, self._figures = keys, figures
+        self._gone: Ints = _NONE
+        """Published patterns that are no longer candidates, until the next update."""
+        self._listed = self.size = len(keys)
+        self._lineage: object = None
+
+    def update_itemsets(self, table: ItemsetTable, rows: Ints, exactly: bool = False) -> Difference:
+        """Take these rows as published: within tolerance, or `exactly`."""
+        if table is not self._lineage or table.size > self._listed:
+            self._list(table, lambda start: np.arange(start, table.size))
+        shown = np.zeros(table.size, np.bool_)
+        shown[rows] = True
+        return self._compare(shown, table.counts, _NO_ROWS, _NO_ROWS, _NO_ROWS, exactly)
+
+    def update_rules(self, table: ItemsetTable, rules: Listed) -> Difference:
+        _, left, right = rules.candidates
+        if rules.lineage is not self._lineage or len(left) > self._listed:
+            self._list(rules.lineage, lambda start: pattern_keys(left[start:], right[start:]))
+        return self._compare(rules.flags, table.counts, *rules.candidates)
+
+    def update(self, keys: Ints, counts: Counts) -> Difference:
+        """The same for patterns whose counts are not rows of a table."""
+        self._list(object(), lambda _: keys)
+        joined = np.concatenate([[counts.baskets], *counts[:3]], dtype=np.int32, casting="unsafe")
+        rows = np.arange(1, len(joined), dtype=np.int32).reshape(3, -1)
+        return self._compare(np.ones(len(keys), np.bool_), joined, *rows)
 
     def patterns(self, table: ItemsetTable, changed: Difference | None = None) -> PublishedPatterns:
         """All that is published, or only what the last update changed."""
-        keys, figures = self.keys, self.figures
-        if changed is not None:
-            places = np.concatenate([changed.entered, changed.updated])
-            keys = np.concatenate([keys[places], changed.left])
-            figures = np.concatenate([figures.take(places), np.zeros(len(changed.left), FIGURES)])
+        if changed is None:
+            keys, figures = self._published()
+        else:
+            keys, figures = changed.keys, np.zeros(len(changed.keys), FIGURES)
+            self._figures.take(changed.places, out=figures[: len(changed.places)])
         antecedents, consequents = (table.itemsets.take(rows) for rows in sides_of(keys))
         return PublishedPatterns(antecedents, consequents, figures)
 
@@ -78,8 +123,68 @@ class Published:
         keys: Ints = rows_of(antecedents.joined(consequents)).astype(np.int64)
         if len(antecedents.values):  # These are rules. A `rule.left` needs the union's row too.
             keys = pattern_keys(rows_of(antecedents), rows_of(consequents))
-        order = np.argsort(keys)
-        self.keys, self.figures = keys[order], figures.take(order)
+        self.hold(keys, figures)
+
+    def move(self, old: ItemsetTable, rows_of: Callable[[Ragged], Ints]) -> None:
+        """As `adopt`, for what is published in the rows of an `old` table."""
+        keys, figures = self._published()
+        sides, moved = sides_of(keys), np.zeros(old.size, np.int64)
+        moved[old.unions(*sides)] = moved[sides[0]] = moved[sides[1]] = 1
+        used = np.flatnonzero(moved[1:]) + 1
+        moved[0], moved[used] = 0, rows_of(old.itemsets.take(used))
+        self.hold(pattern_keys(*map(moved.take, sides)), figures)
+
+    def _published(self) -> tuple[Ints, Records]:
+        places = np.flatnonzero(self.figures["baskets"])
+        return self._keys.take(places), self._figures.take(places)
+
+    def _list(self, lineage: object, keys_from: Callable[[int], Ints]) -> None:
+        """Follow the candidates. Those of the same `lineage` have only grown at their end."""
+        if lineage is self._lineage:
+            start, keys = self._listed, keys_from(self._listed)
+            self._listed += len(keys)
+            self._keys = grown(self._keys, self._listed)
+            self._figures = grown(self._figures, self._listed)
+            self._keys[start : self._listed] = keys
+        else:
+            keys = keys_from(0)
+            figures = np.zeros(len(keys), FIGURES)
+            self._gone = _carry(self.keys, self.figures, keys, figures, empty_table(len(keys)))
+            self._keys, self._figures, self._listed = keys, figures, len(keys)
+            self._lineage = lineage
+
+    def _compare(
+        self, shown: Flags, counts: Ints, both: Ints, left: Ints, right: Ints, exactly: bool = False
+    ) -> Difference:
+        tolerance, places = 0.0 if exactly else self._tolerance, _NONE
+        rows, changed = (both, left, right), np.empty(len(shown), np.bool_)
+        entered = updated = 0
+        if _flag_changes(self._figures, shown, counts, *rows, tolerance, changed):
+            places = changed.nonzero()[0]
+            entered, updated = _apply(self._figures, shown, counts, *rows, places)
+        elif not len(self._gone):
+            return NO_DIFFERENCE
+        keys, self._gone = np.concatenate([self._keys.take(places), self._gone]), _NONE
+        leavers = len(keys) - entered - updated
+        self.size += entered - leavers
+        return Difference(keys, places[: entered + updated], (entered, updated, leavers))
+
+
+@kernel
+def _carry(old_keys: Ints, old: Records, keys: Ints, figures: Records, index: Records) -> Ints:
+    """Copy the figures to the places of their new keys. Returns the published keys without one."""
+    for place in range(len(keys)):
+        put(index, scrambled(keys[place]), place)
+    gone, size = np.empty(len(old_keys), np.int64), 0
+    for place in range(len(old_keys)):
+        if old[place].baskets:
+            entry = index[place_of(index, scrambled(old_keys[place]))]
+            if entry.key:
+                figures[entry.value] = old[place]
+            else:
+                gone[size] = old_keys[place]
+                size += 1
+    return gone[:size]
 
 
 @step
@@ -89,61 +194,86 @@ def _apart(old: float, new: float, tolerance: float) -> bool:
 
 
 @step
-def _drifted(old: Any, new: Any, tolerance: float) -> bool:
+def _drifted(old: Any, count: int, left: int, right: int, baskets: int, tolerance: float) -> bool:
     """Whether support, confidence or lift has moved by more than the tolerance.
 
-    The ratios are compared by cross-multiplying.
+    The ratios are compared by cross-multiplying, and with no branch, so that a loop is vectorised.
     """
-    if tolerance == 0:
-        return bool(
-            (old.count != new.count)
-            | (old.baskets != new.baskets)
-            | (old.antecedent_count != new.antecedent_count)
-            | (old.consequent_count != new.consequent_count)
-        )
-    before, now = float(old.count), float(new.count)
-    drifted = _apart(before * new.baskets, now * old.baskets, tolerance)
-    if old.antecedent_count == 0:  # An itemset has only its support.
-        return drifted
-    before, now = before * new.antecedent_count, now * old.antecedent_count
-    drifted |= _apart(before, now, tolerance)
-    before *= float(old.baskets) * new.consequent_count
-    now *= float(new.baskets) * old.consequent_count
-    return drifted | _apart(before, now, tolerance)
+    differs = (old.count != count) | (old.baskets != baskets)
+    differs |= (old.antecedent_count != left) | (old.consequent_count != right)
+    before, now = float(old.count), float(count)
+    support = _apart(before * baskets, now * old.baskets, tolerance)
+    before, now = before * left, now * old.antecedent_count  # Both are 0 for an itemset.
+    confidence = _apart(before, now, tolerance)
+    before *= float(old.baskets) * right
+    now *= float(baskets) * old.consequent_count
+    lift = _apart(before, now, tolerance)
+    return bool(support | confidence | lift | (differs & (tolerance == 0)))
+
+
+@step
+def _gather(counts: Ints, rows: Ints, gathered: Ints) -> None:
+    for place in range(len(rows)):
+        gathered[place] = counts[np.uint32(rows[place])]
+
+
+@step
+def _flag_chunk(sent: Records, shown: Flags, now: Counts, tolerance: float, changed: Flags) -> bool:
+    any_changed, (count, left, right, baskets) = False, now
+    for at in range(len(changed)):
+        was_shown = sent[at].baskets > 0
+        drifted = _drifted(sent[at], count[at], left[at], right[at], baskets, tolerance)
+        changed[at] = flag = (was_shown != shown[at]) | (was_shown & drifted)
+        any_changed |= flag
+    return any_changed
 
 
 @kernel
-def _merge(
-    old_keys: Ints, old: Records, keys: Ints, counts: Counts, tolerance: float, figures: Records
-) -> tuple[Ints, Ints, Ints]:
-    """Merge the old keys with the new, and return the fields of a `Difference`.
+def _flag_changes(
+    sent: Records,
+    shown: Flags,
+    counts: Ints,
+    both: Ints,
+    left: Ints,
+    right: Ints,
+    tolerance: float,
+    changed: Flags,
+) -> bool:
+    """Flag the candidates that enter, drift or leave. With no rows given, they are itemsets."""
+    any_changed, gathered = False, np.zeros((3, min(_CHUNK, len(shown))), np.int32)
+    for start in range(0, len(shown), _CHUNK):
+        span = slice(start, start + _CHUNK)
+        _gather(counts, both[span], gathered[0])
+        _gather(counts, left[span], gathered[1])
+        _gather(counts, right[span], gathered[2])
+        own = gathered[0] if len(both) else counts[span]
+        now = Counts(own, gathered[1], gathered[2], counts[0])
+        any_changed |= _flag_chunk(sent[span], shown[span], now, tolerance, changed[span])
+    return any_changed
 
-    `figures` gets the new counts of what entered or drifted, and the old counts of the rest.
+
+@kernel
+def _apply(
+    sent: Records, shown: Flags, counts: Ints, both: Ints, left: Ints, right: Ints, places: Ints
+) -> tuple[int, int]:
+    """Set the figures at these places, which are put in the order of a `Difference`.
+
+    Returns how many have entered, and how many are updated.
     """
-    entered, updated = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    left = np.empty(len(old_keys), np.int64)
-    # Unsigned, which spares the checks for negative places.
-    entries = updates = leavers = cursor = np.uint64(0)
-    one, known = np.uint64(1), np.uint64(len(old_keys))
-    for place in range(np.uint64(len(keys))):
-        while cursor < known and old_keys[cursor] < keys[place]:
-            left[leavers] = old_keys[cursor]
-            leavers, cursor = leavers + one, cursor + one
-        sides = counts.antecedent_count[place], counts.consequent_count[place]
-        new = Counts(counts.count[place], sides[0], sides[1], counts.baskets)
-        if cursor == known or old_keys[cursor] != keys[place]:
-            entered[entries] = place
-            entries += one
-        else:
-            was, cursor = old[cursor], cursor + one
-            if not _drifted(was, new, tolerance):
-                figures[place] = was
-                continue
-            updated[updates] = place
-            updates += one
-        sent = figures[place]
-        sent.count, sent.antecedent_count, sent.consequent_count, sent.baskets = new
-    for key in old_keys[cursor:]:
-        left[leavers] = key
-        leavers += one
-    return entered[:entries], updated[:updates], left[:leavers]
+    groups, sizes = np.empty((3, len(places)), np.int64), np.zeros(3, np.int64)
+    for place in places:
+        figures, stays = sent[place], shown[place]
+        group = _LEFT if not stays else _UPDATED if figures.baskets else _ENTERED
+        groups[group, sizes[group]] = place
+        sizes[group] += 1
+        figures.count = stays * counts[both[place] if len(both) else place]
+        figures.baskets = stays * counts[0]
+        if len(both):
+            figures.antecedent_count = stays * counts[left[place]]
+            figures.consequent_count = stays * counts[right[place]]
+    size = 0
+    for group in range(3):
+        for place in groups[group, : sizes[group]]:
+            places[size] = place
+            size += 1
+    return sizes[_ENTERED], sizes[_UPDATED]

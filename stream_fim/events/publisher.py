@@ -11,14 +11,18 @@ from stream_fim.events import types
 from stream_fim.events.labels import Labels
 from stream_fim.events.log import PatternLog
 from stream_fim.events.patterns import itemset_columns, rule_columns
-from stream_fim.events.published import Published, PublishedPatterns, pattern_keys, sides_of
+from stream_fim.events.published import (
+    NO_DIFFERENCE,
+    Difference,
+    Published,
+    PublishedPatterns,
+    pattern_keys,
+    sides_of,
+)
 from stream_fim.events.stamp import Stamp
 from stream_fim.mining.table import ItemsetTable
-from stream_fim.native.arrays import Ints, Ragged, Words
-from stream_fim.rules.keys import rule_keys
-from stream_fim.rules.measures import Counts
-from stream_fim.rules.negative import counted
-from stream_fim.rules.order import AnyRules, pair_order
+from stream_fim.native.arrays import Ints, Ragged
+from stream_fim.rules.negative import NegativeRules, counted
 from stream_fim.rules.selection import Shown
 from stream_fim.rules.splits import Rules
 from stream_fim.settings.stream import StreamSettings
@@ -63,30 +67,36 @@ class Publisher:
         `exactly` leaves no figure to the tolerance. It sends every rule again, since `excess` and
         `value` can move while a rule's counts do not.
         """
-        regrown = self.labels.table is not self._source.table
-        if self._restored or regrown:
-            for place, published in enumerate([self._itemsets, *self._rules]):
-                if self._restored:
-                    published.adopt(self._restored[place], self._source.rows_of)
-                elif len(published.keys):
-                    published.adopt(published.patterns(self.labels.table), self._source.rows_of)
-            self.labels, self._restored = self.labels.carried_to(self._source.table), []
+        table, (rules, negatives) = self._source.table, self._rules
+        if self._restored or self.labels.table is not table:
+            self._follow_table()
         elif self.labels.catalogue.settings.grid:  # Merged ranges are counted only on request.
-            self._rules[0].adopt(self._rules[0].patterns(self.labels.table), self._source.rows_of)
+            rules.move(table, self._source.rows_of)
         if exactly:
-            self._rules[0].figures["count"] = 0
-        events = self._publish_itemsets(itemsets, stamp, exactly)
-        for rules in (shown.positive, shown.negative):
-            if len(rules.antecedents) or len(self._rules[rules.negated].keys):
-                events += self._publish_rules(rules, stamp)
+            rules.figures["count"] = 0
+        events: list[types.Event] = []
+        if len(itemsets) or self._itemsets.size:
+            changed = self._itemsets.update_itemsets(table, itemsets, exactly)
+            if self._log(self._itemset_log, self._itemsets, changed):
+                events = self._itemset_events(changed, stamp)
+        if shown.listed.size or rules.size:
+            changed = rules.update_rules(table, shown.listed)
+            if self._log(self._rule_logs[0], rules, changed):
+                events += self._rule_events(changed, stamp)
+        if len(shown.negative.antecedents) or negatives.size:
+            changed = negatives.update(
+                pattern_keys(*shown.negative[1:]), shown.negative.counts(table)
+            )
+            if self._log(self._rule_logs[1], negatives, changed):
+                events += self._negative_events(changed, shown.negative, stamp)
         return events
 
     def snapshot(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """These patterns as if they had all just entered. What is published does not change."""
-        events = self._itemset_events([itemsets], stamp)
-        for rules in (shown.positive, shown.negative):
-            events += self._rule_events([rules], stamp)
-        return events
+        events = self._itemset_events(_all_entered(itemsets), stamp)
+        events += self._rule_events(_all_entered(pattern_keys(*shown.positive[1:])), stamp)
+        negatives = _all_entered(pattern_keys(*shown.negative[1:]))
+        return events + self._negative_events(negatives, shown.negative, stamp)
 
     def restore(self, stored: Stored, measures: tuple[str, ...]) -> None:
         """Patterns that were sent with other `measures`, names or categories will be updated."""
@@ -100,55 +110,57 @@ class Publisher:
                 figures["count"][side.where(edited[side.values]).lengths > 0] = 0
         self.labels = Labels(self._source.table, self.labels.catalogue)
 
-    def _publish_itemsets(self, rows: Ints, stamp: Stamp, exactly: bool) -> list[types.Event]:
-        table, no_sides = self._source.table, np.zeros(len(rows), np.int32)
-        counts = Counts(table.counts.take(rows), no_sides, no_sides, table.baskets)
-        changed = self._itemsets.update(rows.astype(np.int64, copy=False), counts, exactly)
-        self._itemset_log.append(self._itemsets, table, changed)
-        if not any(map(len, changed)):
-            return []
-        groups = [rows[changed.entered], rows[changed.updated], changed.left]
-        return self._itemset_events(groups, stamp)
+    def _follow_table(self) -> None:
+        for place, published in enumerate([self._itemsets, *self._rules]):
+            if self._restored:
+                published.adopt(self._restored[place], self._source.rows_of)
+            else:
+                published.move(self.labels.table, self._source.rows_of)
+        self.labels, self._restored = self.labels.carried_to(self._source.table), []
 
-    def _itemset_events(self, groups: list[Ints], stamp: Stamp) -> list[types.Event]:
-        rows, sizes = np.concatenate(groups), list(map(len, groups))
-        order = _by_group(sizes, self.labels.order_keys(rows))
-        return _stamped(_ITEMSET_KINDS, sizes, itemset_columns(rows[order], self.labels), stamp)
+    def _log(self, log: PatternLog, published: Published, changed: Difference) -> bool:
+        """Returns whether anything has changed."""
+        log.append(published, self._source.table, changed)
+        return changed is not NO_DIFFERENCE
 
-    def _publish_rules(self, rules: AnyRules, stamp: Stamp) -> list[types.Event]:
-        table, published = self._source.table, self._rules[rules.negated]
-        rules = rules.take(pair_order(rules.antecedents, rules.consequents, table.size))
-        changed = published.update(pattern_keys(*rules[1:]), rules.counts(table))
-        self._rule_logs[rules.negated].append(published, table, changed)
-        if not any(map(len, changed)):
-            return []
-        sides = sides_of(changed.left)
-        left = (
-            counted(table, *sides, self._source.counts_of)
-            if rules.negated
-            else Rules(table.unions(*sides), *sides)
-        )
-        groups = [rules.take(changed.entered), rules.take(changed.updated), left]
-        return self._rule_events(groups, stamp)
+    def _order(self, changed: Difference) -> Ints:
+        """The order that sorts each kind of change by its items, and keeps the kinds in theirs."""
+        return self.labels.order_keys(changed.keys, *changed.sizes[:2]).argsort()
 
-    def _rule_events(self, groups: list[AnyRules], stamp: Stamp) -> list[types.Event]:
-        sizes = [len(group.antecedents) for group in groups]
-        rules = type(groups[0])(*map(np.concatenate, zip(*groups, strict=True)))
-        keys = rule_keys(self.labels.table.itemsets, self.labels.catalogue.keys, *rules[1:])
-        columns = rule_columns(rules.take(_by_group(sizes, keys)), self.labels, self._measures)
-        return _stamped(_RULE_KINDS, sizes, columns, stamp)
+    def _itemset_events(self, changed: Difference, stamp: Stamp) -> list[types.Event]:
+        columns = itemset_columns(changed.keys.take(self._order(changed)), self.labels)
+        return _stamped(_ITEMSET_KINDS, changed.sizes, columns, stamp)
+
+    def _rule_events(self, changed: Difference, stamp: Stamp) -> list[types.Event]:
+        sides = sides_of(changed.keys.take(self._order(changed)))
+        rules = Rules(self.labels.table.unions(*sides), *sides)
+        columns = rule_columns(rules, self.labels, self._measures)
+        return _stamped(_RULE_KINDS, changed.sizes, columns, stamp)
+
+    def _negative_events(
+        self, changed: Difference, shown: NegativeRules, stamp: Stamp
+    ) -> list[types.Event]:
+        sides = sides_of(changed.keys[len(changed.places) :])
+        left = counted(self.labels.table, *sides, self._source.counts_of)
+        columns = zip(shown.take(changed.places), left, strict=True)
+        rules = NegativeRules(*map(np.concatenate, columns)).take(self._order(changed))
+        fields = rule_columns(rules, self.labels, self._measures)
+        return _stamped(_RULE_KINDS, changed.sizes, fields, stamp)
 
 
-def _by_group(sizes: list[int], keys: Words) -> Ints:
-    """The order that sorts each group of keys, and keeps the groups in theirs."""
-    return (np.arange(len(sizes), dtype=np.uint64).repeat(sizes) << 62 | keys >> 2).argsort()
+def _all_entered(keys: Ints) -> Difference:
+    return Difference(keys.astype(np.int64), np.arange(len(keys)), (len(keys), 0, 0))
 
 
 def _stamped(
-    kinds: Iterable[type[types.Event]], sizes: list[int], columns: list[Iterator[Any]], stamp: Stamp
+    kinds: Iterable[type[types.Event]],
+    sizes: Iterable[int],
+    columns: list[Iterator[Any]],
+    stamp: Stamp,
 ) -> list[types.Event]:
     """Events of each kind in turn, which read on through the same columns."""
     events: list[types.Event] = []
     for kind, size in zip(kinds, sizes, strict=False):
-        events += stamp.many(kind, size, *columns)
+        if size:
+            events += stamp.many(kind, size, *columns)
     return events

@@ -1,6 +1,5 @@
 """The fields that all the events of a slide share, and their ids."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from operator import add
@@ -18,11 +17,12 @@ class Stamp:
 
     def __init__(self, scope: str, seq: int, time: str | None) -> None:
         self.scope, self.seq, self.time = scope, seq, time
-        self.sent: Counter[str] = Counter()
+        self.sent = {"itemsets": 0, "rules": 0, "alerts": 0}
         """How many events there are so far, by topic."""
+        self._total = 0
 
     def one(self, kind: type[_Event], **fields: Any) -> _Event:
-        (event_id,) = self._ids(kind, 1)
+        event_id = f"{self.scope}:{self.seq}:{self._count(kind, 1)}"
         return kind(event_id, self.scope, self.seq, self.time, **fields)
 
     def many(self, kind: type[_Event], size: int, *columns: Iterable[Any]) -> list[_Event]:
@@ -30,10 +30,14 @@ class Stamp:
         shared = repeat(self.scope), repeat(self.seq), repeat(self.time)
         return list(map(kind, self._ids(kind, size), *shared, *columns))
 
+    def _count(self, kind: type[Event], size: int) -> int:
+        """Returns the number of the first of these events."""
+        self.sent[kind.topic] = self.sent.get(kind.topic, 0) + size
+        self._total += size
+        return self._total - size
+
     def _ids(self, kind: type[Event], size: int) -> Iterator[str]:
-        start = self.sent.total()
-        self.sent[kind.topic] += size
-        runs = []
+        start, runs = self._count(kind, size), []
         for thousands in range(start // 1000, (start + size + 999) // 1000):
             prefix, first = f"{self.scope}:{self.seq}:{thousands or ''}", 1000 * thousands
             numerals = _PADDED if thousands else _PLAIN

@@ -24,7 +24,7 @@ from stream_fim.oneshot.database import Database
 from stream_fim.results.patterns import Patterns
 from stream_fim.rules.findings.evidence import Evidence
 from stream_fim.rules.selection import Selector
-from stream_fim.rules.splits import Rules
+from stream_fim.rules.splits import Listed
 from stream_fim.settings.oneshot import MineSettings
 
 Algorithm = Callable[[Job], Found]
@@ -107,7 +107,7 @@ class DatabasePatterns(Patterns):
                     raise
         return self._found_directly()
 
-    def _find_rules(self) -> tuple[int, Rules]:
+    def _find_rules(self) -> tuple[int, Listed]:
         try:
             fitting, rules = super()._find_rules()
         except OverBudget:

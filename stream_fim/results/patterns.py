@@ -7,7 +7,7 @@ from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Ints, Ragged
 from stream_fim.rules.negative import Counter, NegativeRules
 from stream_fim.rules.selection import Selector, Shown
-from stream_fim.rules.splits import Rules
+from stream_fim.rules.splits import Listed
 from stream_fim.settings.patterns import PatternSettings
 
 
@@ -45,9 +45,9 @@ class Patterns(ABC):
     def _rows_of(self, itemsets: Ragged) -> Ints:
         """Count itemsets that have merged ranges, and return their rows in the table."""
 
-    def _find_rules(self) -> tuple[int, Rules]:
+    def _find_rules(self) -> tuple[int, Listed]:
         """The lowest threshold at which the rules fit `max_patterns`, and those rules."""
         return self._selector.find(self.table, self.threshold, self.settings.max_patterns)
 
-    def _select(self, threshold: int, rules: Rules) -> Shown:
+    def _select(self, threshold: int, rules: Listed) -> Shown:
         return self._selector.rules(self.table, threshold, rules, self._count_pairs, self._rows_of)

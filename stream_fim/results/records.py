@@ -36,7 +36,7 @@ def records(
         rows = most_frequent_first(table, rows, Alphabet(table.itemsets, catalogue))
         yield itemset_events(ItemsetEntered, rows, labels, stamp)
     rules: Any
-    for rules in shown:
+    for rules in (shown.positive, shown.negative):
         ranked = best_first(table, rules, settings.sort_by, catalogue)
         for some in _slices(len(ranked.antecedents), first):
             yield rule_events(RuleEntered, ranked.take(some), labels, stamp, settings.measures)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ints
 from stream_fim.rules.selection import Selector
-from stream_fim.rules.splits import NO_RULES, Rules
+from stream_fim.rules.splits import NONE_LISTED, Listed
 
 
 class Model(NamedTuple):
@@ -13,7 +13,7 @@ class Model(NamedTuple):
 
     threshold: int
     itemsets: Ints
-    rules: Rules
+    rules: Listed
 
 
 def with_room_to_spare(budget: int) -> int:
@@ -29,14 +29,14 @@ def fit(engine: Engine, finder: Selector | None, wanted: int, raised: int, budge
     """
 
     def lowest(threshold: int, limit: int) -> Model:
-        threshold, rules = engine.settle(threshold, limit), NO_RULES
+        threshold, rules = engine.settle(threshold, limit), NONE_LISTED
         if finder is not None:
             threshold, rules = finder.find(engine.table, threshold, limit)
         return Model(threshold, engine.table.frequent(threshold, engine.longer_factor), rules)
 
     model = lowest(max(wanted, raised), budget)
     roomy = with_room_to_spare(budget)
-    while model.threshold > wanted and max(len(model.itemsets), len(model.rules.itemsets)) <= roomy:
+    while model.threshold > wanted and max(len(model.itemsets), model.rules.size) <= roomy:
         # In steps, so that the itemsets do not run far ahead of rules that will not fit.
         lower = max(wanted, model.threshold * 15 // 16)
         model = lowest(lower, roomy)

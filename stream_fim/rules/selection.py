@@ -9,7 +9,7 @@ The stream and one-shot mining both go through `Selector`. Rules pass these stag
     top      the best by a measure
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,22 +24,35 @@ from stream_fim.rules.levels import reach_their_level, surprising
 from stream_fim.rules.negative import NO_NEGATIVE_RULES, Counter, NegativeRules
 from stream_fim.rules.order import SomeRules, places_by_name, top
 from stream_fim.rules.regions import RowsOf, merged
-from stream_fim.rules.splits import ANTECEDENT, CONSEQUENT, ITEMSET, NO_RULES, RuleFinder, Rules
+from stream_fim.rules.splits import (
+    ANTECEDENT,
+    CONSEQUENT,
+    ITEMSET,
+    NONE_LISTED,
+    Listed,
+    RuleFinder,
+    Rules,
+)
 from stream_fim.rules.views import in_view
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.rules import Condition
 
 
-class Shown(NamedTuple):
-    positive: Rules
-    negative: NegativeRules
+@dataclass(frozen=True, slots=True)
+class Shown:
+    listed: Listed
+    negative: NegativeRules = NO_NEGATIVE_RULES
+
+    @property
+    def positive(self) -> Rules:
+        return self.listed.rules
 
     @property
     def size(self) -> int:
-        return len(self.positive.antecedents) + len(self.negative.antecedents)
+        return self.listed.size + len(self.negative.antecedents)
 
 
-NONE_SHOWN = Shown(NO_RULES, NO_NEGATIVE_RULES)
+NONE_SHOWN = Shown(NONE_LISTED)
 
 
 class Selector:
@@ -53,6 +66,8 @@ class Selector:
         )
         self._filters = filters_of(settings)
         self._negating = (settings.negative or settings.substitutes) and settings.max_length != 1
+        stages = settings.level_support, settings.taxonomy, self._filters, settings.grid
+        self._is_filtering = any(stages) or settings.top is not None
 
     def itemsets(self, table: ItemsetTable, frequent: Ints) -> Ints:
         """The itemsets to show, among the rows of all the frequent ones."""
@@ -60,14 +75,14 @@ class Selector:
             frequent = frequent[self._reach_their_level(table, frequent)]
         return self._constraints.itemsets(table, in_view(self._settings.kind, table, frequent))
 
-    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Rules]:
+    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Listed]:
         """As `RuleFinder.find`. Negative rules, up to two for each pair, must fit the limit too."""
         if self._negating:
             threshold = negative.fitting_threshold(table, threshold, limit // 2)
         return self._finder.find(table, threshold, limit, self._constraints.roles(table))
 
     def rules(
-        self, table: ItemsetTable, threshold: int, found: Rules, count: Counter, rows_of: RowsOf
+        self, table: ItemsetTable, threshold: int, listed: Listed, count: Counter, rows_of: RowsOf
     ) -> Shown:
         """The rules to show, among those that `find` returned.
 
@@ -77,12 +92,15 @@ class Selector:
         settings, dimensions = self._settings, self._catalogue.dimensions
         if self._negating:
             negatives = self._filtered(self._negative_rules(table, threshold, count), mined)
+        if not self._is_filtering:
+            return Shown(listed, negatives)
+        found = listed.rules
         if settings.level_support:
             found = found.take(np.flatnonzero(self._reach_their_level(table, found.itemsets)))
         found = self._filtered(self._surprising(table, found), mined)
         if settings.grid:
             found = merged(table, found, settings.grid, dimensions, rows_of)
-        return Shown(self._top(table, found), self._top(table, negatives))
+        return Shown(Listed.of(self._top(table, found)), self._top(table, negatives))
 
     def findings(self, table: ItemsetTable, listed: Rules) -> tuple[Ints, Shown]:
         """The itemsets and rules to show of a shortlist's, whose products have no antecedent."""
@@ -99,7 +117,7 @@ class Selector:
         is_shown = np.zeros(table.size, np.bool_)
         is_shown[rules.itemsets] = is_shown[listed.itemsets[~is_rule]] = True
         itemsets = self._constraints.itemsets(table, np.flatnonzero(is_shown))
-        return itemsets, Shown(rules, NO_NEGATIVE_RULES)
+        return itemsets, Shown(Listed.of(rules))
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         """Each pair of likely substitutes once, whatever the thresholds for rules."""

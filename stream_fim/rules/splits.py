@@ -10,13 +10,14 @@ that it is confident, and never before::
 """
 
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_fim.errors import UsageError
 from stream_fim.mining.table import ItemsetTable, TableArrays, lowest_fitting
-from stream_fim.native.arrays import Flags, Ints, Records, grown
+from stream_fim.native.arrays import Flags, Ints, grown
 from stream_fim.native.hashing import place_of, scrambled
 from stream_fim.native.intrinsics import product_at_least
 from stream_fim.native.jit import signed, step
@@ -25,9 +26,8 @@ from stream_fim.rules.measures import Counts
 MAX_SPLITS = 100_000_000
 _SPARE_SPLITS = 4096
 _LONGEST = 64  # No itemset with all its subsets in a table is that long.
-_SPLIT = np.dtype(
-    [(name, np.int32) for name in ("itemset", "antecedent", "consequent", "next_item")], align=True
-)
+_CHUNK = 4096
+_ITEMSET, _ANTECEDENT, _CONSEQUENT, _NEXT_ITEM = range(4)
 _EXTENDED = -1
 ITEMSET, ANTECEDENT, CONSEQUENT = 1, 2, 4
 """The parts that a row may play in a rule, as bits."""
@@ -56,6 +56,29 @@ class Rules(NamedTuple):
 NO_RULES = Rules(*np.zeros((3, 0), np.int32))
 
 
+class Listed:
+    """Rules, as flags on a list of candidates, which spares copying them out on every slide.
+
+    Of two lists with one `lineage`, the later begins with the earlier one's candidates.
+    """
+
+    def __init__(self, candidates: Rules, flags: Flags, size: int, lineage: object) -> None:
+        self.candidates, self.flags, self.size, self.lineage = candidates, flags, size, lineage
+
+    @classmethod
+    def of(cls, rules: Rules) -> "Listed":
+        rules = Rules(*(np.ascontiguousarray(rows, np.int32) for rows in rules))
+        return cls(rules, np.ones(len(rules.itemsets), np.bool_), len(rules.itemsets), object())
+
+    @cached_property
+    def rules(self) -> Rules:
+        is_all = self.size == len(self.flags)
+        return self.candidates if is_all else self.candidates.take(self.flags.nonzero()[0])
+
+
+NONE_LISTED = Listed.of(NO_RULES)
+
+
 class _Thresholds(NamedTuple):
     floor: int
     confidence: tuple[int, int]
@@ -69,8 +92,8 @@ class RuleFinder:
     """
     >>> from stream_fim.native.arrays import Ragged
     >>> table = ItemsetTable.of(Ragged.of([[1], [2], [1, 2]]), np.array([5, 4, 4]), baskets=6)
-    >>> _, rules = RuleFinder(Fraction(9, 10), Fraction(0)).find(table, threshold=1, limit=10)
-    >>> rules.antecedents.tolist(), rules.consequents.tolist()
+    >>> _, found = RuleFinder(Fraction(9, 10), Fraction(0)).find(table, threshold=1, limit=10)
+    >>> found.rules.antecedents.tolist(), found.rules.consequents.tolist()
     ([2], [1])
     """
 
@@ -87,50 +110,57 @@ class RuleFinder:
             min(max_consequent or _LONGEST, _LONGEST),
         )
         self._table: ItemsetTable | None = None
-        self._splits: Records = np.zeros(0, _SPLIT)
         self._opened: Flags = np.zeros(0, np.bool_)
-        self._size = 0
+        self._splits: Ints = np.zeros((4, 0), np.int32)
+        """A column for each split."""
+        self._size, self._lineage = 0, object()
 
     def find(
         self, table: ItemsetTable, threshold: int, limit: int, roles: Ints = UNCONSTRAINED
-    ) -> tuple[int, Rules]:
+    ) -> tuple[int, Listed]:
         """The lowest threshold, from this one up, with at most `limit` rules, and those rules.
 
         The table must be complete at `threshold`. An oversized result is never listed.
         `roles` says, by row, which parts of a rule it may be.
         """
         if table is not self._table:
-            self._table, self._size, self._opened = table, 0, np.zeros(0, np.bool_)
+            self._table, self._opened = table, np.zeros(0, np.bool_)
+            self._splits, self._size, self._lineage = np.empty_like(self._splits), 0, object()
         self._opened = grown(self._opened, table.size)
-        arrays, sieved = table.arrays, np.empty(_SPARE_SPLITS, np.uint32)
+        most = 2 * limit + _SPARE_SPLITS
         while True:
-            found = np.empty((3, min(len(self._splits), 2 * limit + _SPARE_SPLITS)), np.int32)
+            splits, flags = self._splits, np.empty(self._splits.shape[1], np.bool_)
             thresholds = _Thresholds(threshold, *self._ratios, *self._caps, roles)
-            self._size, count, finished = _scan(
-                arrays, thresholds, self._opened, self._splits, self._size, found, sieved
+            self._size, end, count, finished = _scan(
+                table.arrays, thresholds, self._opened, splits, self._size, flags, most
             )
-            rules = Rules(*found[:, :count])
+            candidates = Rules(splits[0, :end], splits[1, :end], splits[2, :end])
+            flags, is_full = flags[:end], count <= most
             if count > limit:
-                counts = table.counts[rules.itemsets]
-                threshold = lowest_fitting(counts, threshold, limit)
-                rules = rules.take(counts >= threshold)
+                counts = table.counts.take(candidates.itemsets)
+                threshold = lowest_fitting(counts[flags], threshold, limit)
+                flags &= counts >= threshold
+                count = int(np.count_nonzero(flags))
             if finished:
-                return threshold, rules
-            if count < 2 * limit + _SPARE_SPLITS:
+                return threshold, Listed(candidates, flags, count, self._lineage)
+            if is_full:
                 self._make_room(table, threshold)
 
     def _make_room(self, table: ItemsetTable, threshold: int) -> None:
-        """Drop the splits of the itemsets that are no longer frequent, and then grow."""
-        self._opened[: table.size] &= table.counts >= threshold
-        used = self._splits[: self._size]
-        kept = used[self._opened[used["itemset"]]]
-        if len(kept) > MAX_SPLITS:
+        """Grow. If half the splits are of itemsets that are no longer frequent, drop those."""
+        used, is_frequent = self._splits[:, : self._size], table.counts >= threshold
+        is_live = is_frequent.take(used[_ITEMSET])
+        if (live := np.count_nonzero(is_live)) > MAX_SPLITS:
             raise UsageError(
                 f"over {MAX_SPLITS:,} rules would have to be tested against min_lift; "
                 "raise min_confidence or min_support, or set max_length"
             )
-        spare = min(_SPARE_SPLITS, 2 * len(self._splits) + _LONGEST)  # A small scope stays small.
-        self._splits, self._size = grown(kept, 2 * len(kept) + spare), len(kept)
+        if 2 * live < self._size:
+            self._opened[: table.size] &= is_frequent
+            used, self._size, self._lineage = used[:, is_live], int(live), object()
+        spare = min(_SPARE_SPLITS, 2 * self._size + 2 * _LONGEST)  # A small scope stays small.
+        self._splits = np.empty((4, 2 * self._size + spare), np.int32)
+        self._splits[:, : self._size] = used
 
 
 def as_integers(ratio: Fraction) -> tuple[int, int]:
@@ -140,18 +170,17 @@ def as_integers(ratio: Fraction) -> tuple[int, int]:
 
 
 @step
-def _extend(table: TableArrays, split: Any, splits: Records, size: int) -> int:
+def _extend(table: TableArrays, split: Any, splits: Ints, size: int) -> int:
     """Append the splits that move one more item, from `next_item` on, into the consequent."""
-    start, stop = table.itemsets.offsets[split[0]], table.itemsets.offsets[split[0] + 1]
     itemset, antecedent, consequent, next_item = split
+    start, stop = table.itemsets.offsets[itemset], table.itemsets.offsets[itemset + 1]
     for place in range(start + next_item, stop):
         moved = scrambled(table.itemsets.values[place])
         left, right = table.keys[antecedent] - moved, table.keys[consequent] + moved
         if left != 0:
-            new = splits[size]
-            new.itemset, new.next_item = itemset, place - start + 1
-            new.antecedent = table.rows[place_of(table.rows, left)].value
-            new.consequent = table.rows[place_of(table.rows, right)].value
+            splits[_ITEMSET, size], splits[_NEXT_ITEM, size] = itemset, place - start + 1
+            splits[_ANTECEDENT, size] = table.rows[place_of(table.rows, left)].value
+            splits[_CONSEQUENT, size] = table.rows[place_of(table.rows, right)].value
             size += 1
     return size
 
@@ -162,34 +191,52 @@ def _passes(a: Any, b: Any, ratio: tuple[int, int]) -> bool:
 
 
 @step
-def _allowed(roles: Ints, split: Any) -> bool:
-    return bool(
-        roles[split.itemset] & ITEMSET
-        and roles[split.antecedent] & ANTECEDENT
-        and roles[split.consequent] & CONSEQUENT
-    )
-
-
-@step
-def _lifted(counts: Ints, split: Any, lift: tuple[int, int]) -> bool:
-    if lift[0] == 0:
-        return True
-    expected = signed(counts[split.antecedent]) * counts[split.consequent]
-    return _passes(signed(counts[split.itemset]) * counts[0], expected, lift)
-
-
-@step
-def _sieve(
-    counts: Ints, splits: Records, floor: int, confidence: tuple[int, int], kept: Ints
+def _flag_confident(
+    counts: Ints, splits: Ints, start: int, stop: int, thresholds: _Thresholds, flags: Flags
 ) -> int:
-    """List the places of the splits that are frequent and confident. Returns their number."""
-    size = np.uint64(0)
-    for place in range(len(splits)):
-        both = signed(counts[np.uint32(splits[place].itemset)])
-        left = signed(counts[np.uint32(splits[place].antecedent)])
-        kept[size] = place
-        size += np.uint64((both >= floor) & _passes(both, left, confidence))
-    return signed(size)
+    """Flag the splits that are frequent and confident, up to the first that is so for the first
+    time. Returns its place, or else `stop`."""
+    itemsets, antecedents, next_items = splits[_ITEMSET], splits[_ANTECEDENT], splits[_NEXT_ITEM]
+    for place in range(np.uint64(start), np.uint64(stop)):
+        both = signed(counts[np.uint32(itemsets[place])])
+        left = signed(counts[np.uint32(antecedents[place])])
+        flags[place] = flag = (both >= thresholds.floor) & _passes(
+            both, left, thresholds.confidence
+        )
+        if np.int32(flag) > np.int32(next_items[place] == _EXTENDED):
+            return signed(place)
+    return stop
+
+
+@step
+def _open_confident(
+    table: TableArrays, thresholds: _Thresholds, splits: Ints, place: int, size: int
+) -> int:
+    offsets, right = table.itemsets.offsets, signed(splits[_CONSEQUENT, place])
+    if offsets[right + 1] - offsets[right] < thresholds.max_consequent:
+        both, left = signed(splits[_ITEMSET, place]), signed(splits[_ANTECEDENT, place])
+        size = _extend(table, (both, left, right, signed(splits[_NEXT_ITEM, place])), splits, size)
+    splits[_NEXT_ITEM, place] = _EXTENDED
+    return size
+
+
+@step
+def _count_rules(
+    counts: Ints, splits: Ints, start: int, stop: int, thresholds: _Thresholds, flags: Flags
+) -> int:
+    """Of the flagged splits, keep and count those that meet the lift and the constraints."""
+    roles, lift, count = thresholds.roles, thresholds.lift, 0
+    for place in range(start, stop if len(roles) or lift[0] else start):
+        both, left, right = splits[0, place], splits[1, place], splits[2, place]
+        if flags[place] and len(roles):
+            plays = roles[both] & ITEMSET | roles[left] & ANTECEDENT | roles[right] & CONSEQUENT
+            flags[place] = plays == ITEMSET | ANTECEDENT | CONSEQUENT
+        if flags[place]:
+            expected = signed(counts[left]) * counts[right]
+            flags[place] = _passes(signed(counts[both]) * counts[0], expected, lift)
+    for place in range(np.uint64(start), np.uint64(stop)):
+        count += flags[place]
+    return count
 
 
 @step
@@ -197,43 +244,37 @@ def _scan(
     table: TableArrays,
     thresholds: _Thresholds,
     opened: Flags,
-    splits: Records,
+    splits: Ints,
     size: int,
-    found: Ints,
-    sieved: Ints,
-) -> tuple[int, int, bool]:
-    """Split the newly frequent itemsets, and list in `found` the splits that are rules.
+    flags: Flags,
+    most: int,
+) -> tuple[int, int, int, bool]:
+    """Split the newly frequent itemsets, and flag the splits that are rules.
 
-    Returns the numbers of splits and of rules, and False if either array filled up first.
+    Returns the numbers of splits, of those that were scanned and of rules, and whether it
+    finished. It stops when the array is full, or there are more than `most` rules.
     """
-    counts, offsets = table.counts, table.itemsets.offsets
-    floor, confidence, lift, _, _, roles = thresholds
-    full = len(splits) - _LONGEST
-    count: Any = 0
-    scanned = 0
+    counts, offsets, roles = table.counts, table.itemsets.offsets, thresholds.roles
+    full, scanned, count = len(flags) - _LONGEST, signed(0), signed(0)
     for row in range(1, len(counts) + 1):
         last = row == len(counts)
-        if not last and (opened[np.uint64(row)] | (counts[np.uint64(row)] < floor)):
+        if not last and (opened[np.uint64(row)] | (counts[np.uint64(row)] < thresholds.floor)):
             continue
-        if size > full:
-            return size, count, False
         wanted = not last and offsets[row + 1] - offsets[row] <= thresholds.max_length
         if wanted and (len(roles) == 0 or roles[row] & ITEMSET):
-            size, opened[row] = _extend(table, (row, row, 0, 0), splits, size), True
+            if size > full:
+                return size, scanned, count, False
+            size, opened[row] = _extend(table, (row, row, signed(0), signed(0)), splits, size), True
         while scanned < size:
-            stop = min(size, scanned + len(sieved))
-            for place in sieved[: _sieve(counts, splits[scanned:stop], floor, confidence, sieved)]:
-                split = splits[scanned + place]
-                if (count == found.shape[1]) | (size > full):
-                    return size, count, False
-                if split.next_item != _EXTENDED:
-                    sides = (split.itemset, split.antecedent, split.consequent, split.next_item)
-                    if offsets[sides[2] + 1] - offsets[sides[2]] < thresholds.max_consequent:
-                        size = _extend(table, sides, splits, size)
-                    split.next_item = _EXTENDED
-                if (len(roles) == 0 or _allowed(roles, split)) and _lifted(counts, split, lift):
-                    found[0, count], found[1, count] = split.itemset, split.antecedent
-                    found[2, count] = split.consequent
-                    count += 1
+            stop = min(size, scanned + _CHUNK)
+            place = _flag_confident(counts, splits, scanned, stop, thresholds, flags)
+            if place < stop:
+                if size > full:
+                    return size, scanned, count, False
+                size = _open_confident(table, thresholds, splits, place, size)
+                stop = place + 1
+            count += _count_rules(counts, splits, scanned, stop, thresholds, flags)
             scanned = stop
-    return size, count, True
+            if count > most:
+                return size, scanned, count, False
+    return size, scanned, count, True

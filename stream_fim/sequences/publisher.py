@@ -43,14 +43,15 @@ class SequencePublisher:
         keys = self._keys(found.steps)
         order = keys.argsort()
         found, keys = found.take(order), keys[order]
-        counts, prefix_counts = (np.ascontiguousarray(column) for column in found[1:])
         everyone = np.full(len(keys), customers, np.int32)
-        changed = self._published.update(keys, Counts(counts, prefix_counts, everyone, customers))
-        entered = keys[changed.entered].tolist(), self._named(found.steps[changed.entered])
-        self._labels.update(zip(*entered, strict=True))
-        events = self._events_at(types.SequenceEntered, changed.entered, stamp)
-        events += self._events_at(types.SequenceUpdated, changed.updated, stamp)
-        if left := list(map(self._labels.pop, changed.left.tolist())):
+        changed = self._published.update(keys, Counts(*found[1:], everyone, customers))
+        entered, updated = np.split(changed.places, changed.sizes[:1])
+        self._labels.update(
+            zip(keys[entered].tolist(), self._named(found.steps[entered]), strict=True)
+        )
+        events = self._events_at(types.SequenceEntered, entered, stamp)
+        events += self._events_at(types.SequenceUpdated, updated, stamp)
+        if left := list(map(self._labels.pop, changed.keys[len(changed.places) :].tolist())):
             _, counts, prefix_counts = recount(self._numbered(left))
             everyone = np.full(len(left), customers)
             events += self._events(types.SequenceLeft, left, counts, prefix_counts, everyone, stamp)
@@ -65,8 +66,9 @@ class SequencePublisher:
 
     def restore(self, packed: Packed) -> None:
         keys, figures, labels = packed
-        self._published.keys = np.frombuffer(keys, "<i8").astype(np.int64)
-        self._published.figures = np.frombuffer(figures, FIGURES).copy()
+        self._published.hold(
+            np.frombuffer(keys, "<i8").astype(np.int64), np.frombuffer(figures, FIGURES).copy()
+        )
         self._labels = dict(zip(self._published.keys.tolist(), labels, strict=True))
         if (edited := self._catalogue.edited).any():
             renamed = set(self._catalogue.names[np.flatnonzero(edited)])

@@ -13,7 +13,7 @@ from stream_fim.rules.budget import Model, fit
 from stream_fim.rules.findings.bars import lowest_floor
 from stream_fim.rules.findings.shortlist import Shortlist
 from stream_fim.rules.measures import Counts
-from stream_fim.rules.splits import NO_RULES
+from stream_fim.rules.splits import NONE_LISTED
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.streaming.patterns import WindowPatterns
 
@@ -57,7 +57,7 @@ class WindowFindings(WindowPatterns):
         settings, engine, shortlist = self.settings, self._engine, self.shortlist
         asked = lowest_floor(settings, engine.table.baskets)
         if shortlist.skip(engine.table, asked):  # As in many of a chain's small stores.
-            self.model, self.recommender = Model(asked, self.shown_itemsets, NO_RULES), None
+            self.model, self.recommender = Model(asked, self.shown_itemsets, NONE_LISTED), None
             return self._raised(asked, was_raised)
         self.model = fit(engine, None, asked, was_raised, settings.max_patterns)
         shortlist.update(engine.table, self.model.itemsets, self.model.threshold)
@@ -75,9 +75,11 @@ class WindowFindings(WindowPatterns):
 
     def _store(self) -> None:
         (table, _), shown = self._stored_as, self.shortlist.shown
-        if table is not self.table:
-            self._stored.adopt(self._restored or self._stored.patterns(table), self.source.rows_of)
-        keys = np.sort(pattern_keys(shown.antecedents, shown.consequents))
+        if self._restored:
+            self._stored.adopt(self._restored, self.source.rows_of)
+        elif table is not self.table:
+            self._stored.move(table, self.source.rows_of)
+        keys = pattern_keys(shown.antecedents, shown.consequents)
         no_counts = np.zeros(len(keys), np.int32)
         changed = self._stored.update(keys, Counts(no_counts, no_counts, no_counts, 1))
         self._log.append(self._stored, self.table, changed)

@@ -15,7 +15,7 @@ from stream_fim.results.patterns import Patterns
 from stream_fim.rules.budget import Model, fit
 from stream_fim.rules.findings.evidence import Evidence
 from stream_fim.rules.selection import NONE_SHOWN
-from stream_fim.rules.splits import NO_RULES
+from stream_fim.rules.splits import NONE_LISTED
 from stream_fim.settings.stream import StreamSettings
 
 _log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ class WindowPatterns(Patterns):
     ) -> None:
         super().__init__(settings, catalogue, engine.counts_of)
         self.threshold = settings.threshold(0)
-        self.model = Model(self.threshold, engine.table.frequent(1), NO_RULES)
+        self.model = Model(self.threshold, engine.table.frequent(1), NONE_LISTED)
         """All the frequent itemsets and their rules, before the settings' filters."""
         self.shown_itemsets = self.model.itemsets
         self.emitted_rules = NONE_SHOWN
@@ -53,7 +53,7 @@ class WindowPatterns(Patterns):
     @property
     def sizes(self) -> tuple[int, int]:
         """How many itemsets and rules count against the budget."""
-        return len(self.model.itemsets), len(self.model.rules.itemsets)
+        return len(self.model.itemsets), self.model.rules.size
 
     def itemsets(self) -> tuple[ItemsetTable, Ints]:
         return self.table, self.shown_itemsets

@@ -155,8 +155,7 @@ class Scope:
             max_length=self._settings.max_length,
             itemsets=len(self.patterns.shown_itemsets),
             rules=self.patterns.emitted_rules.size,
-            events={topic: stamp.sent[topic] for topic in ("itemsets", "rules", "alerts")}
-            | stamp.sent,
+            events=dict(stamp.sent),
             sequences=self.sequences.summary,
             prefixes=self._settings.prefixes or UNSET,
             bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
