@@ -12,7 +12,7 @@ PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py test
 
 .PHONY: demo test lint kernels test-core test-feeds test-kafka test-cluster bounds docs bench kafka peers lock
 
-demo: .venv/runtime.installed
+demo: kernels
 	$(BIN)/stream-fim demo
 
 # The tests on Kafka mostly wait, so the parts run side by side.
@@ -41,11 +41,12 @@ test-kafka: .venv/test.installed kernels
 test-cluster: .venv/test.installed kernels
 	$(BIN)/pytest tests/kafka -m cluster
 
-# The property tests again, with kernels that check every index. Numba's cache cannot tell those
-# from the usual ones, so they get their own. They are not optimised, which compiles sooner.
+# The property tests again, with kernels that check every index. Only those that the tests call are
+# compiled, and they are not optimised, which is sooner done.
 # An IndexError under the kernels' lock would leave the other thread spinning, hence the timeout.
 bounds: .venv/test.installed
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_EXAMPLES=0.2 \
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 NUMBA_CACHE_DIR=.venv/bounds STREAM_FIM_PRECOMPILE=0 \
+		STREAM_FIM_EXAMPLES=0.2 \
 		nice $(BIN)/pytest -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true \
 		tests/bounds.py $(PROPERTIES)
 
@@ -68,9 +69,10 @@ lock:
 	$(COMPILE) --group test -c $(LOCKS)/runtime.txt -o $(LOCKS)/test.txt
 	$(COMPILE) --group peers -c $(LOCKS)/runtime.txt -c $(LOCKS)/test.txt -o $(LOCKS)/peers.txt
 
+# The kernels are left to `make kernels`, which has the pinned Numba.
 .venv/runtime.installed: pyproject.toml $(LOCKS)/runtime.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -r $(LOCKS)/runtime.txt -e .
+	HATCH_BUILD_NO_HOOKS=1 $(BIN)/pip install -q -r $(LOCKS)/runtime.txt -e .
 	touch $@
 
 .venv/%.installed: $(LOCKS)/%.txt .venv/runtime.installed

@@ -2,7 +2,7 @@
 
 FROM python:3.11-slim AS base
 
-# Numba caches code for one CPU model. Name a baseline, so that any host can use the image's.
+# Kernels are compiled for one CPU model. Name a baseline, so that any host can use the image's.
 FROM base AS base-amd64
 ENV NUMBA_CPU_NAME=x86-64-v2 NUMBA_CPU_FEATURES=""
 FROM base AS base-arm64
@@ -12,17 +12,15 @@ FROM base-${TARGETARCH}
 COPY deploy/requirements/runtime.txt /tmp/
 RUN pip install --no-cache-dir -r /tmp/runtime.txt
 COPY . /tmp/source
-RUN pip install --no-cache-dir --no-deps /tmp/source \
+# The build would compile the kernels with the newest Numba, and not with the pinned one.
+RUN HATCH_BUILD_NO_HOOKS=1 pip install --no-cache-dir --no-deps /tmp/source \
+    && python -m stream_fim.kafka.warmup \
     && rm -r /tmp/source \
     && useradd --uid 10001 --create-home miner \
-    && install -d -o miner -g 0 -m 2770 /var/lib/stream-fim /var/cache/stream-fim
+    && install -d -o miner -g 0 -m 2770 /var/lib/stream-fim
 
 USER 10001
 WORKDIR /home/miner
-ENV NUMBA_CACHE_DIR=/var/cache/stream-fim
-# Numba uses a cache only if it may write there, and OpenShift runs any user, in group 0.
-RUN python -m stream_fim.kafka.warmup && chmod -R g=u /var/cache/stream-fim
-
 ENV STREAM_FIM_STATE=/var/lib/stream-fim
 ENTRYPOINT ["stream-fim"]
 CMD ["worker"]

@@ -14,6 +14,7 @@ from stream_fim.errors import UsageError
 from stream_fim.events.types import Event, ItemUpdated, LiftUpdated
 from stream_fim.input.messages.objects import batch_of
 from stream_fim.input.products import with_tables
+from stream_fim.native.precompiling import before_streaming
 from stream_fim.recommend.recommender import Recommender
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
@@ -153,6 +154,7 @@ class Miner(Queries):
         return miner
 
     def _start(self, stream: SavableStream) -> None:
+        before_streaming()
         self._stream, self._guard = stream, Guard()
         self._offers = Recommender()
         self._unfinished: deque[Iterator[list[Event]]] = deque()

@@ -43,12 +43,14 @@ def replay(
     from stream_fim.cli.summary import tell_summary
     from stream_fim.cli.table import counted
     from stream_fim.input.files.reader import read_files
+    from stream_fim.native.precompiling import before_streaming
     from stream_fim.state.rocksdb import Store
     from stream_fim.streaming.replay import Replay, Sink
     from stream_fim.web import archive
 
     started = perf_counter()
     settings = with_tables(settings or StreamSettings())
+    before_streaming()
     feed = read_files(
         files,
         reading,

@@ -36,10 +36,12 @@ def worker(
     import asyncio
 
     from stream_fim.kafka.worker.service import run_worker
+    from stream_fim.native.precompiling import before_streaming
 
     if reading and (reading.since or reading.until):
         raise UsageError("--since and --until are for files; a worker mines all that comes")
     configure_service_logging(log_format, log_level)
+    before_streaming()
     asyncio.run(
         run_worker(
             kafka or KafkaSettings(),
