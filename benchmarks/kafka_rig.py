@@ -1,13 +1,15 @@
 """What the Kafka benchmarks share: a broker, workers and retail-like messages."""
 
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
+from kafka import KafkaProducer
 
 from benchmarks import workloads
 from stream_fim.events.types import iso_time
@@ -16,6 +18,7 @@ from stream_fim.kafka.settings import KafkaSettings
 from tests.kafka import rig
 
 PARTITIONS = 6
+CPU = "process_cpu_seconds_total"
 
 
 def messages(number: int, start_ms: int, span_ms: int, stores: int = 1000) -> list[bytes]:
@@ -46,6 +49,17 @@ class Job:
             rig.send_quickly(self.kafka, values[partition::PARTITIONS], partition)
         self.sent += len(values)
 
+    def trickle(self, a_second: int, seconds: int, sends_a_second: int = 10) -> None:
+        """Send receipts just after the times that they bear, as tills do."""
+        with closing(KafkaProducer(**self.kafka.client_options())) as till:
+            start_s, step = time.time() + 0.5, a_second // sends_a_second
+            feed = messages(a_second * seconds, int(start_s * 1000), seconds * 1000)
+            for first in range(0, len(feed), step):
+                time.sleep(max(0, start_s + (first + step) / a_second - time.time()))
+                for n, message in enumerate(feed[first : first + step], first):
+                    till.send(self.kafka.topic, message, partition=n % PARTITIONS)
+        self.sent += len(feed)
+
     def total(self, metric: str, **labels: str) -> float:
         return sum(worker.metric(metric, **labels) for worker in self.workers)
 
@@ -59,6 +73,7 @@ class Job:
 def broker() -> Iterator[LocalKafka]:
     with TemporaryDirectory() as folder, LocalKafka(Path(folder)) as kafka:
         yield kafka
+        kafka.stop(kill=True)
 
 
 _numbers = count()

@@ -30,11 +30,13 @@ tests:
             exp_annotations:
               summary: Worker b is down or not ready.
 
-  - name: lag that grows, and not lag that is being worked off
+  - name: lag that grows, and not lag that is being worked off or gathered
     interval: 1m
     input_series:
       - {series: 'stream_fim_lag_offsets{stage="collect", partition="0"}', values: 0+500x30}
       - {series: 'stream_fim_lag_offsets{stage="mine", partition="0"}', values: 90000-500x30}
+      - {series: 'stream_fim_lag_offsets{stage="mine", partition="1"}', values: 0+900x30}
+      - {series: 'stream_fim_gathering{stage="mine", partition="1"}', values: 1x30}
     alert_rule_test:
       - {eval_time: 15m, alertname: StreamFimFallingBehind, exp_alerts: []}
       - eval_time: 20m

@@ -18,8 +18,8 @@ groups:
 
       - alert: StreamFimFallingBehind
         expr: |
-          sum by (stage) (stream_fim_lag_offsets) > 1000
-          and sum by (stage) (deriv(stream_fim_lag_offsets[10m])) > 0
+          sum by (stage) (stream_fim_lag_offsets unless stream_fim_gathering == 1) > 1000
+          and sum by (stage) (deriv(stream_fim_lag_offsets[10m]) unless stream_fim_gathering == 1) > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -16,6 +16,7 @@ FLAGS = ("--window", 100, "--slide", 100, *EXACT)
 BASKETS = feeds.baskets(100)
 STALL_S = 4
 SCALED = {"worker.progress._STALL_S": STALL_S, "worker.progress._UNLOGGED_S": 0}
+IMPATIENT = SCALED | {"clients.brokers._REQUEST_TIMEOUT_MS": 8000}
 
 
 @pytest.fixture(autouse=True)
@@ -64,7 +65,7 @@ def test_a_task_that_fails_again_and_again_is_never_ready_between(kafka, start, 
 
 
 def test_a_stuck_commit_is_not_ready(kafka, start, verify):
-    worker = start(*FLAGS, scaled=SCALED | {"clients.brokers._REQUEST_TIMEOUT_MS": 8000}).ready()
+    worker = start(*FLAGS, scaled=IMPATIENT).ready()
     with quota(kafka, "producer_byte_rate", 1):
         # A broker takes the request that breaks the quota, and then stops listening.
         rig.until(lambda: rig.send(kafka, [[]]) or worker.why_unready(), "a commit to stick", 0.5)
@@ -73,10 +74,12 @@ def test_a_stuck_commit_is_not_ready(kafka, start, verify):
     assert_recovers(worker, verify(worker))
 
 
-def test_a_stuck_fetch_is_not_ready(kafka, start, verify):
-    worker = start(*FLAGS, "--session-timeout", 5, scaled=SCALED).ready()
+def test_a_stuck_fetch_of_input_or_of_positions_is_not_ready(kafka, start, verify):
+    worker = start(*FLAGS, "--session-timeout", 5, scaled=IMPATIENT).ready()
     with quota(kafka, "consumer_byte_rate", 1, f"{kafka.name}-{socket.gethostname()}"):
         assert_says(worker, f"has waited over {STALL_S} s for Kafka to answer a fetch")
+    with quota(kafka, "consumer_byte_rate", 1):
+        assert_says(worker, f"the reader of {kafka.own_topic('positions')} has waited over")
     rig.send(kafka, BASKETS)
     assert_recovers(worker, verify(worker))
 

@@ -1,5 +1,10 @@
 import json
 import random
+import time
+from contextlib import closing
+from datetime import datetime
+
+from kafka import KafkaProducer
 
 from tests import oracle
 from tests.kafka import rig
@@ -57,6 +62,27 @@ def test_silence_empties_the_window_of_a_live_feed(kafka, start, verify):
     assert not verifier.compacted
 
 
+def test_live_baskets_wait_for_a_larger_batch_but_not_past_their_blocks_end(kafka, start, verify):
+    rig.create_input(kafka, 2)
+    waits = ("collector._GATHER_S", "collector.PATIENCE_MS", "shard._GATHER_S")
+    flags = ("--window", "1h", "--slide", "2s", "--scope", "store", "--shards", 1)
+    worker = start(*flags, scaled={f"worker.{name}": 10**9 for name in waits}).ready()
+    verifier, times = verify(worker), []
+    with closing(KafkaProducer(**kafka.client_options())) as till:
+
+        def sell():
+            times.append(time.time_ns() // 10**6)
+            sale = {"time": times[-1], "store": "s1", "items": ["tea"]}
+            rig.send_with(till, kafka, [sale], partition=len(times) % 2)
+
+        rig.until(lambda: sell() or worker.metric("stream_fim_gathering", stage="collect"))
+        gathered = len(times)
+        counts = lambda: (verifier.models["store=s1"].window or {}).get("baskets", 0)  # noqa: E731
+        verifier.wait(lambda: sell() or counts() >= gathered)
+    end_ms = 1000 * datetime.fromisoformat(verifier.models["store=s1"].window["end"]).timestamp()
+    assert counts() == sum(time_ms < end_ms for time_ms in times)
+
+
 def test_a_fast_partition_waits_for_a_slow_one_rather_than_fill_memory(kafka, start, verify):
     rig.create_input(kafka, 3)
     with rig.transaction(kafka) as till:
@@ -79,12 +105,12 @@ def test_produce_and_a_worker_give_what_replay_gives(kafka, start, verify, tmp_p
     rng, lines = random.Random(0), []
     for number in range(1200):
         day, minute = divmod(number, 60)
-        time = rig.iso(NOON + day * 86_400 + minute * 300)
+        date = rig.iso(NOON + day * 86_400 + minute * 300)
         if number % 100 == 0:
-            time = ""
+            date = ""
         elif number % 300 == 1:
-            time = rig.iso(NOON + rng.choice([30, 900]) * 86_400)
-        lines += [f"{number},{time},s{day % 7},{item}\n" for item in rng.sample("abcde", 2)]
+            date = rig.iso(NOON + rng.choice([30, 900]) * 86_400)
+        lines += [f"{number},{date},s{day % 7},{item}\n" for item in rng.sample("abcde", 2)]
     path = tmp_path / "sales.csv"
     path.write_text("".join(["receipt,time,store,item\n", *lines]))
     flags = ("--window", "2h", "--slide", "1h", "--min-count", 2, "--tolerance", 0)

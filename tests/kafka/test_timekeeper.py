@@ -75,6 +75,16 @@ def test_the_wall_clock_moves_neither_history_nor_a_backlog():
     assert wait(keeper(read_to(5, 900, lead_ms=0)), 6, since=10**9) == 900
 
 
+def test_a_block_is_due_by_the_feeds_own_delay_and_history_at_any_moment():
+    assert keeper(read_to(5, 900, lead_ms=-60_000)).due_ms(DAY_MS) == DAY_MS + 60_000
+    assert keeper(read_to(5, 900)).due_ms(DAY_MS) == NO_TIME
+
+
+def test_a_fast_clock_hurries_only_its_own_partition_and_a_slow_one_delays_none():
+    time = keeper(read_to(5, 900, lead_ms=5000), read_to(5, 400, lead_ms=-9000), Position(0))
+    assert [DAY_MS - time.due_ms(DAY_MS, partition) for partition in range(3)] == [5000, 0, 0]
+
+
 def holding(*times):
     return read_to(5, 900, held_times=times, pace=Pace(first_ms=-DAY_MS, records=1000))
 

@@ -3,7 +3,7 @@
 It relies on private names, so aiokafka's version is bounded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -60,7 +60,17 @@ _process_fetch = FunctionType(
 class BatchConsumer(AIOKafkaConsumer):  # type: ignore[misc]
     """With `value_deserializer=memoryview`, it returns committed batches, unread, for records."""
 
+    wait_s: Callable[[], float]
+    """How long the broker may gather records for the next fetch."""
+
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, fetcher.Fetcher):  # `start` makes it, and it fetches at once.
             value._proc_fetch_request = MethodType(_process_fetch, value)
+            value._get_actions_per_node = MethodType(self._plan_fetches, value)
         super().__setattr__(name, value)
+
+    def _plan_fetches(self, own: Any, assignment: Any) -> Any:
+        wait_s = self.wait_s()
+        # The second is how soon it plans again, if no answer or seek makes it do so.
+        own._fetch_max_wait_ms, own._fetcher_timeout = int(wait_s * 1000), 2 * wait_s
+        return fetcher.Fetcher._get_actions_per_node(own, assignment)

@@ -1,7 +1,7 @@
 """aiokafka's consumer as every part of a worker needs it, and a way to close its clients."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from stream_fim.kafka.clients.brokers import aiokafka_options, avoid_lost_brokers
@@ -19,7 +19,10 @@ async def briefly(closing: Awaitable[None], timeout_s: float = 3) -> None:
 class Reader(BatchConsumer):
     """Reads committed records only, and commits no offsets."""
 
-    def __init__(self, kafka: KafkaSettings, **options: Any) -> None:
+    def __init__(
+        self, kafka: KafkaSettings, wait_s: Callable[[], float] = lambda: 0.05, **options: Any
+    ) -> None:
+        self.wait_s = wait_s
         defaults = aiokafka_options(kafka) | {"auto_offset_reset": "earliest"}
         super().__init__(
             isolation_level="read_committed",

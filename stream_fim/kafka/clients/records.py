@@ -35,6 +35,10 @@ class Fetched(NamedTuple):
     end: int
     batches: list[memoryview]
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.batches))
+
     @classmethod
     def concat(cls, parts: Sequence[Self], end: int) -> Self:
         return cls(parts[0].start if parts else end, end, [b for p in parts for b in p.batches])

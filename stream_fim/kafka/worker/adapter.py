@@ -23,12 +23,15 @@ from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.settings import KafkaSettings
+from stream_fim.kafka.worker.tempo import Tempo
 
-_FETCH_WAIT_MS = 100
+_FETCH_WAIT_S = 0.1
 _log = logging.getLogger("faust")  # A service would log under the module of its subclass.
 
 
 class Tasks(Protocol):
+    tempo: Tempo
+
     def assign(self, partitions: set[Partition], generation: int) -> None: ...
 
     def fetch_offsets(self) -> dict[Partition, int]:
@@ -115,6 +118,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
         kafka, session_ms = self.app.kafka, int(self.app.conf.broker_session_timeout * 1000)
         return Reader(
             kafka,
+            lambda: self.app.tasks.tempo.wait_s(_FETCH_WAIT_S),
             group_id=kafka.name,
             # Partitions are dealt in order of this id, so a restarted worker gets its own back.
             client_id=f"{kafka.name}-{socket.gethostname()}",
@@ -128,7 +132,6 @@ class _Thread(driver.AIOKafkaConsumerThread):
             # The broker gathers a trickle into batches, so transactions stay few.
             fetch_min_bytes=1 << 17,
             max_partition_fetch_bytes=FETCH_BYTES,
-            fetch_max_wait_ms=_FETCH_WAIT_MS,
         )
 
     async def fetch(self, offsets: Mapping[Partition, int]) -> dict[Partition, Fetched]:
@@ -141,14 +144,14 @@ class _Thread(driver.AIOKafkaConsumerThread):
         if not starts:
             # Waiting for a restore or for room is no stall, for which aiokafka leaves the group.
             with subscriptions.fetch_context():
-                await asyncio.sleep(_FETCH_WAIT_MS / 1000)
+                await asyncio.sleep(_FETCH_WAIT_S)
             return {}
         for partition, start in starts.items():
             state = states[partition]
             if not state.has_valid_position or state.position != start:
                 consumer.seek(partition, start)
         try:
-            batches = await consumer.getmany(*starts, timeout_ms=_FETCH_WAIT_MS)
+            batches = await consumer.getmany(*starts, timeout_ms=1200 * consumer.wait_s())
         except (NoOffsetForPartitionError, OffsetOutOfRangeError):
             if assignment.active:
                 raise

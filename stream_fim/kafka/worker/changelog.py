@@ -91,7 +91,7 @@ class Changelog:
 
     async def _read(self, offset: int, end: int) -> Changes:
         pieces: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
-        async with Reader(self._context.kafka, fetch_max_wait_ms=50) as consumer:
+        async with Reader(self._context.kafka) as consumer:
             consumer.assign([self.partition])
             consumer.seek(self.partition, offset)
             while await consumer.position(self.partition) < end:

@@ -4,23 +4,26 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
+from math import inf
 from typing import Any, TypeVar
 
 from stream_fim.baskets.batch import Batch, Rejection
 from stream_fim.errors import StreamFimError, UsageError
 from stream_fim.kafka.clients.admin import Partition
-from stream_fim.kafka.clients.records import Fetched
+from stream_fim.kafka.clients.records import FETCH_BYTES, Fetched
 from stream_fim.kafka.clients.registry import UnknownSchemas
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.decoding import Reading, RecordDecoder
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.task import Context, Task
-from stream_fim.kafka.worker.timekeeper import Outlook
+from stream_fim.kafka.worker.timekeeper import PATIENCE_MS, Outlook
 
 log = logging.getLogger(__name__)
 
 MAX_BASKETS_AHEAD = 100_000
+_GATHER_S = 10
+"""How long a live feed's records may wait for more, while no block is due to close."""
 _TRIAL_RECORDS = 100
 _LINES_WAIT_S = 2
 """How long a count window, whose blocks have no time to close at, waits for a receipt's lines."""
@@ -37,8 +40,10 @@ class Collector(Task):
         super().__init__(context, partition)
         self._time = context.positions.time
         self._ahead: deque[tuple[int, int]] = deque()
-        """The time and size of each batch sent that another partition has yet to reach."""
-        self._on_trial: list[Fetched] = []
+        """The time and size of each batch sent whose block another partition has yet to reach."""
+        self._kept: list[Fetched] = []
+        """What is fetched and not sent on: it waits for more, or is on trial."""
+        self._sent_at = self._arrived_at = -inf
         self._joined: list[int | None] = []
         """The offsets up to which a count window's shards have been told to join lines."""
         self._all_joined_at = time.monotonic()
@@ -47,9 +52,16 @@ class Collector(Task):
     def has_room(self) -> bool:
         """Baskets ahead of stream time wait in the miners' memory, so a fast partition waits."""
         slowest = self._time.slowest_unread(self.number)
-        while self._ahead and (slowest is None or self._ahead[0][0] <= slowest):
+        while self._ahead and (slowest is None or self._is_reached(self._ahead[0][0], slowest)):
             self._ahead.popleft()
         return super().has_room and sum(size for _, size in self._ahead) < MAX_BASKETS_AHEAD
+
+    def _is_reached(self, time_ms: int, slowest_ms: int) -> bool:
+        return time_ms <= slowest_ms or time_ms < self._source.edge_after(slowest_ms)
+
+    @property
+    def edge_ms(self) -> int:
+        return self._source.edge_after(self._time.time_ms())
 
     async def restore(self) -> int:
         context = self.context
@@ -67,6 +79,8 @@ class Collector(Task):
         self._use(Reading())
         context.rejected_first.pop(self.number, None)
         await self._commit({}, min(max(position.offset or 0, start), end), {})
+        if self.number == 0:
+            context.positions.on_move = self.wake
         return self.committed
 
     def _report_loss(self, offset: int, start: int, end: int) -> None:
@@ -79,24 +93,35 @@ class Collector(Task):
         log.warning("Carrying on, though %s", loss)
 
     async def process(self, fetched: Fetched) -> None:
-        fetched, self._on_trial = Fetched.concat([*self._on_trial, fetched], fetched.end), []
+        if fetched.end > fetched.start:
+            self._arrived_at = time.monotonic()
+        fetched, self._kept = Fetched.concat([*self._kept, fetched], fetched.end), []
         outlook = self._time.outlook(self.number)
         # Any task could tell the shards that time has moved on without a basket. One does.
         ticks = self.number == 0 and outlook.time_ms >= self._source.next_edge_ms
         joins = self.number == 0 and self._is_time_to_join()
         if not (fetched.end > self.committed or outlook.confirms or ticks or joins):
             return
-        if not await self._can_read(fetched):
-            self._on_trial = [fetched]
+        self.is_gathering = not (outlook.confirms or ticks) and self._can_wait(fetched)
+        if self.is_gathering or not await self._can_read(fetched):
+            self._kept = [fetched]
             return
         batch = await self._with_schemas(self._source.decode, fetched)
         if self._is_on_trial(batch):
-            self._on_trial = [fetched]
+            self._kept = [fetched]
             return
         messages = await self.compute(self._messages, batch, outlook, joins)
         await self._commit(messages, fetched.end, {self.partition: fetched.end})
+        self._sent_at = time.monotonic()
         if self.context.mining.timed is not False:
             self._ahead.append((self._time.position(self.number).time_ms, len(batch)))
+
+    def _can_wait(self, fetched: Fetched) -> bool:
+        """A transaction costs as much as thousands of baskets, and only a slide needs them."""
+        edge_ms = self._source.edge_after(self._time.time_of(self.number))
+        until_s = min(self._sent_at + _GATHER_S, self._arrived_at + PATIENCE_MS / 1000)
+        is_early = _now_ms() < self._time.due_ms(edge_ms, self.number)
+        return is_early and time.monotonic() < until_s and fetched.size < FETCH_BYTES // 2
 
     async def _can_read(self, fetched: Fetched) -> bool:
         """Take up the workers' reading or, if they have none yet, propose one."""

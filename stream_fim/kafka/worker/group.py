@@ -23,6 +23,7 @@ from typing import Any
 
 import aiokafka.errors
 
+from stream_fim.baskets.batch import NO_TIME
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.readers import briefly
@@ -48,7 +49,7 @@ _STOP_TIMEOUT_S = 10
 
 class Worker:
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._context, self.tempo = context, context.tempo
         topics = [context.topics.input, context.topics.batches]
         self._app = App(context.kafka, topics, context.worker.session_timeout, self)
         self._tasks: dict[Partition, Task] = {}
@@ -57,7 +58,7 @@ class Worker:
         self._assigned: set[Partition] = set()
         self._generation: int | None = None
         self._housekeeper = Housekeeper(context, self._tasks)
-        self._progress = TaskMonitor(self._tasks)
+        self._progress = TaskMonitor(self._tasks, context.positions)
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def run(self) -> None:
@@ -106,6 +107,7 @@ class Worker:
         kept = partitions if self._generation == generation - 1 else set()
         self._assigned, self._generation = partitions, generation
         self._progress.assigned(partitions)
+        self.tempo.due_s = 0
         for partition in self._tasks.keys() - kept:
             self._runs[self._drop(partition)].cancel()
         for partition in sorted(partitions - self._tasks.keys()):
@@ -128,6 +130,9 @@ class Worker:
             if task.next_offset is not None and task.has_room:
                 offsets[partition] = task.next_offset
         self.answered(self._tasks.keys() - offsets.keys())  # These wait for no answer.
+        # A task that is restoring or full must get its next fetch as soon as it wants one.
+        edges = (task.edge_ms if p in offsets else NO_TIME for p, task in self._tasks.items())
+        self.tempo.due_s = self._context.positions.time.due_ms(min(edges, default=NO_TIME)) / 1000
         return offsets
 
     def answered(self, partitions: Iterable[Partition]) -> None:
@@ -163,7 +168,8 @@ class Worker:
 
     def _drop(self, partition: Partition) -> Task:
         task = self._tasks.pop(partition)
-        self._context.metrics.lag.remove(task.stage, str(task.number))
+        for gauge in (self._context.metrics.lag, self._context.metrics.gathering):
+            gauge.remove(task.stage, str(task.number))
         if isinstance(task, Shard):
             del self._context.metrics.meters[task.number]
         return task

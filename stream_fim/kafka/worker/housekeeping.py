@@ -49,7 +49,7 @@ class Housekeeper:
                 if not is_reachable:
                     log.info("Kafka answers again")
                 is_reachable, self._surveyed_at = True, time.monotonic()
-            await asyncio.sleep(_SURVEY_S)
+            await asyncio.sleep(self._context.tempo.wait_s(_SURVEY_S))
 
     async def _survey(self) -> None:
         """Ask where every partition ends, for stream time and for lag."""
@@ -61,6 +61,7 @@ class Housekeeper:
             if task.next_offset is not None and partition in ends:
                 lag = max(0, ends[partition] - task.committed)
                 context.metrics.lag.labels(task.stage, task.number).set(lag)
+                context.metrics.gathering.labels(task.stage, task.number).set(task.is_gathering)
 
     async def _do_chores(self) -> None:
         context = self._context

@@ -47,6 +47,9 @@ class Metrics(Collector):
         self.assignments = counter("assignments", "Assignments received from the group.")
         self.task_failures = counter("task_failures", "Tasks dropped: fenced, or cut off.")
         self.lag = gauge("lag_offsets", "Offsets not yet committed.", "stage", "partition")
+        self.gathering = gauge(
+            "gathering", "1 while a task's lag only waits for a larger batch.", "stage", "partition"
+        )
         self.ready = gauge("ready", "1 if /readyz succeeds.")
         self.state_bytes = gauge("state_bytes", "The size of this worker's RocksDB.")
         self.slide_seconds = Histogram(

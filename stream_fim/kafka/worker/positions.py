@@ -5,6 +5,8 @@ A group's offsets would not do. Kafka forgets them after a week, and they cannot
 
 import asyncio
 import logging
+import time
+from collections.abc import Callable
 
 import msgspec
 from aiokafka import TopicPartition
@@ -14,6 +16,7 @@ from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.worker.decoding import Reading
+from stream_fim.kafka.worker.tempo import Tempo
 from stream_fim.kafka.worker.timekeeper import Position, Timekeeper
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
@@ -23,6 +26,7 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 """Of the internal topics' messages."""
+_FETCH_WAIT_S = 0.1
 
 
 class _Layout(msgspec.Struct):
@@ -53,12 +57,21 @@ class _Entry(msgspec.Struct):
 
 class Positions:
     def __init__(
-        self, kafka: KafkaSettings, mining: StreamSettings, reading: ReadSettings, topics: Topics
+        self,
+        kafka: KafkaSettings,
+        mining: StreamSettings,
+        reading: ReadSettings,
+        topics: Topics,
+        tempo: Tempo,
     ) -> None:
         shape = mining.shape(has_times=True)
         self.time = Timekeeper(shape, topics.input_partitions)
         self.partition = TopicPartition(topics.positions, 0)
-        self._topics = topics
+        self.fetched_at = time.monotonic()
+        """When Kafka last answered a fetch, even with nothing."""
+        self.on_move: Callable[[], None] = lambda: None
+        self._answer_ms: int | None = None
+        self._topics, self._tempo = topics, tempo
         self._layout = _Layout(FORMAT, topics.input, topics.ids, mining.scope, shape.timed)
         self._read_settings = repr((sorted(reading.columns.items()), reading.refunds))
         self._settled: _Settled | None = None
@@ -66,8 +79,8 @@ class Positions:
         self._ends: dict[int, int] = {}
         self._read = 0
         self._moved = asyncio.Condition()
-        # The broker gathers a fifth of a second's commits into one answer.
-        self._consumer = Reader(kafka, fetch_min_bytes=1 << 16, fetch_max_wait_ms=200)
+        # The broker gathers the commits of a wait into one answer.
+        self._consumer = Reader(kafka, lambda: tempo.wait_s(_FETCH_WAIT_S), fetch_min_bytes=1 << 16)
 
     @property
     def has_baskets(self) -> bool:
@@ -87,7 +100,9 @@ class Positions:
             await self.poll()
 
     async def poll(self) -> None:
-        fetched = await self._consumer.getmany(timeout_ms=250)
+        fetched = await self._consumer.getmany(timeout_ms=self._tempo.wait_s(0.25) * 1000)
+        if (answer_ms := self._consumer.last_poll_timestamp(self.partition)) != self._answer_ms:
+            self._answer_ms, self.fetched_at = answer_ms, time.monotonic()
         for record in fetched.get(self.partition, ()):
             fields = msgspec.msgpack.decode(record.value)
             if (written := fields["layout"]["format"]) > FORMAT:
@@ -133,6 +148,7 @@ class Positions:
                 position = msgspec.structs.replace(position, offset=None)
             self._ends[partition], self._layouts[partition] = end, layout
             self.time.positions[partition] = position
+            self.on_move()
 
     def check(self, accept_losses: bool) -> None:
         """Refuse to carry on from positions that were reached under other conditions."""

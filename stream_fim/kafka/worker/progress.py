@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 from stream_fim.kafka.clients.admin import Partition
+from stream_fim.kafka.worker.positions import Positions
 from stream_fim.kafka.worker.task import Task
 
 log = logging.getLogger(__name__)
@@ -26,9 +27,9 @@ class _Failure(NamedTuple):
 
 
 class TaskMonitor:
-    def __init__(self, tasks: Mapping[Partition, Task]) -> None:
+    def __init__(self, tasks: Mapping[Partition, Task], positions: Positions) -> None:
         """`tasks` is the worker's own mapping, which changes with each assignment."""
-        self._tasks = tasks
+        self._tasks, self._positions = tasks, positions
         self._failures: dict[Partition, _Failure] = {}
 
     def assigned(self, partitions: Set[Partition]) -> None:
@@ -46,6 +47,9 @@ class TaskMonitor:
                 return f"{task} has waited over {_STALL_S} s for Kafka to take a commit"
             if task.wants_input and task.fetched_at < long_ago:
                 return f"{task} has waited over {_STALL_S} s for Kafka to answer a fetch"
+        if self._positions.fetched_at < long_ago:
+            reader = f"the reader of {self._positions.partition.topic}"
+            return f"{reader} has waited over {_STALL_S} s for Kafka to answer a fetch"
         for partition, failure in list(self._failures.items()):
             successor = self._tasks.get(partition)
             if successor is None or successor.settled < failure.owed:

@@ -20,6 +20,7 @@ from stream_fim.kafka.worker.positions import Positions
 from stream_fim.kafka.worker.probes import serving
 from stream_fim.kafka.worker.settling import Settler
 from stream_fim.kafka.worker.task import Context
+from stream_fim.kafka.worker.tempo import Tempo
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -53,11 +54,11 @@ async def run_worker(
         admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
         shards = 1 + settings.shards if mining.scope else 1
         topics = await asyncio.to_thread(patiently, lambda: Topics(kafka, admin, settings, shards))
-        positions = Positions(kafka, mining, reading, topics)
+        positions = Positions(kafka, mining, reading, topics, tempo := Tempo())
         stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
         registry = Registry(settings.schema_registry, settings.schema_registry_secret, kafka.tls_ca)
-        shared = topics, positions, store, metrics, thread, registry
+        shared = topics, positions, tempo, store, metrics, thread, registry
         context = Context(
             kafka, settings, mining, reading, *shared, Settler(mining, reading, registry)
         )

@@ -4,12 +4,9 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import msgspec
 
-from stream_fim.baskets.batch import Batch
-from stream_fim.baskets.scopes import ALL, split_by_scope
 from stream_fim.checkpointing.journal import Changes
 from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.errors import DamagedState, StreamFimError
@@ -18,11 +15,11 @@ from stream_fim.events.types import Event, ItemsetLeft, RelatedLeft, RuleLeft, S
 from stream_fim.kafka.clients.admin import Partition
 from stream_fim.kafka.clients.records import Fetched, RecordColumns
 from stream_fim.kafka.clients.transactions import Message
-from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.changelog import Changelog
+from stream_fim.kafka.worker.feeder import Feeder, LogPosition
 from stream_fim.kafka.worker.metrics import Meter
 from stream_fim.kafka.worker.task import Context, Task
-from stream_fim.streaming.stream import Stream, gathered
+from stream_fim.streaming.stream import Stream
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +28,9 @@ _LEAVING = {ItemsetLeft, RelatedLeft, RuleLeft, SequenceLeft}
 _SPELL_S = 0.5
 _SPELL_EVENTS = 100_000
 _QUIET_COMMIT_S = 2
-
-
-class LogPosition(NamedTuple):
-    """A place in the shard's log. It can be inside a batch, which can close many slides."""
-
-    offset: int = 0
-    part: int = 0
-    taken: int = 0
+"""Without events there is no hurry: mining the same batches again gives the same state."""
+_GATHER_S = 70
+"""The same for the stores' time windows while input flows. It outlasts a slide of a minute."""
 
 
 class Shard(Task):
@@ -46,14 +38,20 @@ class Shard(Task):
 
     stage = "mine"
     stream: Stream
+    _feeder: Feeder
 
     def __init__(self, context: Context, partition: Partition) -> None:
         super().__init__(context, partition)
         self._changelog = Changelog(context, self.number)
-        self._progress = self._stored = LogPosition()
+        self._stored = LogPosition()
         self._stored_at = time.monotonic()
+        self._gathers = False
         self._events: dict[str, list[Message]] = defaultdict(list)
         self._meter = context.metrics.meters[self.number] = Meter(context.metrics, self.number)
+
+    @property
+    def edge_ms(self) -> int:
+        return self._feeder.edge_ms
 
     async def restore(self) -> int:
         started = time.monotonic()
@@ -73,7 +71,7 @@ class Shard(Task):
         del entries  # The stream has its own copy of the window.
         await self._run(self.stream.resume())
         if is_stored and not is_sealed:
-            await self._commit()
+            await self._commit(await self.compute(self._checkpoint))
         self._meter.committed(self.stream)
         if is_stored:
             fetched, seconds = self._changelog.fetched, round(time.monotonic() - started, 2)
@@ -101,10 +99,11 @@ class Shard(Task):
         self.stream.joiner.reads_signs = self.context.reading.refunds
         try:
             if entries:
-                self._progress = msgspec.json.decode(entries[_PROGRESS], type=LogPosition)
+                self._stored = msgspec.json.decode(entries[_PROGRESS], type=LogPosition)
         except (KeyError, ValueError):  # Only a state without a seal gets this far.
             raise DamagedState("it lacks the read position") from None
-        self._stored, self.committed = self._progress, self._progress.offset
+        self._feeder = Feeder(self.stream, settings.scope if self.number else None, self._stored)
+        self.committed = self._stored.offset
         return entries
 
     async def _check_offsets(self, entries: dict[bytes, bytes]) -> None:
@@ -120,19 +119,28 @@ class Shard(Task):
             )
 
     async def process(self, fetched: Fetched) -> None:
-        if fetched.end > self._progress.offset:
+        self.is_gathering = False
+        if fetched.end > fetched.start:
             await self._run(self._steps(fetched))
-        # Without events there is no hurry: mining the same batches again gives the same state.
-        is_due = self.stopping or time.monotonic() > self._stored_at + _QUIET_COMMIT_S
-        if is_due and self._progress != self._stored:
-            await self._commit()
+        gathers = self._gathers and not self.context.positions.time.is_caught_up
+        wait_s = _GATHER_S if gathers else _QUIET_COMMIT_S
+        is_due = self.stopping or time.monotonic() > self._stored_at + wait_s
+        self.is_gathering = gathers and not is_due
+        if is_due and self._stored != LogPosition(fetched.end):
+            await self._run(self._feeder.flush())
+            if self._feeder.progress != self._stored:
+                await self._commit(await self.compute(self._checkpoint))
 
     async def _run(self, steps: Iterator[list[Event]]) -> None:
+        def spell() -> tuple[bool, Changes | None]:
+            """In one turn on the mining thread, or the events would wait for every other shard."""
+            return self._mine_some(steps), self._checkpoint() if self._events else None
+
         more = True
         while more and not self.stopping:
-            more = await self.compute(self._mine_some, steps)
-            if self._events:
-                await self._commit()
+            more, changes = await self.compute(spell)
+            if changes is not None:
+                await self._commit(changes)
 
     def _mine_some(self, steps: Iterator[list[Event]]) -> bool:
         """Mine for as long as suits one transaction. Returns whether steps remain."""
@@ -157,58 +165,25 @@ class Shard(Task):
                 messages.append((key, None))
 
     def _steps(self, fetched: Fetched) -> Iterator[list[Event]]:
-        """Whenever this yields, `_progress` is what the miner has taken."""
         records = RecordColumns.of(fetched)
-        for offset, message in zip(records.offsets.tolist(), records.values(), strict=True):
-            resumed = self._progress
-            for number, (scope, part) in enumerate(self._parts(message)):
-                if (offset, number) < resumed[:2]:
-                    continue
-                skipped = resumed.taken if (offset, number) == resumed[:2] else 0
-                self._progress = LogPosition(offset, number, skipped)
-                if isinstance(part, int):
-                    yield self._hold_joined(self.stream.joiner.join(part))
-                    yield from self.stream.advance(part)
-                elif part.weights is not None and not skipped:
-                    self._progress = LogPosition(offset, number, len(part))
-                    yield self._hold_joined(self.stream.joiner.add(part))
-                elif skipped < len(part):
-                    for step in self.stream.hold(part.slice(skipped, len(part)), scope):
-                        self._progress = LogPosition(offset, number, skipped + step.taken)
-                        yield step.events
-        self._progress = LogPosition(fetched.end)
-
-    def _parts(self, message: bytes) -> Iterator[tuple[str, Batch | int]]:
-        for part in batches.unpack(message):
-            if isinstance(part, int) or part.weights is not None:
-                yield ALL, part
-            else:
-                yield from self._by_scope(part).items()
-
-    def _by_scope(self, receipts: Batch) -> dict[str, Batch]:
-        field = self.context.mining.scope
-        if self.number == 0 or field is None:
-            return {ALL: receipts}
-        return split_by_scope(receipts, field)
-
-    def _hold_joined(self, receipts: Batch) -> list[Event]:
-        """In one step, since the joiner has let go of them."""
-        if not len(receipts):
-            return []
-        scopes = self._by_scope(receipts).items()
-        return gathered(s.events for name, own in scopes for s in self.stream.hold(own, name))
+        messages = zip(records.offsets.tolist(), records.values(), strict=True)
+        yield from self._feeder.steps(messages, fetched.end)
 
     def _checkpoint(self) -> Changes:
-        return self.stream.checkpoint({_PROGRESS: msgspec.json.encode(self._progress)})
+        return self.stream.checkpoint({_PROGRESS: msgspec.json.encode(self._feeder.progress)})
 
-    async def _commit(self) -> None:
-        changes = await self.compute(self._checkpoint)
-        events, self._events = self._events, defaultdict(list)
+    async def _commit(self, changes: Changes) -> None:
+        events, self._events, progress = self._events, defaultdict(list), self._feeder.progress
         own_topic, state = self.context.kafka.own_topic, self._changelog.partition
         messages = {(own_topic(topic), self.number): sent for topic, sent in events.items()}
         messages[state] = self._changelog.messages(changes)
-        ends = await self.publisher.commit(messages, {self.partition: self._progress.offset})
+        ends = await self.publisher.commit(messages, {self.partition: progress.offset})
         self._changelog.copy(changes, ends[state])
-        self._stored, self._stored_at = self._progress, time.monotonic()
-        self.committed = self._progress.offset
+        # Not before it has got anywhere, as that is what shows a failed task to have recovered.
+        self._gathers |= progress.offset > self.committed and self._has_timed_scopes
+        self._stored, self._stored_at, self.committed = progress, time.monotonic(), progress.offset
         self._meter.committed(self.stream)
+
+    @property
+    def _has_timed_scopes(self) -> bool:
+        return self.number > 0 and self.context.mining.timed is not False

@@ -66,6 +66,12 @@ class InputPartition:
             self._is_history,
         )
 
+    def edge_after(self, time_ms: int) -> int:
+        """The end of that time's block, or `NO_TIME` if it has none."""
+        if time_ms == NO_TIME or not self._shape.timed:
+            return NO_TIME
+        return self._calendar.start(self._calendar.block(time_ms) + 1)
+
     def decode(self, fetched: Fetched, missing: Missing = None) -> Batch:
         """A row for each record, to be given to `admit` before any more are decoded."""
         self._records = records = RecordColumns.of(fetched)
@@ -163,7 +169,7 @@ class InputPartition:
         marks, is_first = [], self.next_edge_ms == NO_TIME + 1
         while (run := int(np.searchsorted(times, self.next_edge_ms))) < len(times):
             marks.append((int(rows[run]), int(times[run])))
-            self.next_edge_ms = self._calendar.start(self._calendar.block(int(times[run])) + 1)
+            self.next_edge_ms = self.edge_after(int(times[run]))
         if marks and is_first:  # Every shard must begin where the feed did.
             starts = {marks[0][1], first_ms, self._clock.pace.first_ms} - {NO_TIME}
             marks.insert(0, (marks[0][0], min(starts)))

@@ -5,7 +5,6 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -17,6 +16,7 @@ from stream_fim.kafka.settings import KafkaSettings, WorkerSettings
 from stream_fim.kafka.worker.metrics import Metrics
 from stream_fim.kafka.worker.positions import Positions
 from stream_fim.kafka.worker.settling import Settler
+from stream_fim.kafka.worker.tempo import Tempo
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
@@ -37,6 +37,7 @@ class Context:
     reading: ReadSettings
     topics: Topics
     positions: Positions
+    tempo: Tempo
     store: Store
     metrics: Metrics
     thread: ThreadPoolExecutor
@@ -63,6 +64,8 @@ class Task(ABC):
         """When Kafka last answered a fetch, even with nothing, or the task last wanted none."""
         self.has_unfinished_input = False
         """Whether `run` ended with records that were fetched and not committed."""
+        self.is_gathering = False
+        """Whether all that it has not committed waits by its own choice, for a larger batch."""
         self.stopping = False
         self.publisher = TransactionalProducer(context.kafka, f"{self.stage}-{self.number}")
         self._cpu_seconds = context.metrics.cpu_seconds.labels(self.stage, self.number)
@@ -86,12 +89,15 @@ class Task(ABC):
         if fetched.start == self.next_offset:
             self.next_offset = fetched.end
             self._inbox.append(fetched)
-            self._inbox_bytes += sum(map(len, fetched.batches))
-            self._woken.set()
+            self._inbox_bytes += fetched.size
+            self.wake()
 
     def stop(self) -> None:
         """Have `run` return after its next commit."""
         self.stopping = True
+        self.wake()
+
+    def wake(self) -> None:
         self._woken.set()
 
     async def compute(self, work: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -106,15 +112,16 @@ class Task(ABC):
         return await asyncio.get_running_loop().run_in_executor(self.context.thread, timed)
 
     async def run(self) -> None:
+        loop = asyncio.get_running_loop()
         try:
             # The last owner is fenced first, so nothing can be added to what is then restored.
             await self.publisher.start()
             self.next_offset = await self.restore()
             self.fetched_at = time.monotonic()
             while not self.stopping:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_TICK_S):
-                        await self._woken.wait()
+                tick = loop.call_later(self.context.tempo.wait_s(_TICK_S), self.wake)
+                await self._woken.wait()
+                tick.cancel()
                 self._woken.clear()
                 inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
                 await self.process(Fetched.concat(inbox, self.next_offset))
@@ -128,10 +135,15 @@ class Task(ABC):
             self.next_offset = None
             await self.publisher.close()
 
+    @property
+    @abstractmethod
+    def edge_ms(self) -> int:
+        """The end of the block that it waits to see closed, once it has restored."""
+
     @abstractmethod
     async def restore(self) -> int:
         """Load what was last committed, and return the offset to read from."""
 
     @abstractmethod
     async def process(self, fetched: Fetched) -> None:
-        """Also called with no records, a few times a second, since time passes too."""
+        """Also called with no records, each second or more often, since time passes too."""

@@ -117,24 +117,39 @@ class Timekeeper:
     def _is_history(self) -> bool | None:
         return any(position.is_history for position in self.positions.values()) or None
 
-    def _frontier(self, now_ms: int) -> int:
+    def _leader(self) -> Position:
         positions = list(self.positions.values())
         if self._is_history:  # Then Kafka timestamps say nothing of the feed's time.
             positions = [position for position in positions if position.is_history is not None]
-        leader = max(positions, key=lambda p: p.newest_ms, default=Position())
+        return max(positions, key=lambda p: p.newest_ms, default=Position())
+
+    def due_ms(self, edge_ms: int, partition: int | None = None) -> int:
+        """When a live feed, or one partition of it, should reach that time, by the wall clock.
+
+        `NO_TIME` if there is no telling. One till's fast clock does not hurry other partitions.
+        """
+        if (lead_ms := self._leader().lead_ms) is None or edge_ms == NO_TIME:
+            return NO_TIME
+        if partition is not None:
+            own_ms, lead_ms = self.position(partition).lead_ms, min(lead_ms, 0)
+            lead_ms = lead_ms if own_ms is None else max(own_ms, lead_ms)
+        return edge_ms - lead_ms
+
+    def _frontier(self, now_ms: int) -> int:
+        leader = self._leader()
         if leader.lead_ms is None:
             return leader.newest_ms
         # Baskets that always take a minute to arrive must not find their blocks closed.
         return max(leader.newest_ms, now_ms + min(leader.lead_ms, 0))
 
-    def _time_of(self, partition: int) -> int:
+    def time_of(self, partition: int) -> int:
         return max(self.position(partition).time_ms, self._idle_until.get(partition, NO_TIME))
 
     def time_ms(self) -> int:
-        return min(map(self._time_of, self.ends))
+        return min(map(self.time_of, self.ends))
 
     def outlook(self, partition: int) -> Outlook:
-        times = {p: self._time_of(p) for p in self.ends}
+        times = {p: self.time_of(p) for p in self.ends}
         limit = min((time for p, time in times.items() if p != partition), default=_NO_LIMIT)
         first = min((pace.first_ms for pace in self._paces()), default=NO_TIME)
         time, latest = min(times.values()), max(times.values())
@@ -143,7 +158,7 @@ class Timekeeper:
     def slowest_unread(self, partition: int) -> int | None:
         """The earliest time of another partition that has records to read."""
         behind = (p for p, end in self.ends.items() if not self.position(p).has_read(end))
-        return min((self._time_of(p) for p in behind if p != partition), default=None)
+        return min((self.time_of(p) for p in behind if p != partition), default=None)
 
     def _paces(self) -> list[Pace]:
         return [p.pace for p in self.positions.values() if p.pace and p.pace.first_ms != NO_TIME]
