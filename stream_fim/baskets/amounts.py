@@ -29,13 +29,9 @@ def amounts_of(given: Floats | None, lines: Ragged, rows: Ints, baskets: Ragged)
     """
     if given is None or not len(baskets.values):
         return None
-    place_of = np.empty(int(baskets.values.max()) + 1, np.int64)
-    return narrowed(_by_item(np.array(given, np.float64), lines, rows, baskets, place_of))
-
-
-def narrowed(numbers: Ints) -> Ints:
-    narrow = numbers.astype(np.int32)
-    return narrow if np.array_equal(narrow, numbers) else numbers
+    amounts = np.empty(len(baskets.values), np.int64)
+    are_narrow = _by_item(np.array(given, np.float64), *lines, rows, *baskets, amounts)
+    return amounts.astype(np.int32) if are_narrow else amounts
 
 
 def taken(baskets: Ragged, amounts: Amounts, rows: Ints) -> Amounts:
@@ -64,14 +60,29 @@ def unpacked(data: bytes, baskets: Ragged) -> Amounts:
 
 
 @kernel
-def _by_item(given: Floats, lines: Ragged, rows: Ints, baskets: Ragged, place_of: Ints) -> Ints:
-    amounts = np.full(len(baskets.values), NO_AMOUNT, np.int64)
+def _by_item(
+    given: Floats,
+    line_offsets: Ints,
+    lines: Ints,
+    rows: Ints,
+    offsets: Ints,
+    items: Ints,
+    amounts: Ints,
+) -> bool:
+    """Fill in the amounts. Returns whether they all fit in 32 bits."""
+    highest = 0
+    for place in range(len(items)):
+        amounts[place], highest = NO_AMOUNT, max(highest, items[place])
+    place_of = np.empty(highest + 1, np.int64)
     for basket, row in enumerate(rows):
-        for place in range(baskets.offsets[basket], baskets.offsets[basket + 1]):
-            place_of[baskets.values[place]] = place
-        for line in range(lines.offsets[row], lines.offsets[row + 1]):
-            if lines.values[line] >= 0 and abs(given[line]) <= MAX_AMOUNT:
-                place = place_of[lines.values[line]]
+        for place in range(offsets[basket], offsets[basket + 1]):
+            place_of[items[place]] = place
+        for line in range(line_offsets[row], line_offsets[row + 1]):
+            if lines[line] >= 0 and abs(given[line]) <= MAX_AMOUNT:
+                place = place_of[lines[line]]
                 so_far = 0 if amounts[place] == NO_AMOUNT else amounts[place]
                 amounts[place] = so_far + round(given[line] * PARTS)
-    return amounts
+    are_narrow = True
+    for amount in amounts:
+        are_narrow &= amount == np.int32(amount)
+    return are_narrow

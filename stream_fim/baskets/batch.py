@@ -11,7 +11,16 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged, Words, offsets_of
+from stream_fim.native.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    Objects,
+    Ragged,
+    Words,
+    offsets_of,
+    places_of,
+)
 from stream_fim.native.jit import kernel
 
 NO_TIME = np.iinfo(np.int64).min
@@ -31,6 +40,7 @@ _COLUMNS: dict[str, tuple[Any, Any]] = {
 }
 # Optional float64 columns with one value an item, and the value that means "none".
 _ITEM_COLUMNS = {"amounts": np.nan, "weights": 1.0}
+_BY_LINE = "codes", *_ITEM_COLUMNS
 _PACKED_REJECTIONS = "faults"
 """The name that stored batches have for the column `rejections`."""
 
@@ -54,12 +64,13 @@ class Rejection(NamedTuple):
     detail: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Batch:
     """Records in arrival order, with their items still spelled as they came.
 
     Every record read has a row, also an empty or unreadable one, so that the miner keeps the
     only account. It also drops blank and repeated items and folds spellings: readers need not.
+    A batch is never changed once it is made.
     """
 
     offsets: Ints
@@ -156,25 +167,19 @@ class Batch:
         if start == 0 and stop >= len(self):
             return self
         offsets = self.offsets[start : stop + 1]
-        span = slice(offsets[0], offsets[-1])
-        items: dict[str, Any] = (
-            {
-                "names": self.names[span],
-                "descriptions": self.descriptions and self.descriptions[span],
-            }
-            if self.codes is None
-            else {"codes": self.codes[span]}
-        )
-        items |= {name: column[span] for name, column in self._item_columns.items()}
-        return self._select(slice(start, stop), offsets=offsets - offsets[0], **items)
+        span = slice(offsets.item(0), offsets.item(-1))
+        part = self._select(slice(start, stop), span, offsets - span.start)
+        if self.codes is None:
+            part.names = self.names[span]
+            part.descriptions = self.descriptions and self.descriptions[span]
+        return part
 
     def take(self, rows: Ints) -> Self:
-        items = self.items.take(rows)
-        columns = {
-            name: Ragged(self.offsets, column).take(rows).values
-            for name, column in self._item_columns.items()
-        }
-        return self._select(rows, offsets=items.offsets, codes=items.values, **columns)
+        offsets, lines = places_of(self.offsets, rows)
+        part = self._select(rows, lines, offsets)
+        if self.codes is None:
+            part.codes = lines.astype(np.int32)
+        return part
 
     def where(self, kept: Flags) -> Self:
         """The same records with only the items flagged."""
@@ -186,11 +191,15 @@ class Batch:
     def _item_columns(self) -> dict[str, Any]:
         return {name: c for name in _ITEM_COLUMNS if (c := getattr(self, name)) is not None}
 
-    def _select(self, rows: Any, **changes: Any) -> Self:
-        for name in _COLUMNS:
-            if (column := getattr(self, name)) is not None:
-                changes[name] = column[rows]
-        return replace(self, fields={k: v[rows] for k, v in self.fields.items()}, **changes)
+    def _select(self, rows: Any, lines: Any, offsets: Ints) -> Self:
+        """Those records, whose items are at `lines`."""
+        fields = {name: column[rows] for name, column in self.fields.items()}
+        part = type(self)(offsets, self.names, fields=fields, descriptions=self.descriptions)
+        for names, chosen in (_COLUMNS, rows), (_BY_LINE, lines):
+            for name in names:
+                if (column := getattr(self, name)) is not None:
+                    setattr(part, name, column[chosen])
+        return part
 
     def pack(self) -> bytes:
         """The batch as bytes, with each name that it uses written once."""

@@ -1,7 +1,8 @@
 """Item identity: from every spelling of an item to one small number, and back."""
 
 from collections import Counter
-from itertools import compress, repeat
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from stream_fim.baskets.spending import Spending
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.errors import UsageError
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
-from stream_fim.native.jit import kernel, translated
+from stream_fim.native.jit import step
 from stream_fim.settings.categories import Labels
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.settings.values import fold, fold_all
@@ -24,6 +25,8 @@ from stream_fim.settings.values import fold, fold_all
 # What a spelling gets instead of a number.
 BLANK, TOO_LONG, NO_ROOM = -1, -2, -3
 _PAGE = 256
+_FEW_SPELLINGS = 48
+"""For so few, a dictionary is quicker than `Spellings`."""
 _CODES_AN_ITEM, _SPELLINGS_AN_ITEM = 16, 4
 """How much larger than the catalogue its two caches may be."""
 
@@ -114,7 +117,7 @@ class Catalogue:
         if (folded := self.fold(name)) not in self._numbers:
             if limited and len(self._numbers) >= MAX_ITEMS:
                 return NO_ROOM
-            self._enter([name], [folded], are_products=False)
+            self._set([self._give_number(folded)], [name], [folded], are_products=False)
         return self._numbers[folded]
 
     def find(self, spelling: str) -> int:
@@ -135,11 +138,14 @@ class Catalogue:
         # The slices of a batch share its names, so each is looked up once for them all.
         if batch.names is not self._coded_names:
             self._coded_names, self._by_code = batch.names, np.zeros(0, np.int32)
-        self._by_code = grown(self._by_code, len(batch.names), UNKNOWN)
-        if len(new := _first_uses(batch.codes, self._by_code)):
-            spellings = list(map(batch.names.__getitem__, new.tolist()))
-            self._by_code[new] = self._numbers_of(spellings)
-        return Ragged(batch.offsets, translated(batch.codes, self._by_code))
+        if len(self._by_code) < len(batch.names):
+            self._by_code = grown(self._by_code, len(batch.names), UNKNOWN)
+        numbers = np.empty(len(batch.codes), np.int32)
+        if new := _translate(batch.codes, self._by_code, numbers):
+            codes = numbers[:new].tolist()
+            self._by_code.put(codes, self._numbers_of([batch.names[code] for code in codes]))
+            _translate(batch.codes, self._by_code, numbers)
+        return Ragged(batch.offsets, numbers)
 
     def mined(self, baskets: Ragged) -> Ragged:
         return self.dimensions.mined(baskets)
@@ -172,7 +178,8 @@ class Catalogue:
 
     def changed(self, numbers: Ints) -> None:
         """Mark these items to be written at the next `save`."""
-        self._changed_pages.update((numbers // _PAGE).tolist())
+        if len(numbers):
+            self._changed_pages.update((numbers // _PAGE).tolist())
 
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
@@ -217,6 +224,7 @@ class Catalogue:
         )
         names = list(filter(None, names))
         folded = fold_all(names, self.settings.case_sensitive)
+        self._numbers.update(zip(folded, numbers, strict=True))
         self._set(numbers, names, folded, products)
         self.describe({number: text for number, text in enumerate(descriptions) if text})
         self._changed_pages.clear()
@@ -238,52 +246,48 @@ class Catalogue:
         self.changed(np.flatnonzero(self.edited))
 
     def _numbers_of(self, spellings: list[str]) -> Ints:
+        if len(spellings) <= _FEW_SPELLINGS:
+            return np.array(self._look_up(spellings), np.int32)
         return self._spellings.numbers(spellings, self._look_up)
 
     def _look_up(self, spellings: list[str]) -> list[int]:
-        """The products' numbers. New ones are entered in bulk, as a first batch has thousands."""
+        """The products' numbers. New ones are entered."""
         names = list(map(str.strip, spellings))
         folded = fold_all(names, self.settings.case_sensitive)
         if self._prefixes:
             for place in compress(range(len(names)), list(map(self._needs_quotes, folded))):
                 names[place], folded[place] = f'"{names[place]}"', f'"{folded[place]}"'
-        fit = [
-            0 < len(name) <= MAX_ITEM_LENGTH and key not in self._numbers
-            for name, key in zip(names, folded, strict=True)
-        ]
-        new = list(dict.fromkeys(compress(folded, fit)))[: max(0, MAX_ITEMS - len(self._numbers))]
-        first_spellings = dict(reversed(list(compress(zip(folded, names, strict=True), fit))))
-        self._enter(list(map(first_spellings.__getitem__, new)), new, are_products=True)
-        numbers = list(map(self._numbers.get, folded, repeat(NO_ROOM)))
-        if not all(fit):
-            for place, name in enumerate(names):
-                if not 0 < len(name) <= MAX_ITEM_LENGTH:
-                    numbers[place] = TOO_LONG if name else BLANK
+        known, numbers, new = self._numbers, [], []
+        for name, key in zip(names, folded, strict=True):
+            if not 0 < len(name) <= MAX_ITEM_LENGTH:
+                number = TOO_LONG if name else BLANK
+            elif (number := known.get(key, NO_ROOM)) == NO_ROOM and len(known) < MAX_ITEMS:
+                number = self._give_number(key)
+                new.append((number, name, key))
+            numbers.append(number)
+        if new:
+            entered, entered_names, keys = zip(*new, strict=True)
+            self._set(entered, entered_names, keys, are_products=True)
         return numbers
 
     def _needs_quotes(self, folded: str) -> bool:
         return folded.lstrip('"').startswith(self._prefixes)
 
-    def _enter(self, names: list[str], folded: list[str], are_products: bool) -> None:
-        """Give each a free number."""
-        reused = self._free[: -len(names) - 1 : -1]
-        numbers = [*reused, *range(self.size, self.size + len(names) - len(reused))]
-        del self._free[len(self._free) - len(reused) :]
-        self.changed(self._set(numbers, names, folded, are_products))
+    def _give_number(self, folded: str) -> int:
+        self._numbers[folded] = number = self._free.pop() if self._free else len(self._numbers)
+        self._changed_pages.add(number // _PAGE)
+        return number
 
     def _set(
-        self, numbers: list[int], names: list[str], folded: list[str], are_products: Any
-    ) -> Ints:
+        self, numbers: Sequence[int], names: Sequence[str], folded: Sequence[str], are_products: Any
+    ) -> None:
+        if (highest := max(numbers, default=0)) >= len(self.names):
+            self._make_room(highest)
         rows = np.array(numbers, np.int64)
-        self._make_room(max(numbers, default=0))
-        self.names[rows], self.products[rows] = objects(names), are_products
-        self.keys[rows] = np.fromiter(
-            map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64, len(rows)
-        )
-        self._numbers.update(zip(folded, numbers, strict=True))
-        self._sold[rows] = are_products
+        self.names[rows] = objects(names)
+        self.keys[rows] = [xxh3_64_intdigest(key.encode()) for key in folded]
+        self.products[rows] = self._sold[rows] = are_products
         self.descriptions.update(self.listings.enter(numbers, names))
-        return rows
 
     def _make_room(self, number: int) -> None:
         self.names = grown(self.names, number + 1, fill=None)
@@ -294,14 +298,16 @@ class Catalogue:
         self.described = grown(self.described, number + 1)
 
 
-@kernel
-def _first_uses(codes: Ints, by_code: Ints) -> Ints:
-    """The codes that have no number yet, in order of first use."""
-    new, size = np.empty(min(len(codes), len(by_code)), np.int32), 0
-    listed = np.zeros(len(by_code), np.bool_)
+@step
+def _translate(codes: Ints, by_code: Ints, numbers: Ints) -> int:
+    """Fill in the codes' numbers and return 0, unless some codes are `UNKNOWN`.
+
+    Then `numbers` begins with those, in order of first use, and their count is returned.
+    """
+    new = 0
     for place in range(len(codes)):
-        code = np.uint32(codes[place])
-        if (by_code[code] == UNKNOWN) & ~listed[code]:
-            new[size], listed[code] = code, True
-            size += 1
-    return new[:size]
+        numbers[place] = number = by_code[np.uint32(codes[place])]
+        if number == UNKNOWN:
+            by_code[codes[place]], numbers[new] = NO_ROOM, codes[place]
+            new += 1
+    return new

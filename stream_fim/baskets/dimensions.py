@@ -69,6 +69,11 @@ class Dimensions:
         return Hierarchy(*arrays, settings.levels == "within", settings.dimensions == "inter")
 
     @property
+    def size(self) -> int:
+        """Every item number is below this."""
+        return self._catalogue.size
+
+    @property
     def levels(self) -> Ints:
         self._make_room()
         return self._levels

@@ -1,5 +1,7 @@
 """What the product table says of one scope's items: their names and their categories."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
@@ -23,7 +25,7 @@ class Listings:
         self.digests: Words = np.zeros(0, np.uint64)
         """By item number, given a product table: a hash of what it says, to notice an edit."""
 
-    def enter(self, numbers: list[int], items: list[str]) -> dict[str, str]:
+    def enter(self, numbers: Sequence[int], items: Sequence[str]) -> dict[str, str]:
         """Note items that have been given those numbers. Returns the names that the table has."""
         size, named = max(numbers, default=0) + 1, {}
         self.codes = grown(self.codes, size, -1)

@@ -16,7 +16,7 @@ class ItemTexts(NamedTuple):
 
     def at(self, places: Ints) -> Objects:
         """The texts of those lines."""
-        chosen = (places if self.codes is None else self.codes[places]).tolist()
+        chosen = (places if self.codes is None else self.codes.take(places)).tolist()
         return np.fromiter(map(self.texts.__getitem__, chosen), object, len(chosen))
 
     def given_for(self, flagged: Flags) -> Self:

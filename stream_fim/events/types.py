@@ -1,6 +1,7 @@
 """The events that the miner publishes, and their JSON form."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 import msgspec
@@ -392,6 +393,7 @@ encoder = msgspec.json.Encoder()
 decoder: msgspec.json.Decoder[AnyEvent] = msgspec.json.Decoder(AnyEvent)
 
 
+@lru_cache(maxsize=256)  # Every scope asks for the same two at a slide.
 def iso_time(time_ms: int) -> str:
     """
     >>> iso_time(86_400_000)

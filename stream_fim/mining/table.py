@@ -57,7 +57,7 @@ class ItemsetTable:
 
     @property
     def baskets(self) -> int:
-        return int(self.counts[0])
+        return self.counts.item(0)
 
     @property
     def itemsets(self) -> Ragged:

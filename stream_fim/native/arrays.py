@@ -32,8 +32,15 @@ def grown(array: _Array, size: int, fill: Any = 0) -> _Array:
 def offsets_of(lengths: Ints) -> Ints:
     """Where each row starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
+
+
+def places_of(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """For some rows of a `Ragged`, end to end: their offsets, and where their values stand."""
+    starts = offsets.take(rows)
+    own = offsets_of(lengths := offsets[1:].take(rows) - starts)
+    return own, np.arange(own.item(-1)) + (starts - own[:-1]).repeat(lengths)
 
 
 def rows_by_value(values: Ints) -> list[Ints]:
@@ -82,10 +89,7 @@ class Ragged(NamedTuple):
         return type(self)(offsets - offsets[0], self.values[offsets[0] : offsets[-1]])
 
     def take(self, rows: Ints) -> Self:
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_of(lengths)
-        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+        offsets, places = places_of(self.offsets, rows)
         return type(self)(offsets, self.values[places])
 
     def joined(self, other: Self) -> Self:

@@ -27,6 +27,7 @@ MAX_SPLITS = 100_000_000
 _SPARE_SPLITS = 4096
 _LONGEST = 64  # No itemset with all its subsets in a table is that long.
 _CHUNK = 4096
+_FEWEST_ROWS = 4  # The empty itemset, two items and their pair.
 _ITEMSET, _ANTECEDENT, _CONSEQUENT, _NEXT_ITEM = range(4)
 _EXTENDED = -1
 ITEMSET, ANTECEDENT, CONSEQUENT = 1, 2, 4
@@ -123,6 +124,8 @@ class RuleFinder:
         The table must be complete at `threshold`. An oversized result is never listed.
         `roles` says, by row, which parts of a rule it may be.
         """
+        if table.size < _FEWEST_ROWS:
+            return threshold, NONE_LISTED
         if table is not self._table:
             self._table, self._opened = table, np.zeros(0, np.bool_)
             self._splits, self._size, self._lineage = np.empty_like(self._splits), 0, object()

@@ -92,7 +92,7 @@ class Scope:
             self.sequences.take(records, accepted)
             events: list[Event] = []
             if accepted.rejections and self.name == ALL:
-                when = self.state.seq, self._span()[1], self.state.records
+                when = self.state.seq, self._edge(), self.state.records
                 events = rejected_events(records, accepted.rejections, ALL, *when)
             taken += accepted.taken
             self.state.records += accepted.taken
@@ -103,6 +103,11 @@ class Scope:
             if events or reach == 0 or taken == len(batch):
                 yield Step(events, taken)
 
+    def enter(self, open_block: int) -> None:
+        """Stream time is in this block, and no slide before it is due."""
+        if self.window.open is None or self.window.open < open_block:
+            self.window.open = open_block
+
     def advance(self, open_block: int) -> Iterator[list[Event]]:
         """Close the blocks before this one. Only those that change the window make a slide."""
         window = self.window
@@ -111,7 +116,7 @@ class Scope:
             if block >= open_block:
                 break
             yield self._slide(block)
-        window.open = open_block if window.open is None else max(window.open, open_block)
+        self.enter(open_block)
 
     def flush(self, block: int | None = None, last: bool = False) -> list[Event]:
         """Close that block, or else the open one, ahead of its time."""
@@ -144,24 +149,27 @@ class Scope:
 
     def summary(self, stamp: Stamp | None = None) -> WindowClosed:
         """The figures of the last slide."""
-        stamp, (start, end) = stamp or self._stamp(), self._span()
+        stamp, settings, patterns = stamp or self._stamp(), self._settings, self.patterns
+        baskets, ranges = self.engine.table.baskets, self.catalogue.dimensions.ranges
         closed = stamp.one(
             WindowClosed,
-            start=start,
-            end=end,
-            baskets=self.engine.table.baskets,
-            min_count=self.patterns.threshold,
-            over_budget=self.state.raised > 0,
-            max_length=self._settings.max_length,
-            itemsets=len(self.patterns.shown_itemsets),
-            rules=self.patterns.emitted_rules.size,
-            events=dict(stamp.sent),
-            sequences=self.sequences.summary,
-            prefixes=self._settings.prefixes or UNSET,
-            bins={name: r.edges for name, r in self.catalogue.dimensions.ranges.items()} or UNSET,
-            filled=round(self.window.filled(self.engine.table.baskets), 3),
-            tolerance=float(self._settings.tolerance),
-            checked=self.alerts.is_checking(self.engine.table.baskets),
+            self._edge(-self._shape.blocks),
+            stamp.time,
+            baskets,
+            patterns.threshold,
+            self.state.raised > 0,
+            settings.max_length,
+            len(patterns.shown_itemsets),
+            patterns.emitted_rules.size,
+            stamp.sent.copy(),
+        )
+        closed.sequences, closed.prefixes = self.sequences.summary, settings.prefixes or UNSET
+        if ranges:
+            closed.bins = {name: each.edges for name, each in ranges.items()}
+        closed.filled = round(self.window.filled(baskets), 3)
+        closed.tolerance, closed.checked = (
+            float(settings.tolerance),
+            self.alerts.is_checking(baskets),
         )
         if self._shape.timed:
             closed.timezone, closed.slide_ms = self._settings.timezone.key, self._shape.slide.size
@@ -222,15 +230,13 @@ class Scope:
         return self.patterns.shown_itemsets[:shown], self.patterns.emitted_rules
 
     def _stamp(self) -> Stamp:
-        return Stamp(self.name, self.state.seq, self._span()[1])
+        return Stamp(self.name, self.state.seq, self._edge())
 
-    def _span(self) -> tuple[str | None, str | None]:
-        """Where the window of the last slide starts and ends."""
-        if not self._shape.timed or self.window.closed is None:
-            return None, None
-        after = self.window.closed + 1
-        start, end = self._calendar.start(after - self._shape.blocks), self._calendar.start(after)
-        return iso_time(start), iso_time(end)
+    def _edge(self, blocks: int = 0) -> str | None:
+        """Where the window of the last slide ends, or the time so many blocks from there."""
+        if self.window.closed is None or not self._shape.timed:
+            return None
+        return iso_time(self._calendar.start(self.window.closed + 1 + blocks))
 
     def _save(self) -> None:
         self.window.save()

@@ -38,8 +38,12 @@ class ScopeSet:
         self._settings, self._shape = settings, shape
         self._account, self._journal = account, journal
         self._ahead = Ahead(journal)
+        self._due: dict[str, int] = {}
+        """By scope: no block before this one can change it, so time passes it by until then."""
 
     def in_order(self) -> list[Scope]:
+        """All the scopes, for a caller that may slide them itself."""
+        self._due = dict.fromkeys(self.by_name, NO_BLOCK)
         return [self.by_name[name] for name in sorted(self.by_name)]
 
     def take(self, batch: Batch, name: str) -> Iterator[Step]:
@@ -121,27 +125,33 @@ class ScopeSet:
             account = self._account if name == ALL else Account()
             journal = self._journal.within(scope_prefix(name))
             scope = Scope(name, self._settings, self._shape, self.calendar, account, journal)
-            if self.open_block is not None and self.origin is not None:
-                scope.window.open = self.open_block
-                if name != ALL and (age := self.open_block - self.origin) > self._shape.blocks:
-                    scope.state.seq = age
+            if self.open_block is not None and self.origin is not None and name != ALL:
+                age = self.open_block - self.origin
+                scope.state.seq = age if age > self._shape.blocks else 0
             self.by_name[name] = scope
-        return self.by_name[name]
+        scope, self._due[name] = self.by_name[name], NO_BLOCK
+        if self.open_block is not None:
+            scope.enter(self.open_block)
+        return scope
 
     def _advance(self, block: int) -> Iterator[list[Event]]:
         if block == self.open_block:
             return
         assert self.origin is not None
-        self.open_block = block
-        for scope in self.in_order():
+        before, self.open_block = self.open_block, block
+        for name in sorted([name for name, due in self._due.items() if due < block]):
+            scope = self.by_name[name]
+            if before is not None:
+                scope.enter(before)
             yield from scope.advance(block)
-            closed = scope.window.closed
-            if scope.name == ALL or scope.window.newest is not None or closed == block:
+            due, closed = scope.window.next_change(), scope.window.closed
+            self._due[name] = NO_BLOCK if due is None else due
+            if due is not None or name == ALL or closed == block:
                 continue
             if closed is not None:
                 self.origin = min(self.origin, block - max(scope.state.seq, self._shape.blocks + 1))
-            self._free(scope.name)
+            self._free(name)
 
     def _free(self, name: str) -> None:
-        del self.by_name[name]
+        del self.by_name[name], self._due[name]
         self._journal.within(scope_prefix(name)).clear()

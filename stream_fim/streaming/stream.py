@@ -115,6 +115,19 @@ class Stream:
         else:
             yield Step(self._without_baskets(batch), len(batch))
 
+    def hold_in_scopes(self, batch: Batch) -> list[Event]:
+        """As `hold`, giving each record to its own scope, such as its store, and none to `all`.
+
+        Records without positions must be those that `all` has just taken.
+        """
+        if not self.settings.scope:
+            return []
+        if batch.positions is None:
+            end = self.scopes[ALL].state.records
+            batch = replace(batch, positions=np.arange(end - len(batch), end))
+        scopes = split_by_scope(batch, self.settings.scope).items()
+        return gathered(s.events for name, records in scopes for s in self.hold(records, name))
+
     def advance(self, time_ms: int) -> Iterator[list[Event]]:
         """Move stream time on, and yield the events of each slide that this closes."""
         if self._clock is not None:
@@ -244,32 +257,25 @@ class Stream:
     def _count(self, batch: Batch) -> Iterator[Step]:
         taken = 0
         for events, stop in self.hold(batch):
-            yield Step(events + self._hold_in_own_scopes(batch.slice(taken, stop)), stop)
+            yield Step(events + self.hold_in_scopes(batch.slice(taken, stop)), stop)
             taken = stop
 
     def _pass_on(self, run: Batch) -> Iterator[list[Event]]:
         """Take a run from the clock, and yield the events of each slide that it closes."""
         events = gathered(self._catch_up()) if self._set.open_block is None else []
-        events += gathered(step.events for step in self.hold(run)) + self._hold_in_own_scopes(run)
+        if len(run):
+            for step in self._set.take(run, ALL):
+                events += step.events
+            events += self.hold_in_scopes(run)
         for slide in self._catch_up():
             yield events + slide
             events = []
         if events:
             yield events
 
-    def _hold_in_own_scopes(self, batch: Batch) -> list[Event]:
-        """Give the records that `all` has just taken to their own scopes, such as stores."""
-        if not self.settings.scope:
-            return []
-        if batch.positions is None:
-            end = self.scopes[ALL].state.records
-            batch = replace(batch, positions=np.arange(end - len(batch), end))
-        scopes = split_by_scope(batch, self.settings.scope).items()
-        return gathered(s.events for name, records in scopes for s in self.hold(records, name))
-
     def _catch_up(self) -> Iterator[list[Event]]:
-        if self.time_ms is not None:
-            yield from self._set.open(self._set.calendar.block(self.time_ms))
+        time_ms = self.time_ms
+        return iter(()) if time_ms is None else self._set.open(self._set.calendar.block(time_ms))
 
 
 def _are_baskets_or_voids(batch: Batch) -> Flags:

@@ -1,6 +1,7 @@
 """Where the blocks of a time window begin: on the clock, in the user's time zone."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from stream_fim.baskets.batch import NO_TIME
 from stream_fim.baskets.intake import NO_BLOCK
 from stream_fim.native.arrays import Ints
+from stream_fim.native.jit import step
 from stream_fim.settings.values import DAY_MS, HOUR_MS
 
 _EPOCH = datetime(1970, 1, 1)
@@ -39,19 +41,43 @@ class Calendar:
         wall_ms = block * self._slide_ms + self._origin_ms
         if not self._local:
             return wall_ms - self._offset_ms
-        wall = _EPOCH + timedelta(milliseconds=wall_ms)
-        return round(wall.replace(tzinfo=self._timezone).timestamp() * 1000)
+        return _local_ms(wall_ms, self._timezone)
 
     def block(self, time_ms: int) -> int:
-        return int(self.blocks(np.array([time_ms]))[0])
+        """`NO_BLOCK` for `NO_TIME`."""
+        if time_ms == NO_TIME:
+            return NO_BLOCK
+        block = (int(time_ms) + self._offset_ms - self._origin_ms) // self._slide_ms
+        if self._local:  # Summer time can put that one block out.
+            block += int(time_ms >= self.start(block + 1)) - int(time_ms < self.start(block))
+        return block
 
     def blocks(self, times: Ints) -> Ints:
-        """Each time's block, or `NO_BLOCK` for `NO_TIME`."""
-        known = times != NO_TIME
-        blocks = (np.where(known, times, 0) + self._offset_ms - self._origin_ms) // self._slide_ms
-        if self._local:  # Summer time can put that one block out.
-            near, which = np.unique(blocks, return_inverse=True)
-            edges = [(self.start(block), self.start(block + 1)) for block in near.tolist()]
-            starts, ends = np.array(edges, np.int64).reshape(-1, 2)[which].T
-            blocks = blocks - (times < starts) + (times >= ends)
-        return np.where(known, blocks, NO_BLOCK)
+        """`block` for each time."""
+        blocks = np.empty(len(times), np.int64)
+        is_one = _divide(times, self._offset_ms - self._origin_ms, self._slide_ms, blocks)
+        if self._local and len(times):
+            near, which = (blocks[:1], 0) if is_one else np.unique(blocks, return_inverse=True)
+            edges = [self._edges(block) for block in near.tolist()]
+            starts, ends = np.array(edges, np.int64)[which].T
+            blocks += (times >= ends).view(np.int8) - (times < starts)
+        return blocks
+
+    def _edges(self, block: int) -> tuple[int, int]:
+        return (NO_TIME, 0) if block == NO_BLOCK else (self.start(block), self.start(block + 1))
+
+
+@lru_cache(maxsize=1024)
+def _local_ms(wall_ms: int, timezone: ZoneInfo) -> int:
+    wall = _EPOCH + timedelta(milliseconds=wall_ms)
+    return round(wall.replace(tzinfo=timezone).timestamp() * 1000)
+
+
+@step
+def _divide(times: Ints, shift: int, size: int, blocks: Ints) -> bool:
+    """Returns whether all the blocks are the same."""
+    is_one = True
+    for row, time in enumerate(times):
+        blocks[row] = NO_BLOCK if time == NO_TIME else (time + shift) // size
+        is_one &= blocks[row] == blocks[0]
+    return is_one

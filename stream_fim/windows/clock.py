@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_fim.baskets.batch import NO_TIME, Batch, Rejection, objects
 from stream_fim.native.arrays import Ints
-from stream_fim.native.jit import kernel
+from stream_fim.native.jit import step
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.jumps import MOST_HELD, Pace, Verdict, Vote, reach
@@ -26,8 +26,9 @@ class Clock:
     pace, or the wall clock vouches for it on a live feed. Otherwise it waits in its own block for
     time to get there or, if it is far out, is rejected. The very first basket is such a jump too.
 
-    Records are passed on in runs, each of which ends where time enters a block. Whenever one is
-    yielded, `time_ms`, `held` and `pace` are all that a restart needs.
+    Records are passed on in runs, each of which ends where time enters a block. So that a run
+    usually lies in one block, the basket that moves time there begins the next, and a run can be
+    empty. Whenever one is yielded, `time_ms`, `held` and `pace` are all that a restart needs.
     """
 
     def __init__(self, shape: Shape, calendar: Calendar) -> None:
@@ -58,11 +59,13 @@ class Clock:
         times, row = _times(batch), 0
         while len(self.held):
             run = self._run(self.held, np.append(_times(self.held), times[:MOST_HELD]), 0)
-            if not len(run):
+            if run is None:
                 break
             self.held = self.held.slice(len(run), len(self.held))
             yield run, 0
-        while row < len(batch) and not len(self.held) and len(run := self._run(batch, times, row)):
+        while row < len(times) and not len(self.held):
+            if (run := self._run(batch, times, row)) is None:
+                break
             row += len(run)
             yield run, row
         if row < len(batch):
@@ -87,7 +90,7 @@ class Clock:
         self._now_ms = None
         while len(self.held):
             times = _times(self.held)
-            if not len(run := self._run(self.held, times, 0)):
+            if (run := self._run(self.held, times, 0)) is None:
                 if not is_end and min(self.held_times) > reach_ms:
                     return
                 run = self._decided(self.held, 0, self._last_word(times, reach_ms, is_end))
@@ -106,8 +109,8 @@ class Clock:
         for start in waiting_ms:
             self.advance(reach(self._shape, self.pace, self.time_ms, [start]))
 
-    def _run(self, batch: Batch, times: Ints, row: int) -> Batch:
-        """The next run from that row on, which is empty if it starts with an undecided jump.
+    def _run(self, batch: Batch, times: Ints, row: int) -> Batch | None:
+        """The next run from that row on, or None if it starts with an undecided jump.
 
         `times` may go on past the batch.
         """
@@ -119,15 +122,17 @@ class Clock:
             if before >= self._edges[0]:
                 block = self._calendar.block(before)
                 self._edges = self._calendar.start(block + 1), self._calendar.start(block + 2)
-            step = self._shape.window.size // 2 if self._shape.blocks == 1 else 1 << 60
-            stop, self.time_ms = _follow(times[: len(batch)], row, before, step, *self._edges)
+            longest = self._shape.window.size // 2 if self._shape.blocks == 1 else 1 << 60
+            stop, self.time_ms = _follow(times[: len(batch)], row, before, longest, *self._edges)
             self.pace.records += stop - row
             if self.time_ms > before and self._now_ms is not None:
                 self.pace.is_live = self._is_now(self.time_ms)
         if stop > row:
             return batch.slice(row, stop)
+        if self.time_ms > before:
+            return _NOTHING
         verdict = self._verdict(times[row : row + 1 + MOST_HELD].tolist())
-        return _NOTHING if verdict is None else self._decided(batch, row, verdict)
+        return None if verdict is None else self._decided(batch, row, verdict)
 
     def _verdict(self, times: list[int]) -> Verdict | None:
         """On the jump to the first of these times, or None if that takes more of them."""
@@ -187,15 +192,17 @@ def _marked(batch: Batch, rows: Ints, rejection: Rejection) -> Batch:
     return replace(batch, rejections=rejections)
 
 
-@kernel
-def _follow(times: Ints, row: int, time: int, step: int, edge: int, limit: int) -> tuple[int, int]:
+@step
+def _follow(
+    times: Ints, row: int, time: int, longest: int, edge: int, limit: int
+) -> tuple[int, int]:
     """The end of the run of ordinary times that starts at `row`, and the time after it.
 
-    In a window of one block, any slide makes the present late, so a long `step` is a jump too.
+    In a window of one block, any slide makes the present late, so a step over `longest` is a jump.
     """
     while row < len(times) and times[row] < limit:
         if times[row] >= edge:
-            return (row + 1, times[row]) if times[row] <= time + step else (row, time)
+            return row, times[row] if times[row] <= time + longest else time
         time = max(time, times[row])
         row += 1
     return row, time

@@ -51,6 +51,10 @@ class Pace(msgspec.Struct):
             self.longest_gap_ms = max(self.longest_gap_ms, gap)
         self.records += 1
 
+    def usual_reach_ms(self, shape: Shape) -> int:
+        """The longest gap that is no surprise in this feed."""
+        return 2 * max(self.usual_gap_ms, shape.slide.size)
+
     def span_of_trade(self, shape: Shape, time_ms: int) -> float:
         """The longest that ten baskets take at this feed's pace, with ample room to spare.
 
@@ -58,8 +62,7 @@ class Pace(msgspec.Struct):
         """
         if self.records <= _SHORT_FEED:
             return inf
-        usual_gap = max(self.usual_gap_ms, shape.slide.size)
-        return 2 * usual_gap + 3 * VOTES * (time_ms - self.first_ms) / self.records
+        return self.usual_reach_ms(shape) + 3 * VOTES * (time_ms - self.first_ms) / self.records
 
 
 class Vote:
@@ -67,7 +70,7 @@ class Vote:
 
     def __init__(self, shape: Shape, pace: Pace, time_ms: int, jump_ms: int) -> None:
         self._shape, self._time_ms, self._jump_ms = shape, time_ms, jump_ms
-        is_usual = jump_ms - time_ms <= 2 * max(pace.usual_gap_ms, shape.slide.size)
+        is_usual = jump_ms - time_ms <= pace.usual_reach_ms(shape)
         self._span_of_trade = inf if is_usual else pace.span_of_trade(shape, time_ms)
         self.ayes: list[int] = []
         self.noes: list[int] = []
@@ -112,19 +115,19 @@ def reach(shape: Shape, pace: Pace, time_ms: int, times: Iterable[int]) -> int:
     costs the window nothing, and any gap that has over ten baskets at the feed's pace, or a
     third of the feed, behind it.
     """
-    window, longest = shape.window.size, max(pace.usual_gap_ms, shape.slide.size)
+    window, usual = shape.window.size, pace.usual_reach_ms(shape)
     ahead = sorted(time for time in times if time > time_ms)
     span = pace.span_of_trade(shape, time_ms)
     runs = zip(ahead, ahead[VOTES:], strict=False)
     trade_ms = max((first for first, last in runs if last - first <= span), default=NO_TIME)
     for place, time in enumerate(ahead):
         before, after, gap = pace.records + place, len(ahead) - place, time - time_ms
-        is_usual = gap <= 2 * longest or (before <= _SHORT_FEED and gap <= window)
+        is_usual = gap <= usual or (before <= _SHORT_FEED and gap <= window)
         is_harmless = gap <= DAY_MS and time + shape.slide.size - pace.first_ms <= window
         are_many = time <= trade_ms or after >= (before / 2 if after > 1 else before)
         if time_ms != NO_TIME:
             if not (is_usual or is_harmless or are_many):
                 break
-            longest = max(longest, gap) if before <= VOTES else longest
+            usual = max(usual, 2 * gap) if before <= VOTES else usual
         time_ms = time
     return time_ms

@@ -74,12 +74,10 @@ class ItemLifetimes:
         staying = NO_BLOCK if ahead is None else ahead - self._blocks
 
         def claim(into: list[Claims], texts: ItemTexts, rows: Ints, known: Flags) -> None:
-            lines = texts.lines
-            places, at = _claims(
-                lines, rows, turns, known, self._last_block, staying, self._earliest
-            )
-            if len(places):
-                into.append(Claims(lines.values[places], at, texts.at(places)))
+            lines, last_block = texts.lines, self._last_block
+            found = _claims(*lines, rows, turns, staying, known, last_block, self._earliest)
+            if found.size:
+                into.append(Claims(lines.values.take(found[0]), found[1], texts.at(found[0])))
 
         rows = accepted.rows[baskets]
         claim(naming.spellings, accepted.spellings, rows, catalogue.settled)
@@ -96,7 +94,8 @@ class ItemLifetimes:
         """Note the baskets that one slide brings in, and name the items that are new."""
         catalogue = self._catalogue
         self._make_room()
-        if spellings := [claims for naming in namings for claims in naming.spellings]:
+        spellings = [claims for naming in namings for claims in naming.spellings]
+        if any(catalogue.names.take(c.items).tolist() != c.texts.tolist() for c in spellings):
             new = _joined(spellings, catalogue.settled)
             if len(disputed := new.items[new.texts != catalogue.names[new.items]]):
                 catalogue.respell(_earliest(new.where(np.isin(new.items, disputed))))
@@ -121,8 +120,9 @@ class ItemLifetimes:
         self._catalogue.dimensions.keep(inside | awaited)
 
     def _make_room(self) -> None:
-        self._last_block = grown(self._last_block, self._catalogue.size, NO_BLOCK)
-        self._earliest = grown(self._earliest, self._catalogue.size, _NEVER)
+        if (size := self._catalogue.size) > len(self._earliest):
+            self._last_block = grown(self._last_block, size, NO_BLOCK)
+            self._earliest = grown(self._earliest, size, _NEVER)
 
 
 def _joined(parts: list[Claims], known: Flags) -> Claims:
@@ -140,25 +140,26 @@ def _earliest(claims: Claims) -> dict[int, str]:
 
 @kernel
 def _claims(
-    lines: Ragged,
+    offsets: Ints,
+    items: Ints,
     rows: Ints,
     turns: Ints,
+    staying: int,
     known: Flags,
     last_block: Ints,
-    staying: int,
     earliest: Ints,
-) -> tuple[Ints, Ints]:
-    """The lines of each item's earliest baskets, one a basket, and their turns.
+) -> Ints:
+    """A row with the lines of each item's earliest baskets, one a basket, and one of their turns.
 
     An item is passed over if it is `known` and in a block from `staying` on.
     """
     room = 0
     for row in rows:
-        room += lines.offsets[row + 1] - lines.offsets[row]
+        room += offsets[row + 1] - offsets[row]
     places, baskets, size = np.empty(room, np.int64), np.empty(room, np.int64), 0
     for basket, row in enumerate(rows):
-        for place in range(lines.offsets[row], lines.offsets[row + 1]):
-            item = lines.values[np.uint64(place)]
+        for place in range(offsets[row], offsets[row + 1]):
+            item = items[np.uint64(place)]
             if item < 0:
                 continue
             if known[np.uint32(item)] and (staying == NO_BLOCK or last_block[item] >= staying):
@@ -168,19 +169,21 @@ def _claims(
                 size += 1
     kept = 0
     for number in range(size):
-        if turns[baskets[number]] == earliest[lines.values[places[number]]]:
+        if turns[baskets[number]] == earliest[items[places[number]]]:
             places[kept], baskets[kept] = places[number], baskets[number]
             kept += 1
     size = 0
     for number in range(kept):  # `earliest` now notes the last basket, as a number that no turn is.
-        item = lines.values[places[number]]
+        item = items[places[number]]
         if earliest[item] != _NEVER - 1 - baskets[number]:
             earliest[item] = _NEVER - 1 - baskets[number]
             places[size], baskets[size] = places[number], turns[baskets[number]]
             size += 1
-    for place in places[:size]:
-        earliest[lines.values[place]] = _NEVER
-    return places[:size], baskets[:size].copy()
+    found = np.empty((2, size), np.int64)
+    for number in range(size):
+        found[0, number], found[1, number] = places[number], baskets[number]
+        earliest[items[places[number]]] = _NEVER
+    return found
 
 
 @kernel

@@ -144,7 +144,7 @@ class InputPartition:
 
     def _runs(self, batch: Batch, outlook: Outlook, now_ms: int) -> Iterator[Batch]:
         clock = self._clock
-        yield from (run for run, _ in clock.admit(batch, now_ms) if len(run))
+        yield from (run for run, _ in clock.admit(batch, now_ms))
         if outlook.confirms and not len(batch):
             yield from clock.settle(outlook.reach_ms)
         if clock.held:
