@@ -20,10 +20,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """Small windows then take the ways of large ones: two threads, and a backlog on restart."""
+    """Small windows then take the ways of large ones: two threads, and work in pieces."""
     monkeypatch.setattr("stream_fim.native.threads.CORES", 2)
     monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
-    monkeypatch.setattr("stream_fim.mining.engine._FEWEST_TO_SAMPLE", 0)
-    monkeypatch.setattr("stream_fim.mining.engine._SAMPLE_COUNT", 1)
-    monkeypatch.setattr("stream_fim.mining.engine._LEAST_STRIDE", 2)
+    monkeypatch.setattr("stream_fim.mining.log._RUN", 32)
+    monkeypatch.setattr("stream_fim.mining.log._FEWEST_TO_TIDY", 1)
+    monkeypatch.setattr("stream_fim.mining.blocks._FEWEST_TO_RERANK", 0)

@@ -1,145 +1,134 @@
-"""The window's baskets, block by block, and the upkeep of the FP-tree that holds them."""
+"""The window's baskets, block by block, and the upkeep of what growth searches them by."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from stream_fim.mining.backlog import Backlog, Searches, Waiting
-from stream_fim.mining.ranking import Ranking, sorted_rows
-from stream_fim.mining.search import count_itemsets
-from stream_fim.mining.sweep import count_at_leaves
-from stream_fim.mining.tree import FpTree
+from stream_fim.mining import postings, ranking, tree
+from stream_fim.mining.log import BasketLog
+from stream_fim.mining.packing import item_at, signature_of, start_of
+from stream_fim.mining.postings import LISTED, post
+from stream_fim.mining.ranking import rank_of
+from stream_fim.mining.search import Index, count_itemsets, effort_of
+from stream_fim.mining.sweep import count_by_sweep
+from stream_fim.mining.tree import HEIGHT, add_path
 from stream_fim.native.arrays import Ints, Ragged
-from stream_fim.native.jit import translated
+from stream_fim.native.jit import signed, step
 
-_CATCH_UP_SLIDES = 32
-_NO_LEAVES = np.zeros(0, np.int32)
-
-
-class PathChange(NamedTuple):
-    paths: Ragged
-    sign: int
-    """What each path adds to the counts: 1 or -1."""
+Change = tuple[int, int, int]
+"""A run of the log, and what each of its baskets adds to the counts: 1 or -1."""
+_FEWEST_TO_RERANK = 256
 
 
 class Blocks:
-    """Each basket is in the `tree` or in the `backlog`, and the counts here cover both."""
+    """The log, with its FP-tree, postings and signatures.
+
+    New runs wait in a backlog until these are needed. So a restored window is ranked by all of its
+    baskets, and a scope in which nothing is frequent has none of this to keep up.
+    """
 
     def __init__(self) -> None:
-        self.ranking = Ranking()
-        self.tree = FpTree()
-        self.backlog = Backlog()
-        self._leaves: dict[int, Ints] = {}
-        self._waiting_counts: Ints = np.zeros(0, np.int32)
+        self.log = BasketLog()
+        self.ranking = ranking.ranked_by(self.log.counts)
+        self._tree = tree.empty_tree()
+        self._backlog: dict[int, int] = {}
+        """The runs' stops by their starts, in the log's order."""
         self._entered_since_check = 0
 
-    def __iter__(self) -> Iterator[tuple[int, Ragged]]:
-        """Each block's baskets as item numbers, oldest block first."""
-        for block in sorted({*self._leaves, *self.backlog}):
-            yield block, self.baskets_of(block)
-
-    def baskets_of(self, block: int) -> Ragged:
-        if block in self.backlog:
-            return self.backlog[block].baskets
-        return self.ranking.baskets(self.tree.paths(self._leaves[block]))
-
     @property
-    def baskets(self) -> int:
-        waiting = (int(np.count_nonzero(block.left)) for block in self.backlog.values())
-        return self.tree.baskets + sum(waiting)
+    def index(self) -> Index:
+        """Complete after `catch_up`."""
+        return Index(self.log.packed, self.log.postings, self._tree, self.ranking)
 
-    @property
-    def item_counts(self) -> Ints:
-        """The number of baskets that hold each item, by rank."""
-        if not self.backlog:
-            return self.tree.item_counts
-        counts = self.tree.item_counts.copy()
-        counts[: len(self._waiting_counts)] += self._waiting_counts
-        return counts
-
-    def withdraw(self, expiring: Iterable[int]) -> list[PathChange]:
-        """Take blocks out of the window."""
-        changes = []
-        for block in expiring:
-            self.catch_up([block])
-            changes.append(PathChange(self.tree.paths(self._leaves.pop(block), removed=True), -1))
+    def slide(
+        self, entering: Mapping[int, Ragged], expiring: Iterable[int], counted: Mapping[int, Ragged]
+    ) -> list[Change]:
+        """Change the log. Follow it with `withdraw` or `rank_anew`."""
+        log = self.log
+        changes = [(*run, -1) for block in expiring for run in log.remove(block)]
+        for block, baskets in entering.items():
+            for start, stop in log.add(block, baskets, counted[block]):
+                changes.append((start, stop, 1))
+                self._backlog[start] = stop
+                self._entered_since_check += stop - start
+        if len(log.counts) > len(self.ranking.ranks):
+            self.ranking = ranking.with_room(self.ranking, len(log.counts))
         return changes
 
-    def admit(self, entering: Mapping[int, Ragged]) -> list[PathChange]:
-        """Turn entering baskets into paths for `insert`. A first slide's go to the backlog."""
-        if not entering:
-            return []
-        is_first = len(self.ranking) == 0 and not self._leaves and not self.backlog
-        counts = self.ranking.admit([baskets.values for baskets in entering.values()])
-        self.tree.make_room(len(self.ranking))
-        if is_first:
-            self._waiting_counts = counts
-            for block, baskets in entering.items():
-                self.backlog[block] = Waiting(baskets, np.ones(baskets.size, np.bool_))
-            return []
-        self.catch_up(entering)
-        return [PathChange(self.ranking.paths(baskets), 1) for baskets in entering.values()]
+    def withdraw(self, changes: Iterable[Change]) -> None:
+        """Take the runs that have expired out of the index."""
+        for start, stop, sign in changes:
+            if sign < 0 and self._backlog.pop(start, None) is None:
+                _follow(self.index, start, stop, sign)
 
-    def insert(self, block: int, paths: Ragged) -> None:
-        leaves = self.tree.insert(paths)
-        earlier = self._leaves.get(block)
-        self._leaves[block] = leaves if earlier is None else np.concatenate([earlier, leaves])
+    def catch_up(self) -> None:
+        """Bring the backlog into the index."""
+        if not self._backlog:
+            return
+        log = self.log
+        if not self.ranking.used[0]:
+            self.ranking, self._entered_since_check = ranking.ranked_by(log.counts), 0
+        if len(log.counts) > len(log.postings.lists):
+            log.postings = postings.with_lists(log.postings, len(log.counts))
+        for start, stop in self._backlog.items():
+            while (start := _follow(self.index, start, stop, 1)) < stop:
+                if not tree.has_room(self._tree):
+                    self._tree = tree.rebuilt(self._tree)
+                else:
+                    log.postings = postings.enlarged(log.postings)
+        self._backlog.clear()
 
-    def tend(self, entered: int) -> bool:
-        """Work off the backlog, compact, or rank anew, as needed. Returns whether ranks changed."""
-        if self.backlog:
-            share = len(self._leaves) // _CATCH_UP_SLIDES + 1
-            self.catch_up(sorted(self.backlog)[-share:])  # The oldest may expire first.
+    def tend(self) -> bool:
+        """Give back memory, or rank anew, as needed. Returns whether the ranks changed."""
+        if self.log.tidy():
+            self._clear_index()
+        if self._backlog:
             return False
-        self._entered_since_check += entered
-        if 8 * self._entered_since_check > self.tree.baskets:
+        if self._entered_since_check > max(self.log.baskets // 8, _FEWEST_TO_RERANK):
             self._entered_since_check = 0
-            if self.ranking.stale(self.tree.item_counts):
-                self._rank_anew()
+            if ranking.is_stale(self.ranking):
+                self.rank_anew()
                 return True
-        if self.tree.wasteful:
-            moved_to = self.tree.compact()
-            self._leaves = {block: moved_to[leaves] for block, leaves in self._leaves.items()}
         return False
 
-    def catch_up(self, blocks: Iterable[int] | None = None) -> None:
-        """Bring all of those blocks into the tree; by default the whole backlog."""
-        if self.backlog:
-            blocks = self.backlog if blocks is None else blocks
-            self._load(self.backlog.whole([block for block in blocks if block in self.backlog]))
-
-    def load_sample(self, stride: int) -> None:
-        self._load(self.backlog.sample(stride))
-
-    def load_matching(self, searches: Searches) -> None:
-        self._load(self.backlog.matching(searches, self.ranking.ranks))
+    def rank_anew(self) -> None:
+        self.ranking.used[0] = 0
+        self._clear_index()
 
     def count(self, itemsets: Ragged) -> Ints:
-        """The itemsets' counts, by searching the tree or, if cheaper, a scan."""
+        """The itemsets' counts, by searching or, if cheaper, a sweep."""
         self.catch_up()
-        self.ranking.admit([itemsets.values])  # An item may be in no basket.
-        self.tree.make_room(len(self.ranking))
-        ranks, tree = self.ranking.paths(itemsets), self.tree.arrays
-        searched = self.tree.item_counts[ranks.values[ranks.offsets[1:] - 1]].sum()
-        if searched <= self.tree.baskets * (4 + ranks.size / 256):
-            return count_itemsets(tree, ranks)
-        return count_at_leaves(tree, np.concatenate([_NO_LEAVES, *self._leaves.values()]), ranks)
+        if effort_of(self.ranking, itemsets) <= self.log.baskets * (8 + itemsets.size // 128):
+            return count_itemsets(self.index, itemsets)
+        return count_by_sweep(self.log, itemsets)
 
-    def _load(self, parts: Iterable[tuple[int, Ragged]]) -> None:
-        ranks = len(self._waiting_counts)
-        self._waiting_counts += self.tree.item_counts[:ranks]
-        for block, baskets in parts:
-            self.insert(block, self.ranking.paths(baskets))
-        self._waiting_counts -= self.tree.item_counts[:ranks]
+    def _clear_index(self) -> None:
+        self.log.postings, self._tree = postings.empty_postings(), tree.empty_tree()
+        self.ranking.counts.fill(0)
+        self._backlog = {start: stop for start, stop, _ in self.log.runs().tolist()}
 
-    def _rank_anew(self) -> None:
-        old, counts = self.ranking, self.tree.item_counts
-        ranks, self.ranking = np.flatnonzero(counts), Ranking()
-        self.ranking.append(old.items[ranks], counts[ranks])
-        new_ranks = self.ranking.ranks.take(old.items, mode="clip")  # Those clipped are in no path.
-        blocks = {block: self.tree.paths(self._leaves.pop(block)) for block in sorted(self._leaves)}
-        self.tree.clear(len(self.ranking))
-        for block in list(blocks):
-            offsets, paths = blocks.pop(block)
-            self.insert(block, sorted_rows(Ragged(offsets, translated(paths, new_ranks))))
+
+@step
+def _follow(index: Index, first: int, stop: int, sign: int) -> int:
+    """Count baskets in or out. Returns the first that found no room, or else `stop`."""
+    packed, lists, nodes, ranks = index
+    for number in range(first, stop):
+        place, end = start_of(packed, number), start_of(packed, number + 1)
+        if sign > 0 and not (tree.has_room(nodes) and postings.has_room(lists, end - place)):
+            return number
+        basket = packed.baskets[np.uint64(number - packed.base)]
+        count, signature, path = sign * (basket.signature != 0), np.uint64(0), 0
+        while place < end:
+            item, place = item_at(packed.words, place)
+            rank = rank_of(ranks, item)
+            ranks.counts[rank] += count
+            signature |= signature_of(rank)
+            path |= 1 << min(signed(rank), HEIGHT)
+            if sign > 0 and rank >= HEIGHT:
+                post(lists, signed(item), number)
+        basket.signature = signature * np.uint64(count > 0)
+        if count:
+            add_path(nodes, path & ~(1 << HEIGHT), count)
+    if sign > 0:
+        lists.used[LISTED] = stop
+    return stop

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_fim.mining.lattice import Lattice
+from stream_fim.mining.packing import SIGNATURE_BITS
 from stream_fim.mining.search import Prefixes
-from stream_fim.mining.tree import SIGNATURE_BITS
 from stream_fim.native.arrays import Ints
 from stream_fim.native.jit import signed, step
 

@@ -4,75 +4,35 @@ The changed baskets that hold an item are taken 64 at a time, one bit each. They
 the item's node and its buckets, and then visit the itemsets under it that are in any of them.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from stream_fim.mining.changes import Changes
 from stream_fim.mining.descent import BATCH, SIGNS, UNION, VISIT, count_node, descend
-from stream_fim.mining.lattice import NO_FLOOR, Lattice, number_partners
-from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
-from stream_fim.native.bitsets import members
+from stream_fim.mining.lattice import Lattice, number_partners
+from stream_fim.native.arrays import Ints, Records, Words
 from stream_fim.native.intrinsics import prefetch
 from stream_fim.native.jit import kernel, signed, step
-from stream_fim.native.threads import CORES, Shared, next_task, on_all_cores
+from stream_fim.native.threads import Shared, next_task
 
 _u32, _u64 = np.uint32, np.uint64
 _TASKS = 48
 _WORTH_SHARING = 3000
-_OCCURRENCE = np.dtype([("start", _u32), ("stop", _u32), ("path", _u32)], align=True)
 
 
-class SignedPaths(NamedTuple):
-    paths: Ragged
-    signs: Ints
-    """By path: what it adds to the counts, 1, 0 or -1."""
-
-
-class ByItem(NamedTuple):
-    """An inverted index of the changed baskets: where each item occurs in them."""
-
-    occurring: Ints
-    """The items in the paths, ascending."""
-    tracked: Ints
-    """Those items that have a node. Item `n` has ``occurrences[ends[n] : ends[n + 1]]``."""
-    ends: Ints
-    occurrences: Records
-
-
-def pushing(lattice: Lattice, changes: SignedPaths, items: ByItem, floor: int) -> Shared:
+def pushing(lattice: Lattice, changes: Changes, floor: int) -> Shared:
     """Add each path to the counts with its signs, and mark what reaches the floor.
 
     What is under one item is apart from what is under another, so two threads need no lock.
     """
-    effort = len(changes.paths.values) + lattice.used[0]["nodes"] // 8
-    return Shared(_push, lattice, changes, items, floor, worthwhile=effort > _WORTH_SHARING)
-
-
-def push_all(lattice: Lattice, parts: Sequence[Callable[[], SignedPaths]]) -> None:
-    """Count many blocks at once, each core in its own copy of the counters. Nothing is marked."""
-    nodes, cells, *_ = lattice.used[0].item()
-    totals = lattice.counts[:nodes], lattice.cells[:cells]
-
-    def count(first: int, halt: Flags) -> list[Ints]:
-        own = [total.copy() for total in totals]
-        copy = lattice._replace(counts=own[0], cells=own[1], items=lattice.items.copy())
-        for part in takewhile(lambda _: not halt[0], parts[first::CORES]):
-            changes = part()
-            Shared(_push, copy, changes, by_item(copy, changes.paths), NO_FLOOR).finish()
-        return [counted - total for counted, total in zip(own, totals, strict=True)]
-
-    for gains in on_all_cores(count, range(CORES)):
-        for total, gain in zip(totals, gains, strict=True):
-            total += gain
+    effort = len(changes.ranks) + lattice.used[0]["nodes"] // 8
+    return Shared(_push, lattice, changes, floor, worthwhile=effort > _WORTH_SHARING)
 
 
 @kernel
-def _push(
-    board: Ints, is_helper: bool, lattice: Lattice, changes: SignedPaths, work: ByItem, floor: int
-) -> None:
-    _, items, ends, occurrences = work
+def _push(board: Ints, is_helper: bool, lattice: Lattice, changes: Changes, floor: int) -> None:
+    _, ranks, items, ends, occurrences = changes
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(BATCH, SIGNS), np.empty(BATCH + widest, UNION)
@@ -89,7 +49,7 @@ def _push(
             number_partners(lattice, item, columns, 1)
             for start in range(ends[number], ends[number + 1], 64):
                 some = occurrences[start : min(start + 64, ends[number + 1])]
-                _count_item(lattice, item, changes, some, columns, partners, signs[words], floor)
+                _count_item(lattice, item, ranks, some, columns, partners, signs[words], floor)
                 size = _visit_pairs(lattice, item, partners, words, visits, size)
                 words += 1
                 if max(size, words) >= BATCH:
@@ -97,39 +57,6 @@ def _push(
                     words = size = signed(0)
             number_partners(lattice, item, columns, 0)
         visits, deeper = descend(lattice, signs, visits, size, deeper, unions, floor)
-
-
-def by_item(lattice: Lattice, paths: Ragged) -> ByItem:
-    return ByItem(*_by_item(lattice.items, lattice.used[0]["ranks"], paths))
-
-
-@kernel
-def _by_item(items: Records, tracked_below: int, paths: Ragged) -> tuple[Ints, Ints, Ints, Records]:
-    """A counting sort, which visits only the items that occur: a catalogue can be far larger."""
-    places = np.zeros(len(items), _u32)
-    present = np.zeros(len(items) // 64 + 1, _u64)
-    for value in paths.values:
-        places[_u32(value)] += 1
-        present[_u32(value >> 6)] |= _u64(1) << _u64(value & 63)
-    occurring = members(present)
-    tracked, ends = np.empty_like(occurring), np.zeros(len(occurring) + 1, np.int64)
-    size, aside = 0, len(paths.values)
-    for item in occurring:
-        if item >= tracked_below:
-            break
-        tracked[size], ends[size + 1] = item, ends[size] + places[item]
-        places[item] = ends[size] if items[item].node else aside
-        size += items[item].node != 0
-    occurrences = np.empty(2 * len(paths.values) + 1, _OCCURRENCE)
-    for path in range(len(paths.offsets) - 1):
-        for place in range(_u64(paths.offsets[path]), _u64(paths.offsets[path + 1])):
-            item = _u32(paths.values[place])
-            if item >= tracked_below:
-                break
-            here = occurrences[places[item]]
-            here.start, here.stop, here.path = paths.offsets[path], place, path
-            places[item] += 1
-    return occurring, tracked[:size], ends, occurrences
 
 
 @step
@@ -148,7 +75,7 @@ def _look_ahead(lattice: Lattice, items: Ints, number: int) -> None:
 def _count_item(
     lattice: Lattice,
     item: int,
-    changes: SignedPaths,
+    values: Ints,
     occurrences: Records,
     columns: Ints,
     partners: Words,
@@ -156,13 +83,13 @@ def _count_item(
     floor: int,
 ) -> None:
     """Count the item and its buckets. Fill in `signs`, and each partner's word of baskets."""
-    entry, values = lattice.items[item], changes.paths.values
+    entry = lattice.items[item]
     buckets, last = lattice.cells[entry.buckets :], _u32(entry.width - 1)
     plus = minus = _u64(0)
     fullest = np.int32(0)
     for number in range(len(occurrences)):
         here, bit = occurrences[number], _u64(1) << _u64(number)
-        sign = changes.signs[here.path]
+        sign = here.sign
         plus, minus = plus | bit * _u64(sign > 0), minus | bit * _u64(sign < 0)
         for place in range(here.start, here.stop if entry.width else here.start):
             other = _u32(values[place])

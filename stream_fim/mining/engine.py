@@ -1,31 +1,27 @@
-"""The engine: an FP-tree of the window, and the lattice of itemsets that is counted over it."""
+"""The engine: a window's baskets, and the lattice of itemsets that is counted over them."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
-from math import isqrt
 
 import numpy as np
 
 from stream_fim.baskets.dimensions import Dimensions
 from stream_fim.baskets.hierarchy import NO_HIERARCHY, allowed
-from stream_fim.mining.blocks import Blocks, PathChange
-from stream_fim.mining.counting import SignedPaths, by_item, push_all, pushing
+from stream_fim.mining.blocks import Blocks, Change
+from stream_fim.mining.changes import changes_of
+from stream_fim.mining.counting import pushing
 from stream_fim.mining.extension import Limits
 from stream_fim.mining.growth import grow
 from stream_fim.mining.lattice import NO_FLOOR, cleared, empty_lattice, enlarged, mark_all, ranks_of
-from stream_fim.mining.pending import pending_items, searches_for
+from stream_fim.mining.log import pieces
+from stream_fim.mining.pending import pending_items
 from stream_fim.mining.table import UNKNOWN, ItemsetTable, lowest_fitting, set_keys
 from stream_fim.native.arrays import Ints, Ragged, grown
+from stream_fim.native.jit import translated
 from stream_fim.settings.values import NO_CAP
 
-_SPARE_NODES = 1024
+_SPARE_NODES, _MOST_USUAL_NODES = 1024, 1 << 17
 _SLIDES_A_REGROWTH = 64
 """Growing the lattice anew costs about as much as counting its stale nodes for this many slides."""
-_FEWEST_TO_SAMPLE = 200_000
-_SAMPLE_COUNT = 200
-"""The lowest threshold that a sample may have, once scaled to its size."""
-_LEAST_STRIDE, _MOST_STRIDE = 4, 64
 _NO_RANKS = np.zeros(0, np.int32)
 
 
@@ -49,10 +45,11 @@ class Engine:
         self.longer_factor = longer_factor
         self.table = ItemsetTable()
         self.regrowths = 0
-        """How many slides have mined the tree instead of updating the counts."""
+        """How many slides have mined the window instead of updating the counts."""
         self._max_length = max_length or NO_CAP
         self._dimensions = dimensions
         self._blocks = Blocks()
+        self.log = self._blocks.log
         self._lattice = empty_lattice(longer_factor)
         self._floor = 0
         self._needed_nodes = 0
@@ -63,32 +60,39 @@ class Engine:
 
     @property
     def size_bytes(self) -> int:
-        """Of the tree and the lattice."""
-        return sum(array.nbytes for array in (*self._blocks.tree.arrays, *self._lattice))
+        """Of the log, its index and the lattice."""
+        packed, postings, tree, _ = self._blocks.index
+        return sum(array.nbytes for array in (*packed[:-1], *postings, *tree, *self._lattice))
 
-    def slide(self, entering: Mapping[int, Ragged], expiring: Iterable[int] = ()) -> None:
-        """Add baskets of distinct item numbers to blocks, new or not, and drop whole blocks."""
+    def slide(
+        self,
+        entering: Mapping[int, Ragged],
+        expiring: Iterable[int] = (),
+        counted: Mapping[int, Ragged] | None = None,
+    ) -> None:
+        """Drop whole blocks, and add baskets of distinct item numbers to blocks, new or not.
+
+        `counted` may have the same baskets with some emptied, whose items only the log then knows.
+        """
         for rows in self._loose:
             self._lattice.counts[rows] = UNKNOWN
         self._loose.clear()
-        blocks, before = self._blocks, self.table.baskets
-        left = blocks.withdraw(expiring)
-        new = blocks.admit(entering)
-        entered = sum(change.paths.size for change in new)
-        expired = sum(change.paths.size for change in left)
-        afresh = self._holds_forgotten() or self._is_cluttered()
-        afresh |= 2 * (entered + expired) > before + entered - expired
-        with nullcontext() if afresh else self._pushing(left + new):
-            for block, change in zip(entering, new, strict=False):
-                blocks.insert(block, change.paths)
-            afresh |= before > 0 and blocks.tend(entered)
-        if afresh:
-            if before > 0:
-                blocks.catch_up()
-            self._lattice = cleared(self._lattice, int(blocks.tree.arrays.used[0]["nodes"]))
-            self.table, self._floor, self._touched, self._lattice_age = ItemsetTable(), 0, None, 0
-            self.regrowths += 1
-        self._lattice.counts[0] = blocks.baskets
+        blocks, before = self._blocks, self.log.baskets
+        changes = blocks.slide(entering, expiring, counted or entering)
+        changed, after = sum(stop - start for start, stop, _ in changes), self.log.baskets
+        afresh = self._holds_forgotten() or self._is_cluttered() or 2 * changed > after
+        if before and changed > after:
+            blocks.rank_anew()
+        elif afresh:
+            blocks.withdraw(changes)
+        elif changes:
+            self._push(changes)
+        if blocks.tend() or afresh:
+            self._floor, self._touched, self._lattice_age = 0, None, 0
+            if self.table.size > 1:
+                self._lattice, self.table = cleared(self._lattice), ItemsetTable()
+                self.regrowths += 1
+        self._lattice.counts[0] = after
         self._share_counts()
         self._needed_nodes = 0
         self._lattice_age += 1
@@ -99,13 +103,13 @@ class Engine:
         That is the lowest one, from `threshold` up, that at most `limit` itemsets reach. It rises
         as they are found, so an oversized result is never listed.
         """
+        self._blocks.catch_up()
         self._cover_ranks()
-        if self._blocks.backlog and self._floor == 0:
-            self._count_backlog(threshold, limit)
-        floor = self._grow(threshold, limit, sample=False)
+        floor = self._grow(threshold, limit)
         size, ranking = self._lattice.used[0]["nodes"], self._blocks.ranking
         if size > self.table.size:
-            self.table.extend(ranking.baskets(ranks_of(self._lattice, self.table.size, size)))
+            offsets, ranks = ranks_of(self._lattice, self.table.size, size)
+            self.table.extend(Ragged(offsets, translated(ranks, ranking.items)))
         self._share_counts()
         # What was found in raising the threshold is not clutter: it shows that lower will not fit.
         needed = np.count_nonzero(self.table.counts >= floor) if floor == threshold else limit
@@ -130,21 +134,16 @@ class Engine:
         return rows
 
     def counts_of(self, itemsets: Ragged) -> Ints:
-        """Exact counts from the tree, however rare the itemsets are. The table gains no rows."""
+        """Exact counts, however rare the itemsets are. The table gains no rows."""
         return self._blocks.count(itemsets)
 
     def blocks(self) -> Iterable[tuple[int, Ragged]]:
         """The window's baskets, block by block, oldest first."""
-        return self._blocks
+        return self.log
 
     def baskets_of(self, block: int) -> Ragged:
-        return self._blocks.baskets_of(block)
-
-    def item_counts(self) -> tuple[Ints, Ints]:
-        """The items in the window, and their counts."""
-        counts = self._blocks.item_counts
-        ranks = np.flatnonzero(counts)
-        return self._blocks.ranking.items[ranks], counts[ranks]
+        """As they are counted."""
+        return self.log.counted(block)
 
     def _holds_forgotten(self) -> bool:
         """Whether the lattice holds a freed number that might not suit the next item to take it.
@@ -160,38 +159,21 @@ class Engine:
         times = 2 if self._lattice_age >= _SLIDES_A_REGROWTH else 4
         return not 1 < self.table.size <= times * self._needed_nodes + _SPARE_NODES
 
-    def _pushing(self, changes: list[PathChange]) -> AbstractContextManager[object]:
-        if not changes:
-            return nullcontext()
+    def _push(self, changes: list[Change]) -> None:
+        """Count the changes in the lattice. This thread first brings the index up to date."""
         self._cover_ranks()
-        parts, signs = zip(*changes, strict=True)
-        by_path = np.array(signs, np.int32).repeat([part.size for part in parts])
-        paths = Ragged.concat(list(parts))
-        items = by_item(self._lattice, paths)
-        self._touched = items.occurring if self._touched is _NO_RANKS else None
-        return pushing(self._lattice, SignedPaths(paths, by_path), items, self._floor)
+        blocks, parts = self._blocks, pieces(np.array(changes))
+        for spans in parts:
+            paths = changes_of(self.log.packed, blocks.ranking, spans, self._lattice)
+            self._touched = paths.occurring if self._touched is _NO_RANKS else None
+            with pushing(self._lattice, paths, self._floor):
+                if spans is parts[-1]:
+                    blocks.withdraw(changes)
+                    blocks.catch_up()
 
-    def _count_backlog(self, threshold: int, limit: int) -> None:
-        """As DIC does: find candidates in a part of the baskets, and count them in the rest."""
-        blocks, stride = self._blocks, min(threshold // _SAMPLE_COUNT, _MOST_STRIDE)
-        if stride < _LEAST_STRIDE or self.table.baskets < _FEWEST_TO_SAMPLE:
-            blocks.catch_up()
-            return
-
-        def waiting(block: int) -> SignedPaths:
-            baskets, left = blocks.backlog[block]
-            signs = left.astype(np.int32)
-            return SignedPaths(blocks.ranking.paths(baskets), signs)
-
-        blocks.load_sample(stride)
-        expected = threshold // stride  # Few frequent itemsets fall three standard errors short.
-        self._grow(max(1, expected - 3 * isqrt(expected)), limit, sample=True)
-        push_all(self._lattice, [partial(waiting, block) for block in blocks.backlog])
-        self._floor = NO_FLOOR
-
-    def _grow(self, floor: int, limit: int, sample: bool) -> int:
-        """Grow the lattice, and return the floor reached. A `sample` leaves out the backlog."""
-        blocks, finished = self._blocks, False
+    def _grow(self, floor: int, limit: int) -> int:
+        """Grow the lattice, and return the floor reached."""
+        ranking, finished = self._blocks.ranking, False
         hierarchy = self._dimensions.hierarchy if self._dimensions else NO_HIERARCHY
         while True:
             size = int(self._lattice.used[0]["nodes"])
@@ -203,17 +185,17 @@ class Engine:
                 self._touched = None
             among = self._touched
             if among is None:
-                among = np.arange(len(blocks.ranking), dtype=np.int32)
-            counts = blocks.tree.item_counts if sample else blocks.item_counts
-            pending = pending_items(self._lattice, counts, among, floor, self._max_length)
+                among = np.arange(ranking.used[0], dtype=np.int32)
+            pending = pending_items(self._lattice, ranking.counts, among, floor, self._max_length)
             self._floor, self._touched = floor, _NO_RANKS
             if len(pending) == 0:
                 return floor
-            if blocks.backlog and not sample:
-                blocks.load_matching(searches_for(self._lattice, pending, floor))
+            if size == 1:
+                usual = min(self.log.lines // 16, _MOST_USUAL_NODES)
+                self._lattice = enlarged(self._lattice, usual, 32 * usual, 2 * usual)
             max_nodes = size + max(limit // 2, _SPARE_NODES)
-            limits = Limits(floor, self._max_length, max_nodes, hierarchy, blocks.ranking.items)
-            finished = grow(blocks.tree.arrays, self._lattice, limits, pending)
+            limits = Limits(floor, self._max_length, max_nodes, hierarchy, ranking.items)
+            finished = grow(self._blocks.index, self._lattice, limits, pending)
             if not finished:
                 self._make_room()
                 self._floor = NO_FLOOR
@@ -226,7 +208,7 @@ class Engine:
         return lowest_fitting(counts, floor, limit)
 
     def _cover_ranks(self) -> None:
-        if (ranks := len(self._blocks.ranking)) > len(self._lattice.items):
+        if (ranks := len(self._blocks.ranking.ranks)) > len(self._lattice.items):
             self._lattice = self._lattice._replace(items=grown(self._lattice.items, ranks))
 
     def _make_room(self) -> None:

@@ -1,9 +1,9 @@
-"""Adding newly frequent itemsets to the lattice, by mining the FP-tree as FP-growth does.
+"""Adding newly frequent itemsets to the lattice, as FP-growth does.
 
 For each item with something marked, fetch the paths that can hold it (a conditional pattern
 base), turn them into one bit set for each partner item, and grow depth first from there. An
 itemset that has only just crossed the threshold is in few baskets, so this is cheap. From an
-empty lattice the same code mines the whole tree.
+empty lattice the same code mines the whole window.
 """
 
 import numpy as np
@@ -25,27 +25,26 @@ from stream_fim.mining.lattice import (
 )
 from stream_fim.mining.pending import MOST_SIGNATURES, list_signatures, needs_buckets
 from stream_fim.mining.ranking import sort_distinct
-from stream_fim.mining.search import Prefixes, empty_prefixes, prefixes_of
-from stream_fim.mining.tree import Tree
+from stream_fim.mining.search import Index, Prefixes, empty_prefixes, prefixes_of
 from stream_fim.native.arrays import Ints
-from stream_fim.native.jit import kernel, step
+from stream_fim.native.jit import kernel, signed, step
 from stream_fim.native.threads import Shared, lock, next_task, stop, unlock
 
 _WORTH_SHARING = 2000
 
 
-def grow(tree: Tree, lattice: Lattice, limits: Limits, pending: Ints) -> bool:
+def grow(index: Index, lattice: Lattice, limits: Limits, pending: Ints) -> bool:
     """Give a node to every marked candidate under the pending items, whose ranks ascend.
 
     False if it ran out of room, or reached `max_nodes`, first.
     """
-    worthwhile = len(pending) > 1 and tree.header["count"][pending].sum() > _WORTH_SHARING
-    return Shared(_grow, tree, lattice, limits, pending, worthwhile=worthwhile).finish()
+    worthwhile = len(pending) > 1 and index.ranking.counts[pending].sum() > _WORTH_SHARING
+    return Shared(_grow, index, lattice, limits, pending, worthwhile=worthwhile).finish()
 
 
 @kernel
 def _grow(
-    board: Ints, _is_helper: bool, tree: Tree, lattice: Lattice, limits: Limits, pending: Ints
+    board: Ints, _is_helper: bool, index: Index, lattice: Lattice, limits: Limits, pending: Ints
 ) -> None:
     """Items are independent, so threads need the lock only to take room in the lattice."""
     ranks = pending[-1] + 1
@@ -60,7 +59,7 @@ def _grow(
         afresh = needs_buckets(lattice, item, limits.floor)
         searches = list_signatures(lattice, item, limits.floor, afresh, signatures)
         if searches > 0:
-            found = prefixes_of(tree, item, signatures[:searches], found)
+            found = prefixes_of(index, signed(item), signatures[:searches], found)
             if not _grow_item(board, lattice, item, found, afresh, limits, columns, tally, keys):
                 stop(board)
                 return

@@ -10,8 +10,8 @@ joins are frequent, at whatever block boundary that happens. Tracked itemsets fo
          '- {d b}  slot 2  cells    [-> 7]       {d b a} is tracked; {d b c} is in 7 baskets
              '- {d b a}
 
-Under an item are the itemsets in which it has the last rank, so the paths above its nodes in the
-FP-tree hold all that is needed to count them.
+Under an item are the itemsets in which it has the last rank, so the earlier ranks of its baskets
+are all that is needed to count them.
 
 A node has a cell for each earlier sibling: the exact count of their union or, once that is
 tracked, its node. Pairs of items would need the square of the catalogue in cells, so they share
@@ -79,12 +79,10 @@ def empty_lattice(longer_factor: int = 1) -> Lattice:
     return Lattice(np.zeros(1, NODE), counts, items, cells, children, used)
 
 
-def cleared(lattice: Lattice, tree_nodes: int) -> Lattice:
-    """An empty lattice with the room that was in use, or that a tree of this size usually needs."""
+def cleared(lattice: Lattice) -> Lattice:
+    """An empty lattice with the room that was in use."""
     nodes, cells, children, *_ = lattice.used[0].item()
-    usual = min(tree_nodes // 16, 1 << 17)
-    empty = empty_lattice(lattice.used[0]["longer_factor"])
-    return enlarged(empty, max(nodes, usual), max(cells, 32 * usual), max(children, 2 * usual))
+    return enlarged(empty_lattice(lattice.used[0]["longer_factor"]), nodes, cells, children)
 
 
 def enlarged(lattice: Lattice, nodes: int, cells: int = 0, children: int = 0) -> Lattice:

@@ -1,15 +1,14 @@
 """Finding the items under which new itemsets have become frequent, and what to search for.
 
-Such an item is pending until growth has dealt with it. Growth needs only those of its paths in
-the FP-tree that can hold the new itemsets, and signatures pick them out.
+Such an item is pending until growth has dealt with it. Growth needs only those of its
+paths that can hold the new itemsets, and signatures pick them out.
 """
 
 import numpy as np
 
-from stream_fim.mining.backlog import Searches
 from stream_fim.mining.buckets import overloaded
 from stream_fim.mining.lattice import Lattice, cell_floor, sibling_item
-from stream_fim.mining.tree import signature_of
+from stream_fim.mining.packing import signature_of
 from stream_fim.native.arrays import Ints, Records, Words
 from stream_fim.native.jit import kernel, step
 
@@ -48,17 +47,6 @@ def list_signatures(
     if size > len(signatures):
         signatures[0], size = 0, 1
     return size
-
-
-@kernel
-def searches_for(lattice: Lattice, pending: Ints, floor: int) -> Searches:
-    """The searches of the tree that growth is about to make for these pending items."""
-    signatures = np.empty((len(pending), MOST_SIGNATURES), np.uint64)
-    sizes = np.empty(len(pending), np.int64)
-    for row, item in enumerate(pending):
-        everything = needs_buckets(lattice, item, floor)
-        sizes[row] = list_signatures(lattice, item, floor, everything, signatures[row])
-    return Searches(pending, signatures, sizes)
 
 
 @step

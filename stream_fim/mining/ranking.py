@@ -1,62 +1,59 @@
-"""The order of items on the tree's paths. Any order is exact; most frequent first is fastest."""
+"""The order of items on paths. Any order is exact; most frequent first is fastest."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stream_fim.native.arrays import Ints, Ragged, grown
-from stream_fim.native.jit import kernel, step, translated
+from stream_fim.native.jit import step
 
+UNRANKED = -1
 _TOLERATED_DISORDER = 1.15
-_UNRANKED = -1
 
 
-class Ranking:
+class Ranking(NamedTuple):
     """Ranks never move. An item seen for the first time goes behind all the others."""
 
-    def __init__(self) -> None:
-        self._items: Ints = np.zeros(0, np.int32)
-        self.ranks: Ints = np.zeros(0, np.int32)
-        """By item number."""
-        self._size = 0
+    ranks: Ints
+    """By item number. The next two arrays are as long."""
+    items: Ints
+    """By rank."""
+    counts: Ints
+    """By rank: the counted baskets that hold the item."""
+    used: Ints
+    """Its one value is the number of ranks."""
 
-    def __len__(self) -> int:
-        return self._size
 
-    @property
-    def items(self) -> Ints:
-        """The item numbers, by rank."""
-        return self._items[: self._size]
+def ranked_by(sales: Ints) -> Ranking:
+    """The items that have sales, by those, with counts of 0."""
+    sold = np.flatnonzero(sales)
+    ranks = np.full(len(sales), UNRANKED, np.int32)
+    items, counts = np.zeros((2, len(sales)), np.int32)
+    items[: len(sold)] = sold[(-sales[sold]).argsort(kind="stable")]
+    ranks[items[: len(sold)]] = np.arange(len(sold))
+    return Ranking(ranks, items, counts, np.array([len(sold)]))
 
-    def append(self, items: Ints, counts: Ints) -> Ints:
-        """Rank these items after all others, most frequent first. Returns their counts by rank."""
-        order = (-counts).argsort(kind="stable")
-        start, self._size = self._size, self._size + len(items)
-        self._items = grown(self._items, self._size)
-        self._items[start : self._size] = items = items[order]
-        self.ranks = grown(self.ranks, int(items.max(initial=0)) + 1, _UNRANKED)
-        self.ranks[items] = np.arange(start, self._size)
-        return counts[order]
 
-    def admit(self, parts: list[Ints]) -> Ints:
-        """Rank the items that are new by their counts in all the parts. Returns those counts."""
-        largest = max(int(items.max(initial=0)) for items in parts)
-        self.ranks = grown(self.ranks, largest + 1, _UNRANKED)
-        new = np.concatenate([_tally_unranked(items, self.ranks) for items in parts])
-        return self.append(new, _UNRANKED - self.ranks[new]) if len(new) else new
+def with_room(ranking: Ranking, size: int) -> Ranking:
+    """For item numbers below that."""
+    ranks, items, counts, used = ranking
+    return Ranking(grown(ranks, size, UNRANKED), grown(items, size), grown(counts, size), used)
 
-    def paths(self, baskets: Ragged) -> Ragged:
-        """The baskets as ascending ranks."""
-        return sorted_rows(Ragged(baskets.offsets, translated(baskets.values, self.ranks)))
 
-    def baskets(self, paths: Ragged) -> Ragged:
-        return Ragged(paths.offsets, translated(paths.values, self._items))
+def is_stale(ranking: Ranking) -> bool:
+    """Whether the counts have drifted far from descending order."""
+    counts = ranking.counts[: ranking.used[0]].astype(np.float32)
+    cost = np.log2(np.arange(2, len(counts) + 2, dtype=np.float32))
+    return bool((counts * cost).sum() > _TOLERATED_DISORDER * (np.sort(counts)[::-1] * cost).sum())
 
-    def stale(self, counts: Ints) -> bool:
-        """Whether these counts by rank have drifted far from descending order."""
-        counts = counts[: len(self)]
-        cost = np.log2(np.arange(2, len(counts) + 2))
-        return bool(
-            (counts * cost).sum() > _TOLERATED_DISORDER * (np.sort(counts)[::-1] * cost).sum()
-        )
+
+@step
+def rank_of(ranking: Ranking, item: int) -> Any:
+    """A new item is given one."""
+    if ranking.ranks[item] == UNRANKED:
+        ranking.ranks[item], ranking.items[ranking.used[0]] = ranking.used[0], item
+        ranking.used[0] += 1
+    return np.uint32(ranking.ranks[item])
 
 
 def sorted_rows(rows: Ragged) -> Ragged:
@@ -74,19 +71,6 @@ def sort_distinct(values: Ints, ordered: Ints) -> None:
         for other in range(len(values)):
             place += values[other] < value
         ordered[place] = value
-
-
-@kernel
-def _tally_unranked(items: Ints, ranks: Ints) -> Ints:
-    """Count the unranked items downwards in `ranks`. Returns those met for the first time."""
-    new, size = np.empty(len(items), np.int32), 0
-    for item in items:
-        rank = ranks[np.uint32(item)]
-        if rank < 0:
-            new[size] = item
-            size += rank == _UNRANKED
-            ranks[np.uint32(item)] = rank - 1
-    return new[:size].copy()
 
 
 @step

@@ -1,49 +1,46 @@
-"""Counting many itemsets at once in some of the tree's baskets, with bit sets over them."""
+"""Counting many itemsets at once in the whole window, with bit sets over its baskets."""
 
 import numpy as np
 
-from stream_fim.mining.tree import Tree
-from stream_fim.native.arrays import Ints, Ragged, Records, Words
+from stream_fim.mining.log import BasketLog, pieces
+from stream_fim.mining.packing import unpack
+from stream_fim.native.arrays import Ints, Ragged, Words
 from stream_fim.native.bitsets import common, intersect
-from stream_fim.native.jit import kernel, step
+from stream_fim.native.jit import step
 
 _WORDS = 32
 
 
-def count_at_leaves(tree: Tree, leaves: Ints, itemsets: Ragged) -> Ints:
-    """The itemsets are ranks, and none is empty."""
-    used = np.flatnonzero(np.bincount(itemsets.values))
-    column_of = np.zeros(len(tree.header), np.int32)  # Column 0 takes all the other items.
+def count_by_sweep(log: BasketLog, itemsets: Ragged) -> Ints:
+    """The counts of itemsets, none of them empty, in the baskets that the engine counts."""
+    sales = np.bincount(itemsets.values, minlength=len(log.counts))
+    used = np.flatnonzero(sales)
+    column_of = np.zeros(len(sales), np.int32)  # Column 0 takes all the other items.
     column_of[used] = np.arange(1, len(used) + 1)
     columns = Ragged(itemsets.offsets, column_of[itemsets.values])
-    return _count(tree.nodes, column_of, leaves, columns, len(used) + 1)
-
-
-@step
-def _fill(nodes: Records, column_of: Ints, leaves: Ints, bits: Words) -> None:
-    bits[:, : (len(leaves) + 63) // 64] = 0
-    for basket in range(len(leaves)):
-        node, bit = np.uint32(leaves[basket]), np.uint64(1) << np.uint64(basket & 63)
-        while node != 0:
-            bits[np.uint32(column_of[np.uint32(nodes[node].item)]), basket >> 6] |= bit
-            node = np.uint32(nodes[node].parent)
-
-
-@step
-def _add_counts(bits: Words, itemsets: Ragged, baskets: Words, counts: Ints) -> None:
-    for row in range(len(counts)):
-        baskets[:] = ~np.uint64(0)
-        for place in range(itemsets.offsets[row], itemsets.offsets[row + 1]):
-            intersect(baskets, bits[itemsets.values[place]], baskets)
-        counts[row] += common(baskets, baskets)
-
-
-@kernel
-def _count(nodes: Records, column_of: Ints, leaves: Ints, itemsets: Ragged, columns: int) -> Ints:
-    counts = np.zeros(len(itemsets.offsets) - 1, np.int32)
-    bits, baskets = np.empty((columns, _WORDS), np.uint64), np.empty(_WORDS, np.uint64)
-    for start in range(0, len(leaves), 64 * _WORDS):
-        some = leaves[start : start + 64 * _WORDS]
-        _fill(nodes, column_of, some, bits)
-        _add_counts(bits, itemsets, baskets[: (len(some) + 63) // 64], counts)
+    counts, bits = np.zeros(itemsets.size, np.int32), np.empty((len(used) + 2, _WORDS), np.uint64)
+    for spans in pieces(log.runs()):
+        _count(Ragged(*unpack(log.packed, spans, 1, True)[1:]), column_of, columns, bits, counts)
     return counts
+
+
+@step
+def _count(baskets: Ragged, column_of: Ints, itemsets: Ragged, bits: Words, counts: Ints) -> None:
+    """The last row of `bits` is room to work in."""
+    offsets, items = baskets
+    for first in range(0, len(offsets) - 1, 64 * _WORDS):
+        size = min(64 * _WORDS, len(offsets) - 1 - first)
+        holders = bits[-1][: (size + 63) // 64]
+        for column in range(len(bits)):
+            for word in range(len(holders)):
+                bits[column, word] = 0
+        for basket in range(size):
+            bit = np.uint64(1) << np.uint64(basket & 63)
+            for place in range(offsets[first + basket], offsets[first + basket + 1]):
+                bits[np.uint32(column_of[np.uint32(items[place])]), basket >> 6] |= bit
+        for row in range(len(counts)):
+            left = bits[itemsets.values[itemsets.offsets[row]]][: len(holders)]
+            for place in range(itemsets.offsets[row] + 1, itemsets.offsets[row + 1]):
+                intersect(left, bits[itemsets.values[place]], holders)
+                left = holders
+            counts[row] += common(left, left)

@@ -221,7 +221,7 @@ class Scope:
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.alerts.follow(entering, change.expiring)
         counted = self.patterns.follow(entering, change.expiring)
-        self.engine.slide(counted, change.expiring)
+        self.engine.slide(entering, change.expiring, counted)
         self.related.follow(entering, change.expiring)
         self.state.raised = self.patterns.update(self.state.raised)
 

@@ -75,7 +75,7 @@ def test_events_depend_on_neither_batching_nor_restarts(seed, settings, small_sh
     assert sorted(again, key=by_scope) == sorted(events, key=by_scope)
 
 
-def test_a_restart_with_a_backlog_changes_no_event(as_if_large):
+def test_a_restart_of_a_large_window_changes_no_event(as_if_large):
     records = batch(paired_shop(3, 1500, giants=0.004))
     assert as_json(run_with_crashes(records, 3, **COUNTED)) == as_json(run(records, **COUNTED))
 

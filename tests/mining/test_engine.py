@@ -51,12 +51,11 @@ def test_counts_equal_brute_force(seed):
         assert len(frequent) <= limit
         assert threshold == wanted or sum(n >= threshold - 1 for n in everything.values()) > limit
         assert table.baskets == sum(map(len, blocks.values()))
-        singles = {items[0]: count for items, count in everything.items() if len(items) == 1}
-        assert dict(zip(*engine.item_counts(), strict=True)) == singles
-        held = {number: sorted(map(sorted, part.tolist())) for number, part in engine.blocks()}
-        assert held == {number: sorted(map(sorted, part)) for number, part in blocks.items()}
-        if seed % 2 and rng.random() < 0.8:
-            continue  # Counting rare itemsets would empty the backlog.
+        counts = {(item,): n for item, n in enumerate(engine.log.counts.tolist()) if n}
+        assert counts == {items: count for items, count in everything.items() if len(items) == 1}
+        assert {number: part.tolist() for number, part in engine.log} == blocks
+        many = rng.sample(sorted(everything), min(len(everything), rng.choice([3, 3000])))
+        assert engine.counts_of(Ragged.of(many)).tolist() == [everything[items] for items in many]
 
         asked = [(0,), (1, 399), (2, 3, 4), (1, 399)][: 1 if max_length in (1, 2) else 4]
         rows = engine.rows_of(Ragged.of(asked))
@@ -66,7 +65,7 @@ def test_counts_equal_brute_force(seed):
 def test_an_ordinary_slide_does_not_mine_again_and_memory_stays_flat():
     rng, engine, sizes = random.Random(0), Engine(), []
     weights = [1 / (rank + 1) for rank in range(500)]
-    for block in range(600):
+    for block in range(1800):
         engine.slide(
             {block: Ragged.of(random_block(rng, weights, 40))}, [block - 50][: block >= 50]
         )
@@ -75,4 +74,4 @@ def test_an_ordinary_slide_does_not_mine_again_and_memory_stays_flat():
         if block == 99:
             settled = engine.regrowths
     assert engine.regrowths - settled <= 3
-    assert max(sizes) < 1.3 * max(sizes[:200])
+    assert max(sizes) < 1.3 * max(sizes[:600])
