@@ -34,8 +34,9 @@ class Spending:
 
     def mean(self, items: Ints) -> Floats:
         """What a basket that holds the item spends on it. NaN where no basket says."""
-        baskets = self._of(items)["baskets"]
-        return self.total(items) / np.where(baskets > 0, baskets, np.nan)
+        sums = self._of(items)
+        baskets = np.where(sums["baskets"] > 0, sums["baskets"], np.nan)
+        return np.asarray(sums["amount"] / PARTS / baskets)
 
     def total(self, items: Ints) -> Floats:
         return np.asarray(self._of(items)["amount"] / PARTS)

@@ -17,6 +17,7 @@ from stream_fim.events.labels import Labels
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, FindingBar, FindingBars, Items, ItemsetEvent, RuleEvent
 from stream_fim.native.arrays import Floats, Ints
+from stream_fim.rules.findings.bars import Bar
 from stream_fim.rules.findings.shortlist import Shortlist
 from stream_fim.rules.order import AnyRules, figures_of
 
@@ -68,13 +69,13 @@ def rule_columns(rules: AnyRules, labels: Labels, measures: Iterable[str]) -> li
 
 
 def bars_of(shortlist: Shortlist) -> FindingBars:
-    enter, leave = (
-        FindingBar(*bar[:3], 2.0**-bar.pair_rung, 2.0**-bar.longer_rung, bar.ratio)
-        for bar in shortlist.bars
-    )
-    return FindingBars(
-        enter, leave, shortlist.evidence.baskets - shortlist.evidence.ordinary_baskets
-    )
+    enter, leave = map(_finding_bar, shortlist.bars)
+    evidence = shortlist.evidence
+    return FindingBars(enter, leave, evidence.baskets - evidence.ordinary_baskets)
+
+
+def _finding_bar(bar: Bar) -> FindingBar:
+    return FindingBar(*bar[:3], 2.0**-bar.pair_rung, 2.0**-bar.longer_rung, bar.ratio)
 
 
 def _or_none(values: Floats) -> Iterable[Any]:

@@ -21,9 +21,12 @@ class Stamp:
         """How many events there are so far, by topic."""
         self._total = 0
 
+    def next_id(self, kind: type[Event]) -> str:
+        """For an event that the caller makes itself."""
+        return f"{self.scope}:{self.seq}:{self._count(kind, 1)}"
+
     def one(self, kind: type[_Event], *values: Any, **fields: Any) -> _Event:
-        event_id = f"{self.scope}:{self.seq}:{self._count(kind, 1)}"
-        return kind(event_id, self.scope, self.seq, self.time, *values, **fields)
+        return kind(self.next_id(kind), self.scope, self.seq, self.time, *values, **fields)
 
     def many(self, kind: type[_Event], size: int, *columns: Iterable[Any]) -> list[_Event]:
         """Make `size` events, reading that many values from a column for each further field."""

@@ -102,22 +102,20 @@ class Selector:
             found = merged(table, found, settings.grid, dimensions, rows_of)
         return Shown(Listed.of(self._top(table, found)), self._top(table, negatives))
 
-    def findings(self, table: ItemsetTable, listed: Rules) -> tuple[Ints, Shown]:
+    def findings(self, table: ItemsetTable, listed: Listed) -> tuple[Ints, Shown]:
         """The itemsets and rules to show of a shortlist's, whose products have no antecedent."""
-        settings, is_rule = self._settings, listed.antecedents != 0
-        rules, mined = listed.take(is_rule), RuleContext(table, 1, self._catalogue)
-        if len(roles := self._constraints.roles(table)):
-            parts = zip(rules, (ITEMSET, ANTECEDENT, CONSEQUENT), strict=True)
-            rules = rules.take(np.all([roles[rows] & part for rows, part in parts], axis=0))
-        for measure, least in ("confidence", settings.min_confidence), ("lift", settings.min_lift):
-            if least:
-                rules = rules.take(meets(Condition(measure, ">=", float(least)), rules, mined))
-        rules = self._top(table, self._filtered(self._surprising(table, rules), mined))
-        rules = top(table, rules, settings.sort_by, settings.max_patterns, self._catalogue)
-        is_shown = np.zeros(table.size, np.bool_)
-        is_shown[rules.itemsets] = is_shown[listed.itemsets[~is_rule]] = True
-        itemsets = self._constraints.itemsets(table, np.flatnonzero(is_shown))
-        return itemsets, Shown(Listed.of(rules))
+        itemsets, antecedents, _ = listed.candidates
+        is_rule = listed.flags & (antecedents != 0)
+        rules = Listed(listed.candidates, is_rule, int(np.count_nonzero(is_rule)), listed.lineage)
+        is_shown, roles = np.zeros(table.size, np.bool_), self._constraints.roles(table)
+        settings = self._settings
+        is_narrowed = len(roles) or settings.min_confidence or settings.min_lift
+        if is_narrowed or self._is_filtering or rules.size > settings.max_patterns:
+            rules = Listed.of(self._narrowed(table, rules.rules, roles))
+            is_shown[rules.rules.itemsets] = is_shown[itemsets[listed.flags & ~is_rule]] = True
+        else:
+            is_shown[itemsets[listed.flags]] = True
+        return self._constraints.itemsets(table, is_shown.nonzero()[0]), Shown(rules)
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         """Each pair of likely substitutes once, whatever the thresholds for rules."""
@@ -125,6 +123,18 @@ class Selector:
         pairs = self._expected_pairs(table, threshold, count)
         rules = pairs.take(negative.substituting(table, pairs)).with_mirror_images()
         return rules.take(self._one_of_each_pair(table, rules))
+
+    def _narrowed(self, table: ItemsetTable, rules: Rules, roles: Ints) -> Rules:
+        """The findings that pass the user's own filters, and fit the budget."""
+        settings, mined = self._settings, RuleContext(table, 1, self._catalogue)
+        if len(roles):
+            parts = zip(rules, (ITEMSET, ANTECEDENT, CONSEQUENT), strict=True)
+            rules = rules.take(np.all([roles[rows] & part for rows, part in parts], axis=0))
+        for measure, least in ("confidence", settings.min_confidence), ("lift", settings.min_lift):
+            if least:
+                rules = rules.take(meets(Condition(measure, ">=", float(least)), rules, mined))
+        rules = self._top(table, self._filtered(self._surprising(table, rules), mined))
+        return top(table, rules, settings.sort_by, settings.max_patterns, self._catalogue)
 
     def _negative_rules(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:
         settings, (offsets, items) = self._settings, table.itemsets

@@ -1,18 +1,16 @@
 """One scope's patterns under `select=findings`."""
 
 from collections.abc import Mapping, Sequence
-
-import numpy as np
+from math import inf
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.events.published import Published, PublishedPatterns, pattern_keys
+from stream_fim.events.published import Published, PublishedPatterns
 from stream_fim.mining.engine import Engine
 from stream_fim.native.arrays import Ragged
 from stream_fim.rules.budget import Model, fit
 from stream_fim.rules.findings.bars import lowest_floor
 from stream_fim.rules.findings.shortlist import Shortlist
-from stream_fim.rules.measures import Counts
 from stream_fim.rules.splits import NONE_LISTED
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.streaming.patterns import WindowPatterns
@@ -37,7 +35,8 @@ class WindowFindings(WindowPatterns):
         self.source = self.shortlist = Shortlist(settings, catalogue, engine.counts_of)
         self._count_pairs = self.shortlist.counts_of
         self._is_kept = journal.kept
-        self._stored = Published(tolerance=0)
+        self._stored = Published(tolerance=inf)
+        """Only which patterns are shown matters, so their figures are never updated."""
         self._rules = self.emitted_rules
         self._restored: PublishedPatterns | None = None
         self._stored_as = self.table, self.shortlist.shown
@@ -57,11 +56,11 @@ class WindowFindings(WindowPatterns):
         settings, engine, shortlist = self.settings, self._engine, self.shortlist
         asked = lowest_floor(settings, engine.table.baskets)
         if shortlist.skip(engine.table, asked):  # As in many of a chain's small stores.
-            self.model, self.recommender = Model(asked, self.shown_itemsets, NONE_LISTED), None
+            self.model = Model(asked, self.shown_itemsets, NONE_LISTED)
             return self._raised(asked, was_raised)
         self.model = fit(engine, None, asked, was_raised, settings.max_patterns)
         shortlist.update(engine.table, self.model.itemsets, self.model.threshold)
-        self.threshold, self.recommender = shortlist.bars.enter.product_count, None
+        self.threshold = shortlist.bars.enter.product_count
         self.shown_itemsets, self._rules = self._selector.findings(self.table, shortlist.shown)
         if "rules" in settings.emit:
             self.emitted_rules = self._rules
@@ -79,8 +78,6 @@ class WindowFindings(WindowPatterns):
             self._stored.adopt(self._restored, self.source.rows_of)
         elif table is not self.table:
             self._stored.move(table, self.source.rows_of)
-        keys = pattern_keys(shown.antecedents, shown.consequents)
-        no_counts = np.zeros(len(keys), np.int32)
-        changed = self._stored.update(keys, Counts(no_counts, no_counts, no_counts, 1))
+        changed = self._stored.update_rules(self.table, shown)
         self._log.append(self._stored, self.table, changed)
         self._stored_as, self._restored = (self.table, shown), None

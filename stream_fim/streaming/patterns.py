@@ -45,6 +45,7 @@ class WindowPatterns(Patterns):
         """What counts the rows of `table`."""
         self._evidence = Evidence(catalogue) if settings.has_estimates else None
         self._log = PatternLog("findings", journal)
+        """Written under `select=findings`. A run under `all` deletes what such a one left."""
 
     @property
     def table(self) -> ItemsetTable:

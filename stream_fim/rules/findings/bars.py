@@ -4,7 +4,7 @@ P-values are compared on a ladder, whose rung r is ``p = 2**-r``. A slide then t
 it looks up the most that chance may give a count which is to reach a rung.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from math import ceil, log
 from typing import NamedTuple
 
@@ -91,6 +91,11 @@ def bars_at(settings: PatternSettings, baskets: int, floor: int, rung: int, item
     least = frequent if settings.has_threshold else 1
     if floor > lowest_floor(settings, baskets):
         frequent = max(frequent, floor)
+    return _bars(frequent, least, floor, rung, longer)
+
+
+@lru_cache(maxsize=256)  # A chain's small stores all have the same.
+def _bars(frequent: int, least: int, floor: int, rung: int, longer: int) -> Bars:
     product, pair = (max(least, ceil(count * 3 / 4)) for count in (frequent, floor))
     pair_rung, longer_rung = (max(1, each * 7 // 10) for each in (rung, longer))
     return Bars(

@@ -14,6 +14,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.hierarchy import ATTRIBUTE, PRODUCT
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, grown
+from stream_fim.native.jit import step
 from stream_fim.rules.findings.counters import counts_in
 from stream_fim.settings.patterns import LONGEST_FINDING
 
@@ -44,11 +45,11 @@ class Evidence:
         """By item number: the baskets that hold it."""
         self.ordinary_sales: Ints = np.zeros(0, np.int64)
         self._by_size = np.zeros(MOST_PRODUCTS + 1, np.int64)
-        self._catalogue = catalogue
+        self._giant_baskets, self._catalogue = 0, catalogue
 
     @property
     def ordinary_baskets(self) -> int:
-        return int(self._by_size.sum())
+        return self.baskets - self._giant_baskets
 
     @property
     def crowding(self) -> Floats:
@@ -66,10 +67,12 @@ class Evidence:
 
     def add(self, block: int, baskets: Ragged) -> Ragged:
         """Returns the baskets with the giants among them emptied."""
-        items = int(baskets.values.max(initial=-1)) + 1
-        self.sales = grown(self.sales, items)
-        self.ordinary_sales = grown(self.ordinary_sales, items)
-        if (sizes := self._sizes(baskets)).max(initial=0) > MOST_PRODUCTS:
+        sizes = self._sizes(baskets)
+        items, largest = _highest(baskets.values, sizes)
+        if items >= len(self.sales):
+            self.sales = grown(self.sales, items + 1)
+            self.ordinary_sales = grown(self.ordinary_sales, items + 1)
+        if largest > MOST_PRODUCTS:
             is_giant = sizes > MOST_PRODUCTS
             giants = baskets.take(np.flatnonzero(is_giant))
             self._count_giants(giants, 1)
@@ -121,10 +124,28 @@ class Evidence:
 
     def _count(self, baskets: Ragged, sizes: Ints, sign: int) -> None:
         self.baskets += sign * len(sizes)
-        np.add.at(self._by_size, sizes, sign)
-        np.add.at(self.sales, baskets.values, sign)
-        np.add.at(self.ordinary_sales, baskets.values, sign)
+        _tally(baskets.values, sizes, sign, self._by_size, self.sales, self.ordinary_sales)
 
     def _count_giants(self, giants: Ragged, sign: int) -> None:
         self._by_size[0] -= sign * giants.size  # `_count` takes each for an empty basket.
+        self._giant_baskets += sign * giants.size
         np.add.at(self.sales, giants.values, sign)
+
+
+@step
+def _highest(items: Ints, sizes: Ints) -> tuple[int, int]:
+    item = size = 0
+    for place in range(len(items)):
+        item = max(item, items[place])
+    for place in range(len(sizes)):
+        size = max(size, sizes[place])
+    return item, size
+
+
+@step
+def _tally(items: Ints, sizes: Ints, sign: int, by_size: Ints, sales: Ints, ordinary: Ints) -> None:
+    for size in sizes:
+        by_size[size] += sign
+    for item in items:
+        sales[item] += sign
+        ordinary[item] += sign

@@ -23,8 +23,8 @@ from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, grown
 from stream_fim.rules.findings import bars
 from stream_fim.rules.findings.counters import Counters
 from stream_fim.rules.findings.evidence import Evidence
-from stream_fim.rules.findings.verdicts import Chance, judged, rungs_of
-from stream_fim.rules.splits import NO_RULES, Rules
+from stream_fim.rules.findings.verdicts import Chance, judge, rungs_of
+from stream_fim.rules.splits import NO_RULES, NONE_LISTED, Listed, Rules
 from stream_fim.settings.patterns import PatternSettings
 
 _SPARE_ROWS = 2000
@@ -39,7 +39,7 @@ class Shortlist:
         """`count` counts any itemsets in the ordinary baskets."""
         self.evidence = Evidence(catalogue)
         self.bars = bars.bars_at(settings, 0, bars.lowest_floor(settings, 0), bars.TOP_RUNG, 0)
-        self.shown = NO_RULES
+        self.shown = NONE_LISTED
         """The same object for as long as it does not change."""
         self._settings, self._catalogue, self._count = settings, catalogue, count
         self._counted = ItemsetTable()
@@ -76,7 +76,7 @@ class Shortlist:
     def skip(self, counted: ItemsetTable, floor: int) -> bool:
         """Stand in for `update`, and return True, if nothing is shown and nothing can enter."""
         self._counted, baskets = counted, self.evidence.baskets
-        if len(self.shown.itemsets) or self._resumed:
+        if self.shown.size or self._resumed:
             return False
         if self.evidence.sales.max(initial=0) >= min(floor, self._settings.threshold(baskets)):
             return False
@@ -88,7 +88,7 @@ class Shortlist:
         """Follow a slide. `rows` are all that reach their length's count in ordinary baskets."""
         self._counted, evidence = counted, self.evidence
         if self._fresh_rows and self.table.size > 2 * self._fresh_rows + _SPARE_ROWS:
-            self.resume(*map(self.table.itemsets.take, self.shown[1:]))
+            self.resume(*map(self.table.itemsets.take, self.shown.rules[1:]))
         if self._resumed:
             self._start_from(*self._resumed)
         chance = Chance(counted.counts, evidence.crowding, evidence.attributes)
@@ -97,8 +97,9 @@ class Shortlist:
         self.table.counts[0] = evidence.baskets
         if len(self._is_shown):
             chance = chance._replace(counts=self._counters.ordinary)
-            listed = self.table.arrays, self._rules, self._is_shown, nominated
-            self._show(judged(*listed, chance, self.bars, bars.most_chance()))
+            listed, now = (self.table.arrays, self._rules), self._is_shown.copy()
+            if judge(*listed, now, nominated, chance, self.bars, bars.most_chance()):
+                self._show(now)
 
     def rows_of(self, itemsets: Ragged) -> Ints:
         """Rows of `table`, with exact counts."""
@@ -110,7 +111,7 @@ class Shortlist:
 
     def _clear(self) -> None:
         self._counters, self._rules = Counters(), NO_RULES
-        self._fresh_rows = 0
+        self._fresh_rows, self._lineage = 0, object()
         self.table.estimate = self._estimate
         self._is_shown: Flags = np.zeros(0, np.bool_)
         self._is_listed: Flags = np.zeros(1, np.bool_)
@@ -124,8 +125,8 @@ class Shortlist:
         fits &= itemsets.lengths <= self._settings.max_length
         self._list(itemsets.take(np.flatnonzero(fits)).tolist())
         listed = split_keys(*map(self.table.itemsets.take, self._rules[1:]))
-        self._is_shown = np.isin(listed, split_keys(antecedents, consequents))
-        self.shown, self._resumed = self._rules.take(self._is_shown), None
+        self._show(np.isin(listed, split_keys(antecedents, consequents)))
+        self._resumed = None
 
     def _choose_bars(self, rows: Ints, floor: int, chance: Chance) -> Ints:
         """Returns those of the rows whose best rule reaches its rung."""
@@ -133,9 +134,7 @@ class Shortlist:
         items = int(np.count_nonzero(sales >= floor))
         lowest = bars.lowest_rung(len(rows), items)
         of_interest = lowest, min(lowest + bars.extra_rungs(items), bars.TOP_RUNG)
-        rows, rungs = rungs_of(
-            self._counted.arrays, rows, sales, chance, of_interest, bars.most_chance()
-        )
+        rows, rungs = rungs_of(self._counted.arrays, rows, sales, chance, of_interest)
         pairs = np.bincount(rungs[rungs > 0], minlength=bars.TOP_RUNG + 1)
         rung = bars.chosen_rung(pairs, items, baskets)
         self.bars = bars.bars_at(self._settings, baskets, floor, rung, items)
@@ -143,11 +142,11 @@ class Shortlist:
 
     def _nominate(self, rows: Ints) -> Flags:
         """List those rows of the counted table, and the frequent products. Flags them here."""
-        items = np.flatnonzero(self.evidence.sales >= self.bars.enter.product_count)
+        items = (self.evidence.sales >= self.bars.enter.product_count).nonzero()[0]
         products = Ragged(np.arange(len(items) + 1), items.astype(np.int32))
-        keys = np.concatenate([self._counted.keys[rows], set_keys(products)])
+        keys = np.concatenate([self._counted.keys.take(rows), set_keys(products)])
         own, self._is_listed = self.table.rows_by_key(keys), grown(self._is_listed, self.table.size)
-        if len(new := np.flatnonzero((own < 0) | ~self._is_listed[own])):
+        if len(new := ((own < 0) | ~self._is_listed.take(own)).nonzero()[0]):
             itemsets = self._counted.itemsets.take(rows[new[new < len(rows)]]).tolist()
             self._list(itemsets + items[new[new >= len(rows)] - len(rows), None].tolist())
             own = self.table.rows_by_key(keys)
@@ -174,8 +173,8 @@ class Shortlist:
         self._is_listed[new[0]] = True
 
     def _show(self, flags: Flags) -> None:
-        if (flags != self._is_shown).any():
-            self._is_shown, self.shown = flags, self._rules.take(np.flatnonzero(flags))
+        self._is_shown = flags
+        self.shown = Listed(self._rules, flags, int(np.count_nonzero(flags)), self._lineage)
 
     def _estimate(self, *rules: Ints) -> dict[str, Floats]:
         counts = [self._counters.ordinary[rows] for rows in rules]

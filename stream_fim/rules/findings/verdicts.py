@@ -12,7 +12,7 @@ from stream_fim.mining.table import TableArrays
 from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.hashing import place_of, scrambled
 from stream_fim.native.jit import kernel, step
-from stream_fim.rules.findings.bars import RATIO, TOP_RUNG, Bar, Bars
+from stream_fim.rules.findings.bars import RATIO, TOP_RUNG, Bar, Bars, most_chance
 from stream_fim.rules.splits import Rules
 
 
@@ -57,76 +57,80 @@ def _predicted(table: TableArrays, chance: Chance, antecedent: int, consequent: 
 
 
 @step
+def _pair_crowding(chance: Chance, one: int, other: int) -> float:
+    return float(chance.crowding[np.uint64(_grows(chance, one) and _grows(chance, other))])
+
+
+@step
 def _reaches(count: int, predicted: float, ratio: float, rung: int, most: Floats) -> bool:
     share = most[min(count, len(most) - 1), rung]
     return bool((count >= ratio * predicted) & (predicted <= count * share))
 
 
-@kernel
 def rungs_of(
     table: TableArrays,
     rows: Ints,
     sales: Ints,
     chance: Chance,
     lowest: tuple[int, int],
-    most: Floats,
 ) -> tuple[Ints, Ints]:
     """The rows whose best rule reaches the `lowest` rung: that for a pair, or for a longer itemset.
 
     Also the highest rung that each reaches, negated if it is longer than a pair.
     """
-    kept, rungs, size = np.empty_like(rows), np.empty_like(rows), 0
-    offsets, values = table.itemsets
+    kept, rungs = np.empty((2, len(rows)), np.int64)
+    size = _rungs_of(table, rows, sales, chance, lowest, most_chance(), kept, rungs)
+    return kept[:size], rungs[:size]
+
+
+@step
+def _rungs_of(
+    table: TableArrays,
+    rows: Ints,
+    sales: Ints,
+    chance: Chance,
+    lowest: tuple[int, int],
+    most: Floats,
+    kept: Ints,
+    rungs: Ints,
+) -> int:
+    (offsets, values), size = table.itemsets, 0
     for row in rows:
         start, length, predicted = offsets[row], offsets[row + 1] - offsets[row], np.inf
         if length == 2:
             one, other = values[start], values[start + 1]
-            crowding = chance.crowding[int(_grows(chance, one) and _grows(chance, other))]
-            predicted = float(sales[one]) * sales[other] * crowding
+            predicted = float(sales[one]) * sales[other] * _pair_crowding(chance, one, other)
         for place in range(start, start + length if length > 2 else start):
             key = scrambled(values[place])
             sides = _row(table, table.keys[row] - key), _row(table, key)
             predicted = min(predicted, _predicted(table, chance, *sides))
         count, rung = chance.counts[row], lowest[1] if length > 2 else lowest[0]
         if _reaches(count, predicted, RATIO, rung, most):
-            while rung < TOP_RUNG and _reaches(count, predicted, RATIO, rung + 1, most):
-                rung += 1
+            for stride in (32, 16, 8, 4, 2, 1):
+                higher = min(rung + stride, TOP_RUNG)
+                rung += (higher - rung) * _reaches(count, predicted, RATIO, higher, most)
             kept[size], rungs[size] = row, rung if length == 2 else -rung
             size += 1
-    return kept[:size], rungs[:size]
+    return size
 
 
 @step
-def _clears(
-    table: TableArrays,
-    rules: Rules,
-    rule: int,
-    chance: Chance,
-    plain: Chance,
-    bar: Bar,
-    most: Floats,
+def _pair_clears(
+    bar: Bar, ordinary: tuple[int, int, int], crowding: float, lift: tuple[int, float], most: Floats
 ) -> bool:
-    row, left, right = rules.itemsets[rule], rules.antecedents[rule], rules.consequents[rule]
-    count, length = (
-        chance.counts[row],
-        table.itemsets.offsets[row + 1] - table.itemsets.offsets[row],
-    )
-    if length == 1:
-        return bool(plain.counts[row] >= bar.product_count)
-    fewest, rung = (bar.pair_count, bar.pair_rung)
-    if length > 2:
-        fewest, rung = bar.longer_count, bar.longer_rung
-    is_mirror = length == 2 and chance.counts[left] > bar.mirror_sales * chance.counts[right]
+    """`ordinary` has the rule's three counts, and `lift` its count and chance in all baskets."""
+    count, left, right = ordinary
+    is_mirror = left > bar.mirror_sales * right
     return bool(
-        count >= fewest
-        and count >= is_mirror * bar.mirror_confidence * chance.counts[left]
-        and _reaches(count, _predicted(table, chance, left, right), bar.ratio, rung, most)
-        and plain.counts[row] >= bar.gain * _predicted(table, plain, left, right)
+        (count >= bar.pair_count)
+        & (count >= is_mirror * bar.mirror_confidence * left)
+        & _reaches(count, float(left) * right * crowding, bar.ratio, bar.pair_rung, most)
+        & (lift[0] >= bar.gain * lift[1])
     )
 
 
 @kernel
-def judged(
+def judge(
     table: TableArrays,
     rules: Rules,
     shown: Flags,
@@ -134,14 +138,35 @@ def judged(
     chance: Chance,
     bars: Bars,
     most: Floats,
-) -> Flags:
-    """Which rules are shown now: those that stay, and those of `nominated` rows that enter."""
-    plain = Chance(
-        table.counts, np.full_like(chance.crowding, 1 / table.counts[0]), chance.attributes
-    )
-    now = np.zeros_like(shown)
+) -> bool:
+    """Leave `shown` the rules that stay, and add those of `nominated` rows that enter.
+
+    Returns whether that changed it.
+    """
+    (offsets, items), counts, ordinary = table.itemsets, table.counts, chance.counts
+    plain = Chance(counts, np.full(len(chance.crowding), 1 / counts[0]), chance.attributes)
+    has_changed = False
     for rule in range(len(shown)):
-        if shown[rule] or nominated[rules.itemsets[rule]]:
-            bar = bars.leave if shown[rule] else bars.enter
-            now[rule] = _clears(table, rules, rule, chance, plain, bar, most)
-    return now
+        row, left, right = rules.itemsets[rule], rules.antecedents[rule], rules.consequents[rule]
+        if not (shown[rule] or nominated[row]):
+            continue
+        bar, start = bars.leave if shown[rule] else bars.enter, offsets[row]
+        if offsets[row + 1] - start == 1:
+            clears = counts[row] >= bar.product_count
+        elif offsets[row + 1] - start == 2:
+            own = ordinary[row], ordinary[left], ordinary[right]
+            lift = counts[row], float(counts[left]) * counts[right] * plain.crowding[0]
+            crowding = _pair_crowding(chance, items[start], items[start + 1])
+            clears = _pair_clears(bar, own, crowding, lift, most)
+        else:
+            clears = ordinary[row] >= bar.longer_count and _reaches(
+                ordinary[row],
+                _predicted(table, chance, left, right),
+                bar.ratio,
+                bar.longer_rung,
+                most,
+            )
+            clears = clears and counts[row] >= bar.gain * _predicted(table, plain, left, right)
+        has_changed |= clears != shown[rule]
+        shown[rule] = clears
+    return has_changed
