@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from stream_fim.alerts.confirm import Shift
 from stream_fim.alerts.ledger import Ledger
-from stream_fim.alerts.search import Shift
 from stream_fim.alerts.view import View
 from stream_fim.events.types import Items
 
@@ -13,12 +13,11 @@ _MOST_BEHIND = 10
 _OWN_RATIO = 3
 
 
-def products_behind(view: View, shift: Shift) -> Items:
+def products_behind(view: View, shift: Shift, ledger: Ledger) -> Items:
     """Those that moved a category, most first. Empty if one part of it is the real news."""
-    members, parts = view.subjects.members(shift.codes[0])
-    now = view.sold(shift.began, view.ladder.ticks)
-    runs = np.flatnonzero(np.diff(shift.pool, prepend=False, append=False)).reshape(-1, 2).tolist()
-    before = sum((view.sold(start, stop) for start, stop in runs), np.zeros_like(now))
+    members, parts = view.subjects.members(shift.code)
+    now = view.sold(slice(shift.began, None))
+    before = view.sold(np.flatnonzero(ledger.pool(view, shift.items, shift.began)))
     # Whole numbers, so that their sums do not depend on the order of the products.
     gains = shift.sign * (now[members] * before[0] - before[members] * now[0])
     by_part = np.zeros_like(now)
@@ -33,11 +32,8 @@ def products_behind(view: View, shift: Shift) -> Items:
 def is_covered(shift: Shift, categories: Items, ledger: Ledger) -> bool:
     """Whether an alert about one of its categories says as much already."""
     for alert in ledger.about(categories):
-        (count, *_, baskets), before = shift.since, shift.before
         told = alert.latest or alert.event
-        # Both ratios are of shares of baskets, with half a sale added so that neither is 0.
-        own = (count + 0.5) / (before[0] * baskets / before[3] + 0.5)
-        theirs = (told.now.count + 0.5) / ((told.expected or 0) + 0.5)
-        if alert.sign == shift.sign and (own / theirs) ** shift.sign < _OWN_RATIO:
+        gain = (told.now.count + 0.5) / ((told.expected or 0) + 0.5)
+        if alert.sign == shift.sign and (shift.gain / gain) ** shift.sign < _OWN_RATIO:
             return True
     return False

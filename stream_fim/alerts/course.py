@@ -16,7 +16,8 @@ from stream_fim.alerts.evidence import (
     rate_score,
     variance_factor,
 )
-from stream_fim.alerts.rhythm import usual_counts
+from stream_fim.alerts.rhythm import matching_weights
+from stream_fim.alerts.view import Frame
 from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.jit import kernel, step
 
@@ -33,19 +34,54 @@ SHIFTED, TURNING, TURNED, BACK = range(4)
 
 
 @kernel
-def course_of(series: Floats, strata: Ints, pool: Flags, before: Period) -> Floats:
-    """Given the ticks that show what is usual, and a period to go by if they are few."""
-    course = np.zeros((8, len(pool) + 1))
-    for part in range(4):
-        usual = series[3]
-        if before[part] < before[3] or part == 0:
-            rate = max(before[part], 0.5) / before[3]
-            usual = usual_counts(series[part], series[3], strata, pool, rate)
-        seen = fitted = 0.0
-        for tick in range(len(pool)):
-            seen, fitted = seen + series[part, tick], fitted + usual[tick]
-            course[part, tick + 1], course[4 + part, tick + 1] = seen, fitted
-    return course
+def new_courses(by_tick: Ints, rows: Ints) -> Floats:
+    """Room for a product's course and for a pair's. Every row starts as the baskets'."""
+    courses, baskets = np.empty((2, 8, len(rows) + 1)), 0
+    first = courses[0, 0]
+    first[0] = 0
+    for tick in range(len(rows)):
+        first[tick + 1] = baskets = baskets + by_tick[rows[tick], 0]
+    for number in range(1, 16):
+        row = courses[number // 8, number % 8]
+        for edge in range(len(row)):
+            row[edge] = first[edge]
+    return courses
+
+
+@step
+def gather(course: Floats, frame: Frame, columns: Ints) -> int:
+    """Fill in a pattern's counts. Returns how many it has of its own: 1, or 3 for a pair."""
+    parts = 3 if columns[2] else 1
+    for part in range(parts):
+        counts, column, total = course[part], np.uint64(columns[part]), 0
+        for tick in range(len(frame.rows)):
+            total += frame.by_tick[np.uint64(frame.rows[tick]), column]
+            counts[tick + 1] = total
+    return parts
+
+
+@kernel
+def compared(course: Floats, strata: Ints, pool: Flags) -> tuple[Period, Period]:
+    """The counts of the ticks after the pool, and what matches them in it."""
+    weights, before = np.empty(len(strata)), (0.0, 0.0, 0.0, 0.0)
+    matching_weights(strata, course[3], pool, weights)
+    for tick in range(len(pool)):
+        weight = weights[tick]
+        if weight:
+            own = period_in(course, tick, tick + 1)
+            both, left = before[0] + weight * own[0], before[1] + weight * own[1]
+            before = both, left, before[2] + weight * own[2], before[3] + weight * own[3]
+    return period_in(course, len(pool), len(strata)), before
+
+
+@step
+def edge_at(course: Floats, baskets: float) -> int:
+    """The first edge between ticks that has at least so many baskets before it."""
+    edge, stop = 0, course.shape[1]
+    while edge < stop:
+        middle = (edge + stop) // 2
+        edge, stop = (middle + 1, stop) if course[3, middle] < baskets else (edge, middle)
+    return edge
 
 
 @step
@@ -65,16 +101,6 @@ def sales(course: Floats, start: int, stop: int) -> tuple[float, float]:
     return seen[0], usual[0] * exposure(seen) / exposure(usual) if exposure(usual) > 0 else 0.0
 
 
-@kernel
-def levels(course: Floats, edges: Ints) -> Floats:
-    """The support or lift between each two edges, or -1 where a side was not sold."""
-    found = np.empty(len(edges) - 1)
-    for place in range(len(found)):
-        period = period_in(course, edges[place], edges[place + 1])
-        found[place] = period[0] / exposure(period) if exposure(period) > 0 else -1
-    return found
-
-
 @step
 def score_by_parts(course: Floats, start: int, before: Period) -> float:
     """A pair's score, allowing for when in the stretch each of its two sides sold.
@@ -92,15 +118,14 @@ def score_by_parts(course: Floats, start: int, before: Period) -> float:
 
 
 @step
-def dispersion(
-    course: Floats, pool: Flags, start: int, period: int, excuses_one: bool
-) -> tuple[float, int]:
+def dispersion(course: Floats, pool: Flags, period: int, excuses_one: bool) -> tuple[float, int]:
     """The variance over chance's in the pool's earlier stretches, and how many there are.
 
-    They are a period apart, and as long as the stretch from `start` but at most a period.
+    They are a period apart, and as long as the stretch after the pool but at most a period.
     """
-    squares, largest, size, length = 0.0, 0.0, 0, min(len(pool) - start, period)
-    for stop in range(len(pool) - period, length - 1, -period):
+    start, ticks = len(pool), course.shape[1] - 1
+    squares, largest, size, length = 0.0, 0.0, 0, min(ticks - start, period)
+    for stop in range(ticks - period, length - 1, -period):
         count, expected = sales(course, stop - length, stop)
         if stop <= start and expected > 0 and pool[stop - length] and pool[stop - 1]:
             square = count_score(count, expected) ** 2 / _ESTIMATE_NOISE
@@ -147,6 +172,10 @@ def ending(course: Floats, began: int, sign: int, least: float) -> tuple[int, in
     while True:
         best, end = 0.0, start
         for tick in range(start + 1, stop + 1):
+            # A rise is clearest just after a sale, and a fall just before one.
+            edge = tick if sign > 0 else tick + 1
+            if edge <= stop and course[0, edge] == course[0, edge - 1]:
+                continue
             count, expected = sales(course, start, tick)
             found = _evidence(count, expected, sign)
             if found > best:

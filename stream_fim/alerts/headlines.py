@@ -1,6 +1,6 @@
 """An alert in a sentence."""
 
-from stream_fim.events.types import Alert, ItemAlert, Items, LiftAlert, Settled
+from stream_fim.events.types import Alert, ItemAlert, Items, LiftAlert
 
 _NEAR = 1.1
 _FROM_NOTHING = 50
@@ -9,7 +9,8 @@ _FROM_NOTHING = 50
 
 def headline(event: Alert, ratio: float | None = None) -> str:
     """For an alert that has reverted, give the `ratio` to the usual while it lasted."""
-    is_over = isinstance(event, Settled) and event.outcome == "reverted"
+    outcome = getattr(event, "outcome", None)
+    is_over = outcome == "reverted"
     if not event.now.baskets:
         return f"There are no baskets in which to follow {_named(event, event.items)}"
     if ratio is None:
@@ -17,12 +18,11 @@ def headline(event: Alert, ratio: float | None = None) -> str:
     is_new = event.before.count == 0 or ratio is None
     if isinstance(event, ItemAlert):
         said = _of_sales(event, ratio or 0.0, is_new, is_over)
-        if event.products and not isinstance(event, Settled):
+        if event.products and not outcome:
             said += f", led by {' and '.join(_named(event, (p,)) for p in event.products[:2])}"
     else:
         said = _of_pair(event, ratio or 0.0, is_new, is_over)
-    is_lasting = isinstance(event, Settled) and not is_over
-    return f"{said}, and that has lasted" if is_lasting else said
+    return f"{said}, and that has lasted" if outcome == "new_normal" else said
 
 
 def _ratio_now(event: Alert) -> float | None:
@@ -34,16 +34,19 @@ def _ratio_now(event: Alert) -> float | None:
 
 
 def _of_sales(event: ItemAlert, ratio: float, is_new: bool, is_over: bool) -> str:
-    level, _, name = event.item.partition(":")
-    sales = f"Sales of {f'{name} ({level})' if event.products else _named(event, event.items)}"
-    how = _compared(ratio, "as high as", "higher than", "lower than")
-    if is_over:
-        if is_new:
-            return f"{sales} started, and have stopped again"
-        return f"{sales} {f'were {how}' if ratio else 'stopped'}, and are back to normal"
+    if event.products:
+        level, _, name = event.item.partition(":")
+        sales = f"Sales of {name} ({level})"
+    else:
+        sales = f"Sales of {event.names.get(event.item, event.item) if event.names else event.item}"
+    if is_new and is_over:
+        return f"{sales} started, and have stopped again"
     if is_new:
         return f"{sales} have started" if event.now.count else f"{sales} started, and have paused"
-    return f"{sales} are {how}" if ratio else f"{sales} have stopped"
+    if not ratio:
+        return f"{sales} stopped, and are back to normal" if is_over else f"{sales} have stopped"
+    how = _compared(ratio, "as high as", "higher than", "lower than")
+    return f"{sales} were {how}, and are back to normal" if is_over else f"{sales} are {how}"
 
 
 def _of_pair(event: LiftAlert, ratio: float, is_new: bool, is_over: bool) -> str:

@@ -48,10 +48,8 @@ class Ladder(NamedTuple):
     shares: Floats
     """For each length, the part of the error rate that one look gets.
     Over the longest stretch, those of the looks that count add up to 1."""
-
-    @property
-    def tested(self) -> Ints:
-        return np.array([self.recent]) if self.recent else self.lengths
+    tested: tuple[Ints, Ints]
+    """The lengths that most looks test, and those that the first of each period does."""
 
 
 @cache
@@ -83,4 +81,5 @@ def ladder_of(shape: Shape, is_recent_given: bool) -> Ladder:
     census = period if shape.timed else 3 * period
     day = day if shape.timed else max(whole // 4, 1)
     ticks = ceil((shape.blocks - 1) / tick) + 1
-    return Ladder(tick, ticks, every, period, census, day, recent, lengths, shares)
+    tested = (np.array([recent]),) * 2 if recent else (lengths[lengths <= period], lengths)
+    return Ladder(tick, ticks, every, period, census, day, recent, lengths, shares, tested)

@@ -1,16 +1,34 @@
-"""What alerts remember from slide to slide, and across a restart."""
+"""What alerts remember from slide to slide, and across a restart.
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+Objects hold what is stored and sent. Arrays repeat what kernels need of them. There an item is
+known by its key, which unlike its code stays the same when it leaves the window and returns.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from operator import xor
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from stream_fim.alerts.headlines import headline
+from stream_fim.alerts.subjects import UNKNOWN, Codes, key_of
+from stream_fim.alerts.view import NEVER, View, exclude
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.events.types import Items, Shifted, Updated
+from stream_fim.events.types import ItemAlert, ItemCounts, Items, Shifted, Updated
+from stream_fim.native.arrays import Flags, Ints, Records
+
+_WHOLE = "key", "other_key", "began", "stretch", "interval", "sign"
+_REAL = "count", "left", "right", "baskets", "told", "expected"
+_ALERT = np.dtype([(name, np.int64) for name in _WHOLE] + [(name, np.float64) for name in _REAL])
+"""The four counts are the baseline's. `told` is the count last sent, beside what was `expected`."""
+_BYTES = np.dtype((np.void, _ALERT.itemsize))  # NumPy would copy records a field at a time.
+_NO_ALERTS = np.zeros(0, _ALERT)
+_NO_PATTERNS, _NO_EPISODES = np.zeros((0, 5), np.int64), np.zeros((0, 3), np.int64)
 
 
-class Alert(msgspec.Struct, array_like=True):
+class Alert(msgspec.Struct, array_like=True, gc=False):
     event: Shifted
     began: int
     """The block in which its shift is thought to have begun."""
@@ -34,57 +52,97 @@ class Episode(NamedTuple):
 
 
 class Ledger:
-    """Both kinds of entry go by the id of the shifted event."""
+    """Both kinds of entry are stored by the id of the shifted event."""
 
     def __init__(self, journal: Journal, fold: Callable[[str], str]) -> None:
         """Items are looked up by their `fold`, since one may return in another spelling."""
-        self.open: dict[str, Alert] = {}
+        self.open: list[Alert] = []
         """Oldest first."""
-        self._episodes: dict[str, Episode] = {}
-        self._alerts_by_item: dict[str, list[str]] = {}
-        self._episodes_by_item: dict[str, list[str]] = {}
+        self.table: Records = _NO_ALERTS
+        self.patterns: Ints = _NO_PATTERNS
+        """Both have a row for each open alert, once `close_look` has been called."""
+        self.past: dict[str, Episode] = {}
+        self.episodes: Ints = _NO_EPISODES
+        """The same, as in a `Frame`. A pair's key is the exclusive or of its items' keys."""
+        self._new: list[tuple[tuple[Any, ...], Sequence[int]]] = []
+        self._by_key: dict[int, list[Alert]] = {}
+        self._unsaved: dict[str, Alert | Episode] = {}
+        self._sweeps = -1
+        """The catalogue's when all the codes were last looked up."""
+        self._lost = False
+        """Whether some were unknown."""
         self._journal = journal
         self._fold = fold
 
-    def about(self, items: Iterable[str]) -> list[Alert]:
+    def keys(self, items: Iterable[str]) -> list[int]:
+        return [key_of(self._fold(item)) for item in items]
+
+    def about(self, items: Items) -> list[Alert]:
         """The open alerts that hold any of the items."""
-        return [self.open[name] for name in self._find(self._alerts_by_item, items)]
+        found = (alert for key in self.keys(items) for alert in self._by_key.get(key, ()))
+        return list({alert.event.id: alert for alert in found}.values()) if items else []
 
-    def is_open(self, items: Items) -> bool:
-        """Whether just that pattern has an alert."""
-        return any(
-            len(alert.event.items) == len(items) and self._within(alert.event.items, items)
-            for alert in self.about(items[:1])
-        )
+    def pool(self, view: View, items: Items, stop: int) -> Flags:
+        """For each tick before `stop`: whether it is outside the episodes of a product or a pair,
+        and those of its sides and categories."""
+        keys, pool = self.keys(items + view.subjects.categories(items)), np.ones(stop, np.bool_)
+        for key in (*keys, reduce(xor, keys[: len(items)])):
+            exclude(pool, self.episodes, key, NEVER, view.series.first, view.ladder.tick)
+        return pool
 
-    def episodes(self, items: Items) -> list[Episode]:
-        """Those that are about these items only."""
-        found = (self._episodes[name] for name in self._find(self._episodes_by_item, items))
-        return [past for past in found if self._within(past.items, items)]
+    def locate(self, view: View) -> None:
+        """Bring `patterns` up to date. A code can change once its item has left the window."""
+        if self._sweeps != view.subjects.sweeps:
+            places = list(range(len(self.open)))
+        elif self._lost:
+            places = np.flatnonzero((self.patterns[:, 3:] == UNKNOWN).any(axis=1)).tolist()
+        else:
+            return
+        sides = [_sides(self.open[place].event, view.subjects.code) for place in places]
+        if sides:
+            self.patterns[places] = view.patterns(sides)
+        self._sweeps = view.subjects.sweeps
+        self._lost = any(UNKNOWN in left + right for left, right in sides)
 
-    def raised(self, alert: Alert) -> None:
-        self._open(alert)
-        if self._journal.kept:
-            self._journal.put(f"alert/{alert.event.id}", alert)
+    def raised(self, alert: Alert, pattern: Sequence[int]) -> None:
+        self._open(alert, pattern)
+        self._unsaved[alert.event.id] = alert
 
     def updated(self, alert: Alert, event: Updated) -> None:
-        alert.latest = event
-        if self._journal.kept:
-            self._journal.put(f"alert/{alert.event.id}", alert)
+        alert.latest, self._unsaved[alert.event.id] = event, alert
 
-    def settled(self, name: str, episode: Episode) -> None:
-        self._unlist(self._alerts_by_item, self.open.pop(name).event.items, name)
-        self._remember(name, episode)
-        if self._journal.kept:
-            self._journal.delete(f"alert/{name}")
-            self._journal.put(f"episode/{name}", episode)
+    def settled(self, ends: list[tuple[int, int, int]]) -> None:
+        """Given each alert's place, ascending, and the first and last block of its episode."""
+        is_kept, rows = np.ones(len(self.open), np.bool_), []
+        for place, first, last in reversed(ends):
+            event = (alert := self.open.pop(place)).event
+            for key in (keys := self.keys(event.items)):
+                if len(alerts := self._by_key.pop(key)) > 1:
+                    self._by_key[key] = [other for other in alerts if other is not alert]
+            self.past[event.id] = self._unsaved[event.id] = Episode(event.items, first, last)
+            self._journal.delete(f"alert/{event.id}")
+            is_kept[place] = False
+            rows.append((reduce(xor, keys), first, last))
+        self.table, self.patterns = self.table.compress(is_kept), self.patterns.compress(is_kept, 0)
+        self._remember(rows)
+
+    def close_look(self) -> None:
+        if self._new:
+            rows, patterns = zip(*self._new, strict=True)
+            new = np.array(list(rows), _ALERT).view(_BYTES)
+            self.table = np.concatenate([self.table.view(_BYTES), new]).view(_ALERT)
+            self.patterns, self._new = np.concatenate([self.patterns, patterns]), []
+        if self._unsaved:
+            self._journal.defer("alerts", self._save)
 
     def forget(self, first_block: int) -> None:
         """Drop the episodes that have left the window."""
-        for name in [name for name, past in self._episodes.items() if past.last < first_block]:
-            self._unlist(self._episodes_by_item, self._episodes.pop(name).items, name)
-            if self._journal.kept:
-                self._journal.delete(f"episode/{name}")
+        if names := [name for name, past in self.past.items() if past.last < first_block]:
+            self.episodes = self.episodes[self.episodes[:, 2] >= first_block]
+        for name in names:
+            del self.past[name]
+            self._unsaved.pop(name, None)
+            self._journal.delete(f"episode/{name}")
 
     def restore(self, stored: Stored) -> None:
         alerts = [stored.take(key, Alert) for key in list(stored) if key.startswith("alert/")]
@@ -92,31 +150,45 @@ class Ledger:
             event = alert.event
             event.incident = event.incident or event.id  # The first release stored neither.
             event.headline = event.headline or headline(event)
-            self._open(alert)
-        for key in [key for key in stored if key.startswith("episode/")]:
-            self._remember(key.removeprefix("episode/"), stored.take(key, Episode))
+            self._open(alert, (0,) * 5)
+        self.close_look()
+        rows = []
+        for name in [name for name in stored if name.startswith("episode/")]:
+            past = self.past[name.removeprefix("episode/")] = stored.take(name, Episode)
+            rows.append((reduce(xor, self.keys(past.items)), past.first, past.last))
+        if rows:
+            self._remember(rows)
 
-    def _open(self, alert: Alert) -> None:
-        self.open[alert.event.id] = alert
-        for item in alert.event.items:
-            self._alerts_by_item.setdefault(self._fold(item), []).append(alert.event.id)
+    def _open(self, alert: Alert, pattern: Sequence[int]) -> None:
+        keys, before = self.keys(alert.event.items), alert.event.before
+        for key in keys:
+            self._by_key.setdefault(key, []).append(alert)
+        if isinstance(before, ItemCounts):
+            left, right, other = before.baskets, before.baskets, 0
+        else:
+            left, right, other = before.antecedent_count, before.consequent_count, keys.pop()
+        told = alert.latest or alert.event
+        row = (
+            reduce(xor, keys), other, alert.began, alert.stretch, alert.interval, alert.sign,
+            before.count, left, right, before.baskets, told.now.count, told.expected or 0,
+        )  # fmt: skip
+        self.open.append(alert)
+        self._new.append((row, pattern))
 
-    def _remember(self, name: str, episode: Episode) -> None:
-        self._episodes[name] = episode
-        for item in episode.items:
-            self._episodes_by_item.setdefault(self._fold(item), []).append(name)
+    def _remember(self, rows: list[tuple[int, int, int]]) -> None:
+        episodes = np.concatenate([self.episodes, rows])
+        self.episodes = episodes.take(episodes[:, 0].argsort(kind="stable"), axis=0)
 
-    def _find(self, by_item: dict[str, list[str]], items: Iterable[str]) -> Iterable[str]:
-        return dict.fromkeys(name for item in items for name in by_item.get(self._fold(item), ()))
+    def _save(self) -> None:
+        for name, entry in self._unsaved.items():
+            self._journal.put(f"{'alert' if isinstance(entry, Alert) else 'episode'}/{name}", entry)
+        self._unsaved.clear()
 
-    def _unlist(self, by_item: dict[str, list[str]], items: Items, name: str) -> None:
-        for key in map(self._fold, items):
-            by_item[key].remove(name)
-            if not by_item[key]:
-                del by_item[key]
 
-    def _within(self, items: Items, others: Items) -> bool:
-        return items == others or {*map(self._fold, items)} <= {*map(self._fold, others)}
+def _sides(event: Shifted, code: Callable[[str], int]) -> tuple[Codes, Codes]:
+    """An alert that the first release raised can have several items in its antecedent."""
+    codes = tuple(map(code, event.items))
+    return (codes, ()) if isinstance(event, ItemAlert) else (codes[:-1], codes[-1:])
 
 
 def _order(event: Shifted) -> tuple[int, int]:

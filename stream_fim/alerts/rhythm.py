@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from stream_fim.alerts.evidence import Period
 from stream_fim.alerts.ladder import Ladder
 from stream_fim.native.arrays import Flags, Floats, Ints
-from stream_fim.native.jit import kernel
+from stream_fim.native.jit import kernel, step
 from stream_fim.settings.stream import Shape
 from stream_fim.settings.values import DAY_MS
 from stream_fim.windows.calendar import Calendar
@@ -24,31 +25,36 @@ _PRIOR_SALES = 4
 """A stratum with few sales keeps near the rate of the wider ones."""
 
 
-def strata_of(first: int, ladder: Ladder, shape: Shape, calendar: Calendar, zone: ZoneInfo) -> Ints:
-    """A row for each tick from `first`: its slot of local time, and its strata, narrowest first.
+def ticks_from(
+    first: int, ladder: Ladder, shape: Shape, calendar: Calendar, zone: ZoneInfo
+) -> tuple[Ints, Ints]:
+    """The strata of the window's ticks, and the times of their edges if it has times.
 
-    Those are the slot's time of day with its weekday, with whether that is at a weekend, and
-    alone; then the weekend or not, and one that holds every tick. Without rhythm it is alone.
+    Each tick has a row: its slot of local time, and its strata, narrowest first. Those are the
+    slot's time of day with its weekday, with whether that is at a weekend, and alone; then the
+    weekend or not, and one that holds every tick. Without rhythm it is alone.
     """
-    run, place = divmod(first, ladder.ticks)
-    strata = _two_windows(run * ladder.ticks, ladder.ticks, ladder.tick, shape, calendar, zone)
-    return strata[place : place + ladder.ticks]
+    ticks, place = ladder.ticks, first % ladder.ticks
+    strata, times = _two_windows(first - place, ticks, ladder.tick, shape, calendar, zone)
+    return strata[place : place + ticks], times[place : place + ticks + 1]
 
 
 @lru_cache(maxsize=4)  # All the scopes ask for the same.
 def _two_windows(
     first: int, ticks: int, tick: int, shape: Shape, calendar: Calendar, zone: ZoneInfo
-) -> Ints:
+) -> tuple[Ints, Ints]:
     numbers, everything = np.arange(first, first + 2 * ticks), np.zeros(2 * ticks, np.int64)
+    starts = [calendar.start(n * tick) for n in numbers.tolist()] if shape.timed else []
+    times = np.array(starts, np.int64)
     if not shape.timed or shape.window.size <= DAY_MS:
-        return np.column_stack([numbers, everything])
-    wall_ms = np.array([_wall_ms(calendar.start(n * tick), zone) for n in numbers.tolist()])
+        return np.column_stack([numbers, everything]), times
+    wall_ms = np.array([_wall_ms(start, zone) for start in starts])
     slot_ms = max(shape.slide.size * tick, _SHORTEST_SLOT_MS)
     days, slots = wall_ms // DAY_MS, wall_ms % DAY_MS // slot_ms
     weekdays = (days + _EPOCH_WEEKDAY) % 7
     weekend = weekdays >= _SATURDAY
     narrow = 7 * slots + weekdays, 2 * slots + weekend, slots
-    return np.column_stack([days * _STRATA + slots, *narrow, weekend, everything])
+    return np.column_stack([days * _STRATA + slots, *narrow, weekend, everything]), times
 
 
 def _wall_ms(time_ms: int, zone: ZoneInfo) -> int:
@@ -57,65 +63,82 @@ def _wall_ms(time_ms: int, zone: ZoneInfo) -> int:
 
 
 @kernel
-def matching_weights(strata: Ints, sizes: Floats, start: int, pool: Flags) -> tuple[Floats, bool]:
-    """Weights for the pool's ticks that give them the mix of hours and days from `start` on.
+def matching_weights(strata: Ints, baskets: Floats, pool: Flags, weights: Floats) -> bool:
+    """Set weights for the pool's ticks that give them the mix of hours and days of those after.
 
-    Each tick of the stretch is matched in its narrowest stratum with enough baskets in the pool.
+    Each tick of that stretch is matched in its narrowest stratum with enough baskets in the pool.
     The weights are scaled so that a weighted count varies as much as a plain count of that size.
-    Also returns whether the stretch has a precedent: the same times on the same kind of day.
-    All weights are 0 until the pool holds most of the stretch's times of day.
+    They are all 0 until the pool holds most of the stretch's times of day. `baskets` is a running
+    sum. Returns whether the stretch has a precedent: the same times on the same kind of day.
     """
-    weights, unmatched, has_precedent = np.zeros(start), sizes.copy(), False
-    baskets = left = sizes[start:].sum()
+    start, ticks, has_precedent = len(pool), len(strata), False
+    sizes = np.empty(ticks)  # Of the pool's ticks, and of those of the stretch not yet matched.
+    for tick in range(ticks):
+        sizes[tick], weights[tick] = baskets[tick + 1] - baskets[tick], 0
+    for tick in range(start):
+        sizes[tick] *= pool[tick]
+    whole = left = baskets[ticks] - baskets[start]
     for level in range(1, strata.shape[1]):
         # The minutes next to the stretch share its strata, but are not an earlier such period.
         stop = start
         while level + 1 < strata.shape[1] and stop and strata[stop - 1, 0] == strata[start, 0]:
             stop -= 1
-        wanted, held = np.zeros(_STRATA), np.zeros(_STRATA)
+        wanted, held = np.zeros(_width(strata)), np.zeros(_width(strata))
         for tick in range(stop):
-            held[strata[tick, level]] += sizes[tick] * pool[tick]
-        for tick in range(start, len(sizes)):
-            wanted[strata[tick, level]] += unmatched[tick]
-        for tick in range(len(sizes)):
+            held[strata[tick, level]] += sizes[tick]
+        for tick in range(start, ticks):
+            wanted[strata[tick, level]] += sizes[tick]
+        for tick in range(ticks):
             stratum = strata[tick, level]
-            is_enough = wanted[stratum] <= _LARGEST_WEIGHT * held[stratum]
-            if wanted[stratum] and is_enough and tick >= start:
-                left, unmatched[tick] = left - unmatched[tick], 0
-            elif wanted[stratum] and is_enough and tick < stop and pool[tick]:
-                weights[tick] += wanted[stratum] / held[stratum]
+            if 0 < wanted[stratum] <= _LARGEST_WEIGHT * held[stratum]:
+                if tick >= start:
+                    left, sizes[tick] = left - sizes[tick], 0
+                elif tick < stop and pool[tick]:
+                    weights[tick] += wanted[stratum] / held[stratum]
         if level <= _LIKE_DAYS < strata.shape[1]:
-            has_precedent = left <= _MOST_UNMATCHED * baskets
-        if level == _LIKE_DAYS + 1 and 2 * left > baskets:
-            return np.zeros(start), False
-        if not left:
+            has_precedent = left <= _MOST_UNMATCHED * whole
+        if not left or (level == _LIKE_DAYS + 1 and 2 * left > whole):
             break
     total = squares = 0.0
     for tick in range(start):
         total += weights[tick] * sizes[tick]
         squares += weights[tick] ** 2 * sizes[tick]
-    for tick in range(start if squares else 0):
-        weights[tick] *= total / squares
-    return weights, has_precedent
+    is_unmatched = level == _LIKE_DAYS + 1 and 2 * left > whole
+    scale = 0.0 if is_unmatched or not squares else total / squares
+    for tick in range(start):
+        weights[tick] *= scale
+    return has_precedent and not is_unmatched
 
 
 @kernel
-def usual_counts(counts: Floats, sizes: Floats, strata: Ints, pool: Flags, rate: float) -> Floats:
-    """What each tick would count at the pool's habits for its hour and day.
+def fit(course: Floats, parts: int, strata: Ints, pool: Flags, before: Period) -> None:
+    """Set what a course's first `parts` counts would be at the pool's habits for each hour and day.
 
-    A tick of the pool is left out of its own estimate. `rate` serves where the pool is empty.
+    A tick of the pool is left out of its own estimate. `before` serves where the pool is empty.
     """
-    usual = np.empty(len(sizes))
-    for tick in range(len(sizes)):
-        usual[tick] = rate * sizes[tick]
-    for level in range(strata.shape[1] - 1, 0, -1):
-        seen, fitted = np.zeros(_STRATA), np.zeros(_STRATA)
-        for tick in range(len(sizes)):
-            if pool[tick]:
-                seen[strata[tick, level]] += counts[tick]
-                fitted[strata[tick, level]] += usual[tick]
-        for tick in range(len(sizes)):
-            stratum, own = strata[tick, level], pool[tick]
-            others = seen[stratum] - own * counts[tick], fitted[stratum] - own * usual[tick]
-            usual[tick] *= (others[0] + _PRIOR_SALES) / (others[1] + _PRIOR_SALES)
-    return usual
+    sums, baskets = np.empty((2, _width(strata))), course[3]
+    seen, fitted = sums[0], sums[1]
+    for part in range(parts):
+        counts, usual = course[part], course[4 + part, 1:]
+        rate = max(before[part], 0.5) / before[3]
+        for tick in range(len(usual)):
+            usual[tick] = rate * (baskets[tick + 1] - baskets[tick])
+        for level in range(strata.shape[1] - 1, 0, -1):
+            for place in range(len(seen)):
+                seen[place] = fitted[place] = _PRIOR_SALES
+            for tick in range(len(pool)):
+                own, stratum = pool[tick], np.uint64(strata[tick, level])
+                seen[stratum] += own * (counts[tick + 1] - counts[tick])
+                fitted[stratum] += own * usual[tick]
+            for tick in range(len(usual)):
+                own, stratum = tick < len(pool) and pool[tick], np.uint64(strata[tick, level])
+                others = seen[stratum] - own * (counts[tick + 1] - counts[tick])
+                usual[tick] *= others / (fitted[stratum] - own * usual[tick])
+        total = 0.0
+        for tick in range(len(usual)):
+            usual[tick] = total = total + usual[tick]
+
+
+@step
+def _width(strata: Ints) -> int:
+    return _STRATA if strata.shape[1] > 2 else 1

@@ -18,10 +18,11 @@ from stream_fim.alerts.evidence import (
     variance_factor,
 )
 from stream_fim.alerts.rhythm import matching_weights
+from stream_fim.alerts.view import Frame
 from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.jit import kernel, step
 
-_LEAST_SCORE = 3.0
+LEAST_SCORE = 3.0
 _EXPECTED_FOR_SPREAD, _FEWEST_FOR_SPREAD = 20, 10
 _SPREADS, _SPREADS_OF_RHYTHM = 4, 6
 """Rhythm moves a few products much more than the rest."""
@@ -44,10 +45,10 @@ def shift_score(now: Period, before: Period, least: float) -> float:
     if max(rise, fall) < least * min(rise, fall) or not 0 < now[3] <= before[3]:
         return 0.0
     variance = count * weight * earlier * (variance_factor(now, before) if count > 30 else 0.5)
-    if 2 * (rise - fall) ** 2 <= _LEAST_SCORE**2 * variance:
+    if 2 * (rise - fall) ** 2 <= LEAST_SCORE**2 * variance:
         return 0.0
     found = score(now, before)
-    if abs(found) < _LEAST_SCORE:
+    if abs(found) < LEAST_SCORE:
         return 0.0
     if is_product(now, before):
         return found
@@ -55,7 +56,7 @@ def shift_score(now: Period, before: Period, least: float) -> float:
     forward = sign * score(product(now[0], now[1]), product(before[0], before[1]))
     backward = sign * score(product(now[0], now[2]), product(before[0], before[2]))
     together = sign * score(product(now[0], now[3]), product(before[0], before[3]))
-    return found if min(max(forward, backward), together) >= _LEAST_SCORE else 0.0
+    return found if min(max(forward, backward), together) >= LEAST_SCORE else 0.0
 
 
 @step
@@ -80,7 +81,7 @@ def _beyond_size(now: Period, before: Period, sizes: Floats, sign: float, least:
         return True
     found = rate_score(now[0], weight, before[0], earlier, variance_factor(now, before))
     ratio = now[0] * earlier / (before[0] * weight)
-    return bool(sign * found >= _LEAST_SCORE and ratio**sign >= math.sqrt(least))
+    return bool(sign * found >= LEAST_SCORE and ratio**sign >= math.sqrt(least))
 
 
 @step
@@ -90,71 +91,70 @@ def _period(counts: Floats, columns: Ints) -> Period:
 
 @kernel
 def suspects(
-    by_tick: Ints, totals: Ints, sizes: Floats, rows: Ints, strata: Ints,
-    patterns: Ints, followed: int, lengths: Ints, bars: Floats, least_ratio: float,
-) -> list[tuple[int, int, float, float]]:  # fmt: skip
-    """The patterns that differ both from the whole baseline and from what matches the stretch.
+    frame: Frame, totals: Ints, sizes: Floats, patterns: Ints, followed: Ints, is_open: Flags,
+    lengths: Ints, bars: Floats, least_ratio: float, scores: Floats, leasts: Floats,
+) -> int:  # fmt: skip
+    """Score the patterns that differ from the whole baseline and from what matches the stretch.
 
-    A pattern is the columns of itself and its sides, which are 0 for a product. The first ones
-    are `followed`, and show how much all are moving. Each find is the places of the pattern and of
-    the stretch, the score, and the least ratio that was asked of it.
+    Those `followed` show how much all are moving. For each stretch, `scores` gets a column, and
+    `leasts` the ratios that were asked of a product and of a pair. Returns how many scores it set.
     """
-    found, ticks, has_rhythm = [], len(rows), strata.shape[1] > 2
+    by_tick, rows, strata = frame.by_tick, frame.rows, frame.strata
+    found, ticks, has_rhythm = 0, len(rows), strata.shape[1] > 2
     now, before = np.zeros(len(totals)), np.empty(len(totals))
-    baskets, sized, start = np.empty(ticks), np.zeros((2, 3)), ticks
+    baskets, sized, start = np.zeros(ticks + 1), np.zeros((2, 3)), ticks
+    weights, matching = np.empty(ticks), np.empty(ticks, np.int64)
     for tick in range(ticks):
-        baskets[tick] = sizes[rows[tick], 0]
         for kind in range(3):
             sized[1, kind] += sizes[rows[tick], kind]
+        baskets[tick + 1] = sized[1, 0]
     for stretch in range(len(lengths)):
         while start > ticks - lengths[stretch]:
             start -= 1
+            counts = by_tick[rows[start]]
             for column in range(len(now)):
-                now[column] += by_tick[rows[start], column]
+                now[column] += counts[column]
             for kind in range(3):
                 sized[0, kind] += sizes[rows[start], kind]
                 sized[1, kind] -= sizes[rows[start], kind]
         for column in range(len(now)):
             before[column] = totals[column] - now[column]
-        weights, matching, leasts = baskets[:0], rows[:0], (least_ratio, least_ratio)
+        matches, leasts[stretch, 0], leasts[stretch, 1] = -1, least_ratio, least_ratio
         for place in range(len(patterns)):
             columns = patterns[place]
             recent, earlier = _period(now, columns), _period(before, columns)
-            bar, plain = (
-                bars[stretch] * totals[columns[0]],
-                shift_score(recent, earlier, least_ratio),
-            )
+            bar = bars[stretch] * totals[columns[0]]
+            plain = 0.0 if is_open[columns[0]] else shift_score(recent, earlier, least_ratio)
             if not plain or p_value(plain) > bar:
                 continue
-            if not len(weights):
-                weights, known = matching_weights(strata, baskets, start, np.ones(ticks, np.bool_))
-                matching = np.flatnonzero(weights)
-                if not known:
-                    leasts = _least_ratios(
-                        now, before, patterns[:followed], least_ratio, has_rhythm
+            if matches < 0:
+                matches = 0
+                if not matching_weights(strata, baskets, np.ones(start, np.bool_), weights):
+                    leasts[stretch, 0], leasts[stretch, 1] = _least_ratios(
+                        now, before, followed, least_ratio, has_rhythm
                     )
+                for tick in range(start):
+                    matching[matches] = tick
+                    matches += weights[tick] > 0
+            least = leasts[stretch, 1 if columns[1] else 0]
+            if least > least_ratio and not shift_score(recent, earlier, least):
+                continue
             both = left = right = everyone = 0.0
-            for tick in matching:
+            for tick in matching[:matches]:
                 counts, weight = by_tick[rows[tick]], weights[tick]
                 both, everyone = both + weight * counts[columns[0]], everyone + weight * counts[0]
-                left, right = (
-                    left + weight * counts[columns[1]],
-                    right + weight * counts[columns[2]],
-                )
-            least = leasts[1] if columns[1] else leasts[0]
+                left += weight * counts[columns[1]]
+                right += weight * counts[columns[2]]
             matched = matched_score(recent, (both, left, right, everyone), least)
             if least > least_ratio and has_rhythm:
                 # Unknown rhythm is sure to give small p-values, so the size must be beyond doubt.
                 low, high = ratio_interval(recent, (both, left, right, everyone), 1.0)
                 matched *= low >= least or high * least <= 1
-            lower = weakest(shift_score(recent, earlier, least), matched)
+            lower = weakest(plain, matched)
             sign = math.copysign(1, lower)
-            if (
-                lower
-                and p_value(lower) <= bar
-                and _beyond_size(recent, earlier, sized, sign, least)
-            ):
-                found.append((place, stretch, lower, least))
+            is_clear = lower and p_value(lower) <= bar
+            if is_clear and _beyond_size(recent, earlier, sized, sign, least):
+                scores[place, stretch], found = lower, found + 1
     return found
 
 
@@ -178,7 +178,8 @@ def _least_ratios(
     leasts, logs = np.empty(2), np.empty(len(patterns))
     for kind in range(2):
         size, chance = 0, 0.0
-        for columns in patterns:
+        for place in range(len(patterns)):
+            columns = patterns[place]
             recent, earlier = _period(now, columns), _period(before, columns)
             expected = earlier[0] * exposure(recent) / exposure(earlier)
             if (columns[1] > 0) == kind and expected >= _EXPECTED_FOR_SPREAD:
@@ -208,15 +209,3 @@ def _nth_largest(values: Floats, skipped: int) -> float:
             above += value > middle
         low, high = (middle, high) if above > skipped else (low, middle)
     return low
-
-
-@kernel
-def compared(series: Floats, strata: Ints, start: int, pool: Flags) -> tuple[Period, Period]:
-    """A series from `start` on, and what matches that in the pool."""
-    weights, _ = matching_weights(strata, series[3], start, pool)
-    now, before = np.zeros(4), np.zeros(4)
-    for part in range(4):
-        now[part] = series[part, start:].sum()
-        for tick in range(start):
-            before[part] += series[part, tick] * weights[tick]
-    return (now[0], now[1], now[2], now[3]), (before[0], before[1], before[2], before[3])

@@ -1,24 +1,51 @@
 """The window as one look sees it. Ticks are counted from its oldest, which is 0."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from stream_fim.alerts.ladder import Ladder
-from stream_fim.alerts.ledger import Episode
-from stream_fim.alerts.log import BasketLog, tally, tally_beside
 from stream_fim.alerts.series import Series
 from stream_fim.alerts.subjects import Codes, Subjects
+from stream_fim.alerts.tallies import tally
 from stream_fim.native.arrays import Flags, Floats, Ints
+from stream_fim.native.jit import step
+
+NEVER = 1 << 62
+"""Later than any block."""
+
+
+class Frame(NamedTuple):
+    """What kernels need of a look. They take a pattern as a row of five numbers: its column,
+    those of its two sides, and their codes. A product's are its column, 0, 0, its code and 0."""
+
+    by_tick: Ints
+    rows: Ints
+    strata: Ints
+    times: Ints
+    """When each tick starts, and then when the last one ends. Empty in a count window."""
+    episodes: Ints
+    """Each one's key, first block and last block, in order of key."""
+    first: int
+    tick: int
+    period: int
+    day: int
+    recent: int
 
 
 class View(NamedTuple):
     ladder: Ladder
     subjects: Subjects
-    log: BasketLog
     series: Series
     strata: Ints
+    times: Ints
+
+    def frame(self, episodes: Ints) -> Frame:
+        """It holds until the series gain a column."""
+        ladder, _, series, strata, times = self
+        spans = series.first, ladder.tick, ladder.period, ladder.day, ladder.recent
+        return Frame(series.by_tick, series.rows, strata, times, episodes, *spans)
 
     def tick_of(self, block: int) -> int:
         """Negative if the block has left the window."""
@@ -27,30 +54,45 @@ class View(NamedTuple):
     def block_of(self, tick: int) -> int:
         return (self.series.first + tick) * self.ladder.tick
 
-    def counts(self, left: Codes, right: Codes = (), among: Codes = ()) -> Floats:
-        """A product's or a pair's four counts in each tick, in the baskets that hold `among`."""
-        parts = (left + right, left, right, ()) if right else (left, (), (), ())
-        return self.series.of([tuple(sorted(part + among)) for part in parts])
+    def patterns(self, sides: Sequence[tuple[Codes, Codes]]) -> Ints:
+        """As rows for kernels, given each antecedent and consequent, or a product and nothing."""
+        parts = [(left + right, left, right) if right else (left, (), ()) for left, right in sides]
+        columns = self.series.of_itemsets([part for three in parts for part in three])
+        codes = np.array([(min(left), min(right, default=0)) for left, right in sides], np.int64)
+        return np.column_stack([columns.reshape(-1, 3), codes.reshape(-1, 2)])
 
-    def pool(self, stop: int, episodes: Iterable[Episode]) -> Flags:
-        """The ticks before `stop` that are in none of the episodes."""
-        pool = np.zeros(self.ladder.ticks, np.bool_)
-        pool[: max(stop, 0)] = True
-        for _, first, last in episodes:
-            pool[max(self.tick_of(first), 0) : max(self.tick_of(last) + 1, 0)] = False
-        return pool
+    def course(self, itemsets: Sequence[Codes], among: int = 0) -> Floats:
+        """A row for each, with the running sum of its counts. See `Series.of_itemsets`."""
+        columns = self.series.of_itemsets(itemsets, among)
+        course = np.zeros((len(itemsets), self.ladder.ticks + 1))
+        course[:, 1:] = self.series.by_tick[self.series.rows, columns[:, None]].cumsum(axis=1)
+        return course
 
-    def sold(self, start: int, stop: int) -> Ints:
+    def sold(self, ticks: slice | Ints) -> Ints:
         """By code: its baskets in those ticks."""
-        counts = np.zeros(len(self.log.totals), np.int64)
-        tally(self._codes(start, stop), 1, counts)
+        counts = np.zeros(len(self.series.tallies.sold.totals), np.int64)
+        tally(self.series.tallies.sold, self.series.rows[ticks], 1, counts)
         return counts
 
-    def sold_with(self, code: int, start: int, stop: int) -> Ints:
-        """The same, among the baskets that hold that code."""
-        counts = np.zeros(len(self.log.totals), np.int64)
-        tally_beside(self._codes(start, stop), code, counts)
-        return counts
 
-    def _codes(self, start: int, stop: int) -> Ints:
-        return self.log.codes[self.series.starts[start] : self.series.starts[stop]]
+@step
+def exclude(
+    pool: Flags, episodes: Ints, key: int, before: int, oldest: int, tick: int
+) -> tuple[int, int]:
+    """Take out of the pool the episodes of that key which began before that block.
+
+    Returns how many they are, and the tick that follows the last of them.
+    """
+    place, stop = 0, len(episodes)
+    while place < stop:
+        middle = (place + stop) // 2
+        place, stop = (middle + 1, stop) if episodes[middle, 0] < key else (place, middle)
+    found = after = 0
+    while place < len(episodes) and episodes[place, 0] == key:
+        start, stop = episodes[place, 1] // tick - oldest, episodes[place, 2] // tick - oldest + 1
+        if episodes[place, 1] < before:
+            found, after = found + 1, max(after, stop)
+            for inside in range(max(start, 0), min(stop, len(pool))):
+                pool[inside] = False
+        place += 1
+    return found, after

@@ -2,9 +2,9 @@
 
 ::
 
-    baskets - BasketLog - Search - causes - shifted
-                  |
-                Series - open alerts - reviewed - updated, settled
+    baskets - Tallies - Search - causes - shifted
+                 |
+               Series - open alerts - review - updated, settled
 
 What a look finds follows from the window's baskets and from what is stored here, and so depends
 on neither batching nor restarts.
@@ -13,15 +13,17 @@ on neither batching nor restarts.
 from collections.abc import Mapping, Sequence
 
 import msgspec
+import numpy as np
 
 from stream_fim.alerts.categories import is_covered, products_behind
 from stream_fim.alerts.causes import Causes, Wave
+from stream_fim.alerts.confirm import Shift
+from stream_fim.alerts.figures import Figures
 from stream_fim.alerts.ladder import ladder_of
 from stream_fim.alerts.ledger import Alert, Ledger
-from stream_fim.alerts.log import BasketLog
 from stream_fim.alerts.reports import Reporter
-from stream_fim.alerts.review import interval, reviewed
-from stream_fim.alerts.rhythm import strata_of
+from stream_fim.alerts.review import NEW_NORMAL, UPDATED, VERDICT, due_alerts, review
+from stream_fim.alerts.rhythm import ticks_from
 from stream_fim.alerts.search import Search
 from stream_fim.alerts.series import Series
 from stream_fim.alerts.subjects import Subjects
@@ -31,6 +33,7 @@ from stream_fim.baskets.scopes import ALL
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.stamp import Stamp
 from stream_fim.events.types import Event, Items
+from stream_fim.mining.log import BasketLog
 from stream_fim.native.arrays import Ragged
 from stream_fim.settings.stream import Shape, StreamSettings
 from stream_fim.windows.calendar import Calendar
@@ -60,6 +63,7 @@ class Watch:
         shape: Shape,
         calendar: Calendar,
         catalogue: Catalogue,
+        log: BasketLog,
         journal: Journal,
     ) -> None:
         self._settings = settings
@@ -73,19 +77,22 @@ class Watch:
         self._entered = 0
         self._ledger = Ledger(journal, catalogue.fold)
         self._subjects = Subjects(catalogue)
-        self._log = BasketLog(self._subjects)
+        self._log = log
         self._series: Series | None = None
         # A scope cannot know how many others there are, only how many there may be.
         share = 1 - _STORES_SHARE if scope == ALL else _STORES_SHARE / settings.max_scopes
         rate = share * settings.alert_fdr
-        self._search = Search(self._ledger, journal, rate, 1 + settings.min_shift)
+        self._least = 1.0 + settings.min_shift
+        self._search = Search(self._ledger, journal, rate, self._least)
 
     def follow(self, entering: Mapping[int, Ragged], expiring: Sequence[int]) -> None:
         """Must be given every change of the window."""
-        if self._is_on:
-            self._log.slide(entering, expiring)
+        self._entered = 0
+        for block, baskets in entering.items():
             # A block that also expires has been corrected, and is no new trade.
-            self._entered = sum(entering[block].size for block in entering.keys() - expiring)
+            self._entered += 0 if block in expiring else baskets.size
+        if self._series:
+            self._series.note((*entering, *expiring))
 
     def is_checking(self, baskets: int) -> bool:
         """Whether a window of so many baskets is searched for shifts."""
@@ -93,11 +100,11 @@ class Watch:
 
     def open_alerts(self) -> list[Event]:
         """The latest event of each alert that has not settled, oldest alert first."""
-        return [alert.latest or alert.event for alert in self._ledger.open.values()]
+        return [alert.latest or alert.event for alert in self._ledger.open]
 
     def snapshot(self) -> list[Event]:
         """The shifted events that have not settled, oldest first, each with its last update."""
-        pairs = ((alert.event, alert.latest) for alert in self._ledger.open.values())
+        pairs = ((alert.event, alert.latest) for alert in self._ledger.open)
         return [event for pair in pairs for event in pair if event]
 
     def restore(self, stored: Stored) -> None:
@@ -110,66 +117,98 @@ class Watch:
         """Updates and ends, and then new alerts, now that block `newest` has closed."""
         if not self._is_on:
             return []
-        state, ladder = self._state, self._ladder
-        events: list[Event] = []
-        state.unseen += self._entered
+        state, ladder, ledger = self._state, self._ladder, self._ledger
+        if self._entered:
+            state.unseen += self._entered
+            self._journal.defer("watch", self._save)
         is_searched = state.unseen >= _BASKETS_A_LOOK and baskets >= _FEWEST_BASKETS
+        if not (is_searched or ledger.open or ledger.past):
+            return []
         is_searched = is_searched and _has_turned(ladder.every * ladder.tick, state.search, newest)
         is_new_day = not baskets or _has_turned(ladder.day * ladder.tick, state.look, newest)
-        if is_searched or (is_new_day and self._ledger.open):
+        events: list[Event] = []
+        if is_searched or (is_new_day and ledger.open):
             view = self._view(newest // ladder.tick)
-            reporter = Reporter(view, self._calendar if self._shape.timed else None, stamp)
-            events += self._review(view, reporter, newest, is_new_day)
+            ledger.locate(view)
+            if ledger.open:
+                events += self._review(view, stamp, newest, is_new_day)
             if is_searched:
-                events += self._raise(view, reporter, newest)
+                events += self._raise(view, stamp, newest)
+            ledger.close_look()
             state.look = newest
+            self._journal.defer("watch", self._save)
         if is_new_day:
-            self._ledger.forget(newest - self._shape.blocks + 1)
-        if self._journal.kept:
-            self._journal.put("watch", state)
+            ledger.forget(newest - self._shape.blocks + 1)
         return events
 
+    def _save(self) -> None:
+        self._journal.put("watch", self._state)
+
     def _view(self, tick: int) -> View:
-        self._series = self._series or Series(self._log, self._ladder, self._subjects.first)
-        self._series.catch_up(tick)
-        zone = self._settings.timezone
-        strata = strata_of(self._series.first, self._ladder, self._shape, self._calendar, zone)
-        return View(self._ladder, self._subjects, self._log, self._series, strata)
+        self._series = series = self._series or Series(self._log, self._subjects, self._ladder)
+        series.catch_up(tick)
+        clock = self._shape, self._calendar, self._settings.timezone
+        strata, times = ticks_from(series.first, self._ladder, *clock)
+        return View(self._ladder, self._subjects, series, strata, times)
 
-    def _review(self, view: View, reporter: Reporter, newest: int, is_new_day: bool) -> list[Event]:
-        least, last = 1 + self._settings.min_shift, self._state.look
-        alerts = self._ledger.open.values()
-        due = [alert for alert in alerts if is_new_day or _has_turned(alert.interval, last, newest)]
-        events = (reviewed(alert, view, self._ledger, reporter, least, is_new_day) for alert in due)
-        return [event for event in events if event]
+    def _review(self, view: View, stamp: Stamp, newest: int, is_new_day: bool) -> list[Event]:
+        ledger = self._ledger
+        if not len(due := due_alerts(ledger.table, self._state.look, newest, is_new_day)):
+            return []
+        verdicts, figures = np.empty(len(due), VERDICT), Figures.with_room(len(due))
+        alerts = view.frame(ledger.episodes), ledger.table, ledger.patterns, due
+        if not (size := review(*alerts, self._least, is_new_day, verdicts, figures)):
+            return []
+        patterns = ledger.patterns.take(verdicts["alert"][:size], axis=0)
+        reporter, ends = Reporter(view, stamp, figures, patterns), []
+        events: list[Event] = []
+        for row, (place, outcome, end, ratio) in enumerate(verdicts[:size].tolist()):
+            alert = ledger.open[place]
+            if outcome == UPDATED:
+                events.append(update := reporter.updated(row, alert.event))
+                ledger.updated(alert, update)
+            elif outcome == NEW_NORMAL:
+                events.append(reporter.settled(row, alert.event, None, ratio))
+                window = self._ladder.ticks * self._ladder.tick
+                ends.append((place, alert.began - window, alert.began - 1))
+            else:
+                events.append(reporter.settled(row, alert.event, end, ratio))
+                ends.append((place, alert.began, view.block_of(end) - 1))
+        if ends:
+            ledger.settled(ends)
+        return events
 
-    def _raise(self, view: View, reporter: Reporter, newest: int) -> list[Event]:
-        state, ledger, ladder = self._state, self._ledger, self._ladder
-        state.unseen, search = 0, self._search
+    def _raise(self, view: View, stamp: Stamp, newest: int) -> list[Event]:
+        state, ledger, ladder, search = self._state, self._ledger, self._ladder, self._search
         is_long = _has_turned(ladder.period * ladder.tick, state.search, newest)
         is_due = _has_turned(ladder.census * ladder.tick, state.search, newest)
-        if is_due or search.is_stale(int(self._log.totals[0])):
+        state.unseen, state.search = 0, newest
+        if is_due or search.is_stale(self._log.baskets):
             search.take_census(view)
-        shifts, causes = (
-            search.shifts(view, is_long, self._is_muted),
-            Causes(view, ledger, state.wave),
-        )
+        shifts, figures = search.shifts(view, is_long)
+        if not shifts:
+            return []
+        reporter = Reporter(view, stamp, figures, np.array([shift.pattern for shift in shifts]))
+        causes, end = Causes(view, ledger, state.wave), view.block_of(ladder.ticks)
         events: list[Event] = []
-        # Wide categories, narrow ones, products and then pairs: each may speak for what follows.
-        for shift in sorted(shifts, key=lambda shift: self._subjects.rank(shift.codes)):
-            categories = self._subjects.categories(shift.items) if len(shift.items) == 1 else ()
-            if is_covered(shift, categories, ledger) or causes.is_echo(shift):
+        for shift in sorted(shifts, key=self._order):
+            categories = () if shift.other else self._subjects.categories(shift.items)
+            if self._is_muted(shift.items) or is_covered(shift, categories, ledger):
                 continue
-            is_category = shift.codes[0] < self._subjects.first
-            products = products_behind(view, shift) if is_category else ()
-            if is_category and not products:
+            is_category = shift.code < self._subjects.first
+            products = products_behind(view, shift, ledger) if is_category else ()
+            if (is_category and not products) or causes.is_echo(shift):
                 continue
             events.append(event := reporter.shifted(shift, products))
             event.incident = causes.incident(shift, categories + products, event.id)
-            began, end = view.block_of(shift.began), view.block_of(ladder.ticks)
-            ledger.raised(Alert(event, began, end - began, interval(shift, ladder)))
-        state.search, state.wave = newest, causes.wave
+            began = view.block_of(shift.began)
+            ledger.raised(Alert(event, began, end - began, shift.interval), shift.pattern)
+        state.wave = causes.wave
         return events
+
+    def _order(self, shift: Shift) -> tuple[int, float, Items]:
+        """Wide categories, narrow ones, products and pairs: each may speak for what follows."""
+        return self._subjects.rank(shift.code, shift.other), -abs(shift.score), shift.items
 
     def _is_muted(self, items: Items) -> bool:
         """Whether `mute` names one of the items, a category of one, or a rule of just them."""

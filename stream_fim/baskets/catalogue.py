@@ -50,6 +50,8 @@ class Catalogue:
         With `level`, that level's categories count as sold."""
         self.edited: Flags = np.zeros(0, np.bool_)
         """By restored number: whether the product table has changed its name or categories."""
+        self.sweeps = 0
+        """How often numbers have been set free for other items."""
         self.settings = settings
         self.dimensions = Dimensions(settings, self)
         self.spending = Spending(self.dimensions)
@@ -189,6 +191,7 @@ class Catalogue:
             self._spellings = Spellings()
         if not len(gone):
             return
+        self.sweeps += 1
         for folded in fold_all(self.names[gone].tolist(), self.settings.case_sensitive):
             del self._numbers[folded]
         self.unsettle(gone)

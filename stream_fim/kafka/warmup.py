@@ -16,7 +16,6 @@ from typing import Any, get_args
 import numpy as np
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
-from stream_fim.alerts.evidence import count_score
 from stream_fim.baskets.batch import NO_TIME, Batch
 from stream_fim.events.types import encoder
 from stream_fim.input.files.elements import MAX_VALUE_BYTES
@@ -38,7 +37,7 @@ from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.simulation.assortment import product_table
 from stream_fim.simulation.chain import Chain
-from stream_fim.simulation.changes import story
+from stream_fim.simulation.changes import Promotion, story
 from stream_fim.streaming.stream import Stream
 
 _START_MS = 1_700_000_000_000
@@ -139,12 +138,12 @@ def patterns() -> None:
 def alerts() -> None:
     """Planted changes raise alerts, and then silence empties the window."""
     miner = Miner(window="7d", slide="12h", products=product_table())
-    chain = Chain(baskets_a_day=4000, rhythm=0, supermarket=True, changes=story(day=8))
+    rival = Promotion(item="Double cream", partner="Eggs", day=9, days=2)  # It may be an echo.
+    chain = Chain(baskets_a_day=4000, rhythm=0, supermarket=True, changes=(*story(day=8), rival))
     miner.add(chain.days(0, 14))
     _query(miner)
     _restored(miner._stream)
     miner.advance(2 * _START_MS)
-    count_score(1.0, 1.0)  # For two products that move together.
     _large_window()
 
 

@@ -76,7 +76,8 @@ class Scope:
         self._journal = journal
         self._learner = BinLearner(self.catalogue)
         self._publisher = Publisher(self.patterns.source, self.catalogue, settings, journal)
-        self.alerts = Watch(name, settings, shape, calendar, self.catalogue, journal)
+        log = self.engine.log
+        self.alerts = Watch(name, settings, shape, calendar, self.catalogue, log, journal)
         self.sequences = Sequences(settings, shape, self.catalogue, journal)
         emitted = "related" in settings.emit
         self.related = Related(name, self.catalogue, journal, settings.tolerance, emitted)

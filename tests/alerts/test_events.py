@@ -3,7 +3,7 @@ import pytest
 
 from stream_fim import Miner
 from stream_fim.errors import UsageError
-from stream_fim.events.types import decoder, encoder
+from stream_fim.events.types import PeriodCounts, decoder, encoder
 from tests.alerts.shops import SETTINGS, START, Shop, shifts, told
 from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run, time_ms
 
@@ -100,6 +100,20 @@ def test_alerts_settle_and_leave_nothing_stored_when_the_window_empties():
     disk.save(miner)
     assert [kind for kind, *_ in told(events)] == ["item.shifted", "item.settled"]
     assert not any(b"alert/" in key or b"episode/" in key for key in disk)
+
+
+def test_a_stored_alert_of_the_first_release_with_two_items_on_a_side_is_followed():
+    shop, disk = eventful(), Disk()
+    miner = disk.miner(**SETTINGS)
+    events = miner.add(shop.batch().slice(0, 20_000))
+    alert = next(event for event in events if event.type == "lift.shifted")
+    alert.antecedent += ("tea",)
+    disk.save(miner)
+    events = disk.miner(**SETTINGS).add(shop.batch().slice(20_000, 24_000))
+    update = next(event for event in events if getattr(event, "shift_id", "") == alert.id)
+    now = slice(update.seq * 500 - 2000, update.seq * 500)
+    left, right = shop[alert.antecedent[0]][now] & shop["tea"][now], shop[alert.consequent[0]][now]
+    assert update.now == PeriodCounts((left & right).sum(), left.sum(), right.sum(), 2000)
 
 
 def test_alerts_that_are_not_emitted_are_not_raised():
