@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from statistics import geometric_mean
 from time import perf_counter
 from typing import NamedTuple
 
@@ -19,6 +20,13 @@ class Comparison(NamedTuple):
     @property
     def ratio(self) -> float:
         return self.other / self.ours
+
+
+def geometric_means(case: str, rows: list[Comparison]) -> Comparison:
+    ours, others = (
+        geometric_mean(getattr(row, side) for row in rows) for side in ("ours", "other")
+    )
+    return Comparison(case, ours, "the fastest", others)
 
 
 def public_file(name: str) -> Path | None:

@@ -2,12 +2,12 @@
 
 import gc
 from collections.abc import Iterator
-from statistics import fmean, geometric_mean
+from statistics import fmean
 from time import perf_counter
 
 import numpy as np
 
-from benchmarks.harness import Comparison, seconds
+from benchmarks.harness import Comparison, geometric_means, seconds
 from benchmarks.workloads import GENERATED, STANDARD, Baskets, Workload, generated, peer_calls
 from stream_fim import Miner
 
@@ -47,10 +47,10 @@ def fastest_peer(
     return name, fmean(times[name])
 
 
-def compare(work: Workload, baskets: Baskets) -> tuple[Comparison, list[float]]:
+def compare(work: Workload, baskets: Baskets, **settings: object) -> tuple[Comparison, list[float]]:
     """Ours is the better of two whole runs, as the peer's is of two calls."""
-    first = slide_times(work, baskets)[0]
-    second, miner = slide_times(work, baskets)
+    first = slide_times(work, baskets, **settings)[0]
+    second, miner = slide_times(work, baskets, **settings)
     times = min(first, second, key=sum)
     peer = fastest_peer(work, baskets, len(miner.itemsets()))
     return Comparison(work.case, fmean(times), *peer), times
@@ -77,8 +77,6 @@ def run() -> Iterator[Comparison]:
             slowest.append(row._replace(ours=slowest_in_100(times)))
             yield row
     if STANDARD[0].baskets():
-        ours, others = zip(*[(row.ours, row.other) for row in rows[:3]], strict=True)
-        case = "Geometric mean of A, B and C"
-        yield Comparison(case, geometric_mean(ours), "the fastest", geometric_mean(others))
+        yield geometric_means("A, B and C: geometric mean", rows[:3])
     for row in slowest:
         yield row._replace(case=f"Slowest in 100, {row.case.split(', ')[0]}")

@@ -30,13 +30,18 @@ def fastest(windows: list[tuple[Baskets, int]], max_length: int) -> tuple[str, f
 
 
 def timed(case: str, batch: Batch, **settings: object) -> Comparison:
-    """The slides after the first window. The peer is given the threshold that was in force."""
+    """The slides after the first window. The peer mines `all`, at the count then in force."""
     stream, times = Stream(StreamSettings(**{"emit": _EMIT} | settings)), batch.times
     filled = int(times.searchsorted(times[0] + stream.shape.window.size))
     deque(stream.steps(batch.slice(0, filled)), maxlen=0)
     began = perf_counter()
     steps = stream.steps(batch.slice(filled, len(batch)))
-    closed = [event for step in steps for event in step.events if event.type == "window.closed"]
+    closed = [
+        event
+        for step in steps
+        for event in step.events
+        if event.type == "window.closed" and event.scope == "all"
+    ]
     ours = (perf_counter() - began) / len(closed)
     windows = []
     for event in closed[len(closed) // 24 :: len(closed) // 12]:

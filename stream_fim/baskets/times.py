@@ -86,6 +86,8 @@ def _all_alike(values: Sequence[Any]) -> Ints:
     """The quick way, which fails unless all are whole numbers or all are ISO with an offset."""
     if set(map(type, values)) == {int}:
         numbers = np.array(values, np.int64)
+        if _is_recent(numbers.min().item()) and _is_recent(numbers.max().item()):
+            return numbers
         if ((numbers >= _FIRST_DAY) & (numbers <= _LAST_DAY)).any():
             raise ValueError
         for unit in _FINER_UNITS:

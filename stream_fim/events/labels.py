@@ -4,11 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stream_fim.baskets.batch import objects
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.events.types import Items
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, Words, grown
 from stream_fim.native.jit import kernel, step
+from stream_fim.rules.alphabet import Alphabet
+
+_ITEMS_A_NAME = 8
+"""From so many, as on dense data, the names are sorted once and not for each itemset."""
 
 
 class Labels:
@@ -59,8 +64,13 @@ class Labels:
 
 def sorted_names(itemsets: Ragged, catalogue: Catalogue) -> Iterator[Items]:
     """Each itemset as a sorted tuple of its items' names."""
-    names, edges = catalogue.names.take(itemsets.values).tolist(), itemsets.offsets.tolist()
-    return map(tuple, map(sorted, map(names.__getitem__, map(slice, edges, edges[1:]))))
+    if len(itemsets.values) < _ITEMS_A_NAME * len(catalogue.names):
+        names, edges = catalogue.names.take(itemsets.values).tolist(), itemsets.offsets.tolist()
+        return map(tuple, map(sorted, map(names.__getitem__, map(slice, edges, edges[1:]))))
+    alphabet = Alphabet(itemsets, catalogue)
+    offsets, places = alphabet.spelled(np.arange(itemsets.size))
+    spelled, edges = tuple(objects(alphabet.names).take(places).tolist()), offsets.tolist()
+    return map(spelled.__getitem__, map(slice, edges, edges[1:]))
 
 
 @kernel

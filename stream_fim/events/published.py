@@ -149,7 +149,10 @@ class Published:
         else:
             keys = keys_from(0)
             figures = np.zeros(len(keys), FIGURES)
-            self._gone = _carry(self.keys, self.figures, keys, figures, empty_table(len(keys)))
+            if isinstance(lineage, ItemsetTable):  # Its keys are its places.
+                figures.put(*self._published())
+            else:
+                self._gone = _carry(self.keys, self.figures, keys, figures, empty_table(len(keys)))
             self._keys, self._figures, self._listed = keys, figures, len(keys)
             self._lineage = lineage
 

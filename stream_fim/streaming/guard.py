@@ -1,7 +1,7 @@
 """Keeping a `Miner` whole under threads, Ctrl-C and exceptions."""
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` adds 25 µs to every call.
 import os
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock, current_thread, main_thread

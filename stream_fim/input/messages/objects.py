@@ -22,6 +22,7 @@ _EXPECTED = "expected a list of baskets such as [['tea', 'jam']], or read(files 
 _NOT_UNICODE = Rejection("malformed", "its text has a lone surrogate, which is not Unicode")
 _ODD_VALUE = Rejection("malformed", "it has a value that cannot be written as text")
 _TIMES = {type(None), int, float, str, datetime}
+_USUAL_READING = ReadSettings()
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
@@ -81,7 +82,7 @@ def read_objects(
             return batch
         if set(map(type, batch.names)) <= {int, str} and not _encoding_rejection(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
-    paths = PathReader(reading or ReadSettings(), fields, schema)
+    paths = PathReader(reading or _USUAL_READING, fields, schema)
     assembler = Assembler(zone, fields, case_sensitive, reading is None or reading.refunds)
     if kinds in ({dict}, {Basket}) and paths.are_usual:
         # msgspec indexes a NumPy value as it would a dictionary.
