@@ -26,7 +26,7 @@ from stream_fim.rules.measures import Counts
 MAX_SPLITS = 100_000_000
 _SPARE_SPLITS = 4096
 _LONGEST = 64  # No itemset with all its subsets in a table is that long.
-_CHUNK = 4096
+_CHUNK = 256
 _FEWEST_ROWS = 4  # The empty itemset, two items and their pair.
 _ITEMSET, _ANTECEDENT, _CONSEQUENT, _NEXT_ITEM = range(4)
 _EXTENDED = -1
@@ -197,18 +197,16 @@ def _passes(a: Any, b: Any, ratio: tuple[int, int]) -> bool:
 def _flag_confident(
     counts: Ints, splits: Ints, start: int, stop: int, thresholds: _Thresholds, flags: Flags
 ) -> int:
-    """Flag the splits that are frequent and confident, up to the first that is so for the first
-    time. Returns its place, or else `stop`."""
+    """Flag the splits that are frequent and confident. Returns how many are yet to be extended."""
     itemsets, antecedents, next_items = splits[_ITEMSET], splits[_ANTECEDENT], splits[_NEXT_ITEM]
+    floor, confidence, new = thresholds.floor, thresholds.confidence, 0
     for place in range(np.uint64(start), np.uint64(stop)):
         both = signed(counts[np.uint32(itemsets[place])])
         left = signed(counts[np.uint32(antecedents[place])])
-        flags[place] = flag = (both >= thresholds.floor) & _passes(
-            both, left, thresholds.confidence
-        )
-        if np.int32(flag) > np.int32(next_items[place] == _EXTENDED):
-            return signed(place)
-    return stop
+        flags[place] = (both >= floor) & _passes(both, left, confidence)
+    for place in range(np.uint64(start), np.uint64(stop)):
+        new += flags[place] & (next_items[place] != _EXTENDED)
+    return new
 
 
 @step
@@ -270,12 +268,13 @@ def _scan(
             size, opened[row] = _extend(table, (row, row, signed(0), signed(0)), splits, size), True
         while scanned < size:
             stop = min(size, scanned + _CHUNK)
-            place = _flag_confident(counts, splits, scanned, stop, thresholds, flags)
-            if place < stop:
-                if size > full:
-                    return size, scanned, count, False
-                size = _open_confident(table, thresholds, splits, place, size)
-                stop = place + 1
+            new, place = _flag_confident(counts, splits, scanned, stop, thresholds, flags), scanned
+            while new:
+                if flags[place] & (splits[_NEXT_ITEM, place] != _EXTENDED):
+                    if size > full:
+                        return size, scanned, count, False
+                    size, new = _open_confident(table, thresholds, splits, place, size), new - 1
+                place += 1
             count += _count_rules(counts, splits, scanned, stop, thresholds, flags)
             scanned = stop
             if count > most:
