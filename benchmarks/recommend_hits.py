@@ -11,10 +11,10 @@ from scipy import linalg, sparse
 
 from benchmarks.harness import Comparison, public_file
 from stream_fim.input.files.reader import read_files
-from stream_fim.native.arrays import Ragged, offsets_of
+from stream_fim.native.arrays import Ragged
 from stream_fim.oneshot.backtest import OFFERS, Backtest, Rival, Score
-from stream_fim.recommend.recommender import Recommender
-from stream_fim.recommend.related import Related, fitted
+from stream_fim.recommend.fitted import FittedLists
+from stream_fim.recommend.related import Related
 from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.settings.values import DAY_MS
@@ -63,8 +63,7 @@ def ease(baskets: sparse.csr_array) -> Weights:
 
 
 def window_of(related: Related) -> Ragged:
-    window = related.sample.whole()
-    return Ragged(offsets_of(window.lengths), window.values)
+    return related.sample()[0].block.products
 
 
 def baseline(model: Callable[[sparse.csr_array], Weights]) -> Rival:
@@ -90,8 +89,8 @@ def baseline(model: Callable[[sparse.csr_array], Weights]) -> Rival:
 
 def exact(related: Related) -> Callable[[list[str], int], list[str]]:
     """Our lists as `mine` gives them, or a miner at the end of its input."""
-    recommender = Recommender()
-    recommender.apply(fitted(related.sources.catalogue, [window_of(related)]).events())
+    window = window_of(related)
+    recommender = FittedLists(related.sources.catalogue, [window], len(window.values)).recommender()
     return lambda basket, limit: [offer.item for offer in recommender.recommend(basket, limit)]
 
 

@@ -164,9 +164,7 @@ class Miner(Queries):
         return super()._tables() | {"Open alerts": lambda: self.alerts().select(_ALERT_COLUMNS)}
 
     def _lists(self) -> list[Event]:
-        chain = self._scope(ALL)
-        chain.related.start(chain.engine.blocks())
-        return chain.related.events()
+        return self._scope(ALL).related.events()
 
     def _lock(self) -> AbstractContextManager[object]:
         return self._guard.lock
@@ -177,7 +175,6 @@ class Miner(Queries):
             # A look-up changes nothing, and a turn would cost more than it.
             if not (queried := self._scope(name)).related.is_served:
                 with self._guard.turn(is_query=True):
-                    queried.related.start(queried.engine.blocks())
                     queried.related.serve(self._offers)
         return self._offers
 

@@ -30,7 +30,7 @@ def offers(basket, limit=10):
     best = sorted(scores, key=lambda item: (-round(scores[item], 4), item))
     if len(best) < limit:  # Best sellers fill in.
         products = [e for e in lists.values() if e["scope"] == "all" and "kind" not in e]
-        products.sort(key=lambda event: (-event["count"], event["item"]))
+        products.sort(key=lambda event: (-event["count"] / event["baskets"], event["item"]))
         best += [e["item"] for e in products if e["item"] not in scores and e["item"] not in basket]
     return best[:limit]
 

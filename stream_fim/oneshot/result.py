@@ -13,8 +13,8 @@ from stream_fim.oneshot.advice import Advisor
 from stream_fim.oneshot.algorithms.job import OverBudget
 from stream_fim.oneshot.findings import DatabaseFindings
 from stream_fim.oneshot.patterns import DatabasePatterns, Effort, RulesOverBudget
+from stream_fim.recommend.fitted import FittedLists
 from stream_fim.recommend.recommender import Recommender
-from stream_fim.recommend.related import Related, fitted
 from stream_fim.results.patterns import Patterns
 from stream_fim.results.queries import Queries, no_such_scope
 from stream_fim.results.records import records
@@ -81,8 +81,8 @@ class Result(Queries):
             yield self._lists()
 
     @cached_property
-    def _related(self) -> Related:
-        return fitted(self._all.catalogue, self._all.database)
+    def _related(self) -> FittedLists:
+        return FittedLists(self._all.catalogue, self._all.database, self._all.database.items)
 
     def _lists(self) -> list[Event]:
         return self._related.events()
@@ -91,8 +91,7 @@ class Result(Queries):
         if scope != ALL:
             raise no_such_scope(scope)
         if self._offers is None:
-            self._related.serve(offers := Recommender())
-            self._offers = offers
+            self._offers = self._related.recommender()
         return self._offers
 
     @contextmanager

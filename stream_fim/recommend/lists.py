@@ -1,17 +1,42 @@
-"""The published lists in arrays, and whether a new list differs enough to replace one."""
+"""Lists of offers in arrays: those just fitted, and those published."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.native.arrays import Flags, Ints, Records, grown, offsets_of
+from stream_fim.native.arrays import Ints, Ragged, Records, grown, offsets_of
 from stream_fim.native.jit import kernel, step
-from stream_fim.recommend.sources import SourceBlock
-from stream_fim.recommend.weights import OFFER
+from stream_fim.recommend.sources import SourceBlock, Sources
 
+OFFER = np.dtype([(name, "<i4") for name in ("item", "weight", "count", "item_count")])
+"""`count` baskets held the source and the item, and `item_count` the item."""
 _HEAD = np.dtype([(name, "<i4") for name in ("count", "baskets", "start", "length")])
+
+Packed = tuple[Ints, Records]
+"""Offsets, and the offers of some lists end to end."""
+
+
+class NewLists(NamedTuple):
+    """A row for each source that was fitted. The lists lie in `offers` in no fixed order."""
+
+    starts: Ints
+    lengths: Ints
+    offers: Records
+
+    def take(self, rows: Ints) -> Packed:
+        offsets, places = _spans(self.starts[rows], self.lengths[rows])
+        return offsets, self.offers.take(places)
+
+    def add_counts(self, block: SourceBlock, fitted: Ints, sources: Sources) -> None:
+        """Count further baskets, which are no evidence."""
+        heads, counts = np.zeros(len(sources), _HEAD), self.offers["count"].copy()
+        heads["start"][fitted], heads["length"][fitted] = self.starts, self.lengths
+        _tally_block(block, sources.first_item, 1, heads, self.offers, counts)
+        self.offers["count"] = counts
 
 
 class Lists:
-    """A new list goes at the end of `offers`, and the gaps are closed when they take half."""
+    """A list that outgrows its place moves to the end of `offers`. When full, it is packed anew."""
 
     def __init__(self) -> None:
         self.heads: Records = np.zeros(0, _HEAD)
@@ -21,114 +46,91 @@ class Lists:
         """Beside each offer: its `count`, as `tally` has changed it since."""
         self._used = 0
 
-    def put(
-        self, sources: Ints, counts: Ints, baskets: int | Ints, new: tuple[Ints, Records]
-    ) -> None:
+    def listed(self) -> Ints:
+        return np.flatnonzero(self.heads["count"])
+
+    def put(self, sources: Ints, counts: Ints, baskets: int | Ints, new: Packed) -> None:
         """Replace the sources' lists."""
-        (offsets, offers), heads = new, self.heads
-        start, self._used = self._used, self._used + len(offers)
-        self.offers, self.counts = grown(self.offers, self._used), grown(self.counts, self._used)
-        self.offers[start : self._used], self.counts[start : self._used] = offers, offers["count"]
-        heads["count"][sources], heads["baskets"][sources] = counts, baskets
-        heads["start"][sources], heads["length"][sources] = start + offsets[:-1], np.diff(offsets)
-        if self._used > 2 * heads["length"].sum():
-            offsets, places = spans(heads["start"], heads["length"])
-            self.offers, self.counts = self.offers.take(places), self.counts.take(places)
-            heads["start"], self._used = offsets[:-1], len(places)
+        if self._used + len(new[1]) > len(self.offers):
+            self._pack(len(new[1]))
+        self.heads["count"][sources], self.heads["baskets"][sources] = counts, baskets
+        self._used = _put(self.heads, self.offers, self.counts, self._used, sources, *new)
 
     def remove(self, sources: Ints) -> None:
         self.heads["count"][sources] = self.heads["length"][sources] = 0
 
-    def take(self, sources: Ints) -> tuple[Ints, Records]:
-        offsets, places = spans(self.heads["start"][sources], self.heads["length"][sources])
-        return offsets, self.offers.take(places)
+    def take(self, sources: Ints) -> Packed:
+        return NewLists(self.heads["start"], self.heads["length"], self.offers).take(sources)
 
     def make_room(self, sources: int) -> None:
         self.heads = grown(self.heads, sources)
 
-    def tally(self, block: SourceBlock, sign: int) -> None:
+    def tally(self, block: SourceBlock, first_item: int, sign: int) -> None:
         """Add the baskets to `counts`, or take them out."""
-        tally(block, sign, self.heads, self.offers, self.counts)
+        _tally_block(block, first_item, sign, self.heads, self.offers, self.counts)
 
-    def offering(self, items: Flags) -> Flags:
-        """By source: whether its list holds any of them."""
-        return _offering(self.heads, self.offers, items)
-
-    def distances(self, sources: Ints, new: tuple[Ints, Records]) -> Ints:
-        """Three rows, with a column for each of the sources.
-
-        They say how far its new weights are from the listed ones in all, the sum of the larger of
-        each two, and whether the new offers differ in any way.
-        """
-        return _distances(self.heads, self.offers, sources, *new)
+    def _pack(self, more: int) -> None:
+        offsets, places = _spans(self.heads["start"], self.heads["length"])
+        old, self._used = (self.offers, self.counts), len(places)
+        self.offers, self.counts = (np.empty(3 * len(places) // 2 + more, a.dtype) for a in old)
+        for source, target in zip(old, (self.offers, self.counts), strict=True):
+            source.take(places, out=target[: len(places)], mode="clip")
+        self.heads["start"] = offsets[:-1]
 
 
-def spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+def _spans(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     """Offsets, and the places of those runs end to end.
 
-    >>> spans(np.array([7, 2]), np.array([1, 2]))[1].tolist()
+    >>> _spans(np.array([7, 2]), np.array([1, 2]))[1].tolist()
     [7, 2, 3]
     """
     offsets = offsets_of(lengths)
     return offsets, np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
-def add_counts(block: SourceBlock, sources: Ints, size: int, new: tuple[Ints, Records]) -> None:
-    """Count further baskets in lists that are not yet published, of `size` sources in all."""
-    (offsets, offers), heads = new, np.zeros(size, _HEAD)
-    heads["start"][sources], heads["length"][sources] = offsets[:-1], np.diff(offsets)
-    counts = offers["count"].copy()
-    tally(block, 1, heads, offers, counts)
-    offers["count"] = counts
-
-
-@kernel
-def tally(block: SourceBlock, sign: int, heads: Records, offers: Records, counts: Ints) -> None:
-    signs, stop = np.zeros(len(heads), np.int8), 0
-    for length in block.lengths:
-        basket, stop = block.values[stop : stop + length], stop + length
-        for source in basket:
-            signs[source] = sign
-        for source in basket:
-            for place in range(heads[source].start, heads[source].start + heads[source].length):
-                counts[place] += signs[offers[place].item]
-        for source in basket:
-            signs[source] = 0
-
-
-@kernel
-def _offering(heads: Records, offers: Records, items: Flags) -> Flags:
-    found = np.zeros(len(heads), np.bool_)
-    for source, head in enumerate(heads):
-        for place in range(head.start, head.start + head.length):
-            found[source] |= items[np.uint32(offers[np.uint32(place)].item)]
-    return found
-
-
-@kernel
-def _distances(heads: Records, offers: Records, sources: Ints, offsets: Ints, new: Records) -> Ints:
-    found, weights = np.zeros((3, len(sources)), np.int64), np.zeros(len(heads), np.int32)
-    for row, source in enumerate(sources):
-        old = offers[heads[source].start : heads[source].start + heads[source].length]
-        own = new[offsets[row] : offsets[row + 1]]
-        found[0, row], found[1, row] = _distance(old, own, weights)
-        found[2, row] = found[0, row] > 0
-        for slot in range(len(old) * (found[0, row] == 0)):
-            was, now = old[slot], own[slot]
-            found[2, row] |= (was.count, was.item_count) != (now.count, now.item_count)
-    return found
+def _tally_block(
+    block: SourceBlock, first_item: int, sign: int, heads: Records, offers: Records, counts: Ints
+) -> None:
+    _tally(block.products, block.products, sign, heads[first_item:], offers, counts)
+    if block.tags.size:
+        _tally(block.products, block.tags, sign, heads, offers, counts)
 
 
 @step
-def _distance(old: Records, new: Records, weights: Ints) -> tuple[int, int]:
-    apart = total = 0
-    for offer in old:
-        weights[offer.item] = offer.weight
-    for offer in new:
-        apart += abs(offer.weight - weights[offer.item])
-        total += max(offer.weight, weights[offer.item])
-        weights[offer.item] = 0
-    for offer in old:
-        apart, total = apart + weights[offer.item], total + weights[offer.item]
-        weights[offer.item] = 0
-    return apart, total
+def _put(
+    heads: Records,
+    offers: Records,
+    counts: Ints,
+    used: int,
+    sources: Ints,
+    offsets: Ints,
+    new: Records,
+) -> int:
+    """Returns how many of `offers` are then `used`."""
+    for row in range(len(sources)):
+        head, first, length = heads[sources[row]], offsets[row], offsets[row + 1] - offsets[row]
+        if length > head.length:
+            head.start, used = used, used + length
+        head.length = length
+        for slot in range(length):
+            place, offer = np.uint64(head.start + slot), new[np.uint64(first + slot)]
+            offers[place], counts[place] = offer, offer.count
+    return used
+
+
+@kernel
+def _tally(
+    products: Ragged, sources: Ragged, sign: int, heads: Records, offers: Records, counts: Ints
+) -> None:
+    """For each basket, count its products in the lists of its sources."""
+    signs = np.zeros(len(heads), np.int8)
+    for basket in range(len(products.offsets) - 1):
+        lines = range(products.offsets[basket], products.offsets[basket + 1])
+        for line in lines:
+            signs[products.values[line]] = sign
+        for line in range(sources.offsets[basket], sources.offsets[basket + 1]):
+            head = heads[sources.values[line]]
+            for place in range(np.uint64(head.start), np.uint64(head.start + head.length)):
+                counts[place] += signs[np.uint32(offers[place].item)]
+        for line in lines:
+            signs[products.values[line]] = 0

@@ -136,7 +136,7 @@ class Recommender:
         bought = Counter(map(self._key, history)) if history else {}
         for key, times in bought.items():
             if (listed := self.chain.lists.get(key)) and listed.kind is None:
-                factor = _REPEAT * times * (listed.count / self.chain.baskets) ** 0.25
+                factor = _REPEAT * times * listed.support**0.25
                 terms.append((listed.item, None, listed, factor, "history"))
         yield terms
         yield self._terms(bought, store, "history")

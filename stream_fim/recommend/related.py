@@ -1,29 +1,26 @@
 """One scope's lists of related products: from its slides to `related` events and stored state."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from itertools import pairwise, repeat
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
 import numpy as np
-from msgspec import UNSET
 from xxhash import xxh3_64_hexdigest
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.scopes import ALL
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.stamp import Stamp
-from stream_fim.events.types import Event, Offer, RelatedLeft, RelatedUpdated
+from stream_fim.events.types import Event, RelatedLeft
+from stream_fim.mining.log import BasketLog
 from stream_fim.native.arrays import Ints, Ragged, grown
 from stream_fim.recommend.lists import Lists
 from stream_fim.recommend.live import LiveCounts
 from stream_fim.recommend.recommender import Recommender
-from stream_fim.recommend.sample import Sample
-from stream_fim.recommend.sources import SourceBlock, Sources
-from stream_fim.recommend.stored import StoredLists
-from stream_fim.recommend.upkeep import MOST_TOLERANCE, ROTA, Upkeep
-from stream_fim.recommend.weights import UNIT
+from stream_fim.recommend.sample import Sample, sample_of, stride_for
+from stream_fim.recommend.sources import Sources
+from stream_fim.recommend.stored import NO_BLOCK, StoredLists
+from stream_fim.recommend.updates import every_list, updates
+from stream_fim.recommend.upkeep import MOST_TOLERANCE, Upkeep
 
 FEWEST_IN_A_STORE = 8
 """Baskets that a product needs for a list in a scope other than `all`."""
@@ -31,24 +28,35 @@ _NONE = np.zeros(0, np.int64)
 
 
 class Related:
-    """If the lists are not `emitted`, nothing is held or computed until they are asked for."""
+    """A slide only counts its baskets. A round reads the window from the `log`, and keeps none.
+
+    If the lists are not `emitted`, nothing is held or computed until they are asked for.
+    """
 
     def __init__(
-        self, scope: str, catalogue: Catalogue, journal: Journal, tolerance: float, emitted: bool
+        self,
+        scope: str,
+        catalogue: Catalogue,
+        log: BasketLog,
+        journal: Journal,
+        tolerance: float,
+        emitted: bool,
     ) -> None:
-        self.sources = Sources(catalogue, with_categories=scope == ALL)
-        self.sample, self.lists = Sample(), Lists()
-        self._scope, self._emitted = scope, emitted
+        self.sources, self.lists = Sources(catalogue, with_categories=scope == ALL), Lists()
+        self._scope, self._log, self._emitted, self._follows = scope, log, emitted, emitted
         fewest = 1 if scope == ALL else FEWEST_IN_A_STORE
-        self._upkeep = Upkeep(min(tolerance, MOST_TOLERANCE), fewest)
-        self._stored = StoredLists(journal, self.sources, self.sample, self.lists, emitted)
+        self._upkeep = Upkeep(float(min(tolerance, MOST_TOLERANCE)), fewest)
+        self._stored = StoredLists(journal, self.sources, self.lists, emitted)
         self._stored.progress.taxonomy = self._taxonomy_digest()
-        self._follows, self._change = emitted, 0
+        self._new = 0
+        """The baskets in blocks that are newer than any of the last round."""
+        self._round_size = 0.0
+        """A round is due when so many baskets have entered or left."""
         self._is_unpublished = False
         """Whether a restored window came with no lists. Its next slide publishes them all."""
         self._edited: Ints = _NONE
         """The restored sources whose names or categories have changed."""
-        self._recommender: Recommender | None = None
+        self._served: tuple[Recommender, LiveCounts] | None = None
 
     @property
     def is_behind(self) -> bool:
@@ -57,25 +65,32 @@ class Related:
 
     @property
     def is_served(self) -> bool:
-        return self._recommender is not None
+        return self._served is not None
 
-    def follow(self, entering: Mapping[int, Ragged], expiring: Iterable[int] = ()) -> None:
-        """Take a slide's baskets, as they are mined. A block in both has been amended."""
+    def follow(self, entering: Mapping[int, Ragged], expiring: Collection[int] = ()) -> None:
+        """Call before the log takes a slide's baskets. A block in both has been amended."""
         if not self._follows:
             return
-        sample, gains = self.sample, Counter[int]()
-        for number in expiring:
-            gains[number] = -sample.size_of(number)
-            self._tally(sample.drop(number), -1)
-        for number, baskets in entering.items():
-            gains[number] += baskets.size
-            self._tally([sample.add(number, self.sources.block(baskets), len(self.sources))], 1)
-        self._tally(sample.thin(), -1)
-        entered = sum(max(gain, 0) if gain else 1 for gain in gains.values())
-        self._change = max(entered, entered - gains.total())
+        newest, log = self._stored.progress.newest, self._log
+        for block in expiring:
+            if block > newest:
+                self._new -= log.size_of(block)
+        for block in entering:
+            if block > newest:
+                self._new += entering[block].size
+        if self._served:
+            for block in expiring:
+                self._served[1].follow(log.block(block), block, -1)
+            for block, baskets in entering.items():
+                held = 0 if block in expiring else log.size_of(block)
+                self._served[1].follow(baskets, block + held, 1)
 
-    def slide(self, stamp: Stamp, last: bool = False, sweeping: bool = False) -> list[Event]:
-        """The `last` leaves every list exact. After one that is `sweeping`, absent items go."""
+    def slide(self, stamp: Stamp, last: bool = False, forced: bool = False) -> list[Event]:
+        """The `last` leaves every list exact. After it or a `forced` one, none has absent items."""
+        new, growth = self._new, self._log.baskets - self._stored.progress.baskets
+        size = self._round_size
+        if new < size and growth < size and new - growth < size and not (last or forced):
+            return []
         events: list[Event] = []
         if self._stored.unwanted:
             names = self._stored.withdraw()
@@ -83,50 +98,49 @@ class Related:
         if not self._follows:
             return events
         is_exact = last or self._is_unpublished or len(self._edited) > 0
-        upkeep = self._upkeep._replace(tolerance=0) if is_exact else self._upkeep
         if self._is_unpublished:
             self._forget_lists()
-        progress = self._stored.progress
-        progress.changed += self._change
-        is_due = upkeep.is_due(progress.changed, self.sample.window_baskets)
-        if is_due or sweeping:
-            changes = self._round(upkeep, stamp if self._emitted else self._quiet_stamp())
-            events += changes if self._emitted else []
-            if self._recommender:
-                self._recommender.apply(changes)
-        if self._recommender and self._scope != ALL and not self.sample.window_baskets:
-            self._recommender.attach(self._scope, None)  # An empty store is freed.
-            self._recommender = None
+        changes = self._round(stamp if self._emitted else self._quiet_stamp(), is_exact)
         self._stored.save()
-        return events
+        if self._served:
+            self._served[0].apply(changes)
+            if self._scope != ALL and not self._log.baskets:  # An empty store is freed.
+                self._served[0].attach(self._scope, None)
+                self._served = None
+        return events + changes if self._emitted else events
 
     def snapshot(self, stamp: Stamp) -> list[Event]:
         """Every list, as it was last published."""
-        return self.events(stamp) if self._emitted else []
+        return every_list(self.lists, self.sources, stamp) if self._emitted else []
 
-    def events(self, stamp: Stamp | None = None) -> list[Event]:
-        """Every list, emitted or not."""
-        listed = np.flatnonzero(self.lists.heads["count"])
-        listed = listed[np.argsort(self.sources.keys()[listed])]
-        return self._updates(listed, stamp or self._quiet_stamp())
-
-    def start(self, window: Iterable[tuple[int, Ragged]]) -> None:
-        """Fit the lists to the window's blocks if no slide has, and keep them up from now on."""
-        if not self._follows:
+    def events(self) -> list[Event]:
+        """Every list, emitted or not. They are kept up from now on."""
+        if not self._follows or self._is_unpublished:
             self._follows = True
-            for number, baskets in window:
-                self.follow({number: baskets})
-        elif not self._is_unpublished:
-            return
-        self._round(self._upkeep._replace(tolerance=0), self._quiet_stamp())
+            changes = self._round(self._quiet_stamp(), is_exact=True)
+            if self._served:
+                self._served[0].apply(changes)
+        return every_list(self.lists, self.sources, self._quiet_stamp())
 
     def serve(self, recommender: Recommender) -> None:
         """Keep a recommender up with the lists, and with the window's counts, from now on."""
-        self._recommender = recommender
-        self.lists.counts.fill(0)
-        self._tally([self.sample.whole()], 1)
-        recommender.attach(self._scope, LiveCounts(self.sources, self.sample, self.lists))
-        recommender.apply(self.events())
+        events = self.events()
+        self._served = recommender, LiveCounts(self.sources, self.lists, *self.sample()[:2])
+        recommender.attach(self._scope, self._served[1])
+        recommender.apply(events)
+
+    def sample(self) -> tuple[Sample, int, int]:
+        """That of the window, its stride, and how many of its last baskets are new."""
+        log, newest, new = self._log, self._stored.progress.newest, 0
+        stride = stride_for(log.lines, self.sources)
+
+        def pieces() -> Iterator[Ragged]:
+            nonlocal new
+            for blocks, baskets in log.read(NO_BLOCK, -NO_BLOCK, stride):
+                new += len(blocks) - int(blocks.searchsorted(newest, "right"))
+                yield baskets
+
+        return sample_of(pieces(), self.sources, log.counts if stride == 1 else None), stride, new
 
     def restore(self, stored: Stored, has_slid: bool) -> None:
         """Call when the catalogue is restored, and before `follow`."""
@@ -139,14 +153,15 @@ class Related:
             edited = catalogue.edited[: catalogue.size] | (progress.taxonomy != taxonomy)
             self._edited = np.flatnonzero(edited) + self.sources.first_item
         progress.taxonomy = taxonomy
+        self._round_size = 0 if self.is_behind else self._upkeep.round_size(progress.baskets)
 
     def _forget_lists(self) -> None:
-        """Those that `start` fitted, since events must not depend on what was asked."""
-        listed, self._is_unpublished = np.flatnonzero(self.lists.heads["count"]), False
+        """Those that `events` fitted, since what is published must not depend on what was asked."""
+        listed, self._is_unpublished = self.lists.listed(), False
         self.lists.remove(listed)
-        self._stored.note(listed, _NONE)
-        if self._recommender:
-            self.serve(self._recommender)
+        self._stored.note(listed)
+        if self._served:
+            self._served[0].attach(self._scope, self._served[1])
 
     def _taxonomy_digest(self) -> str:
         """The catalogue notices edits to a product table, but not to a taxonomy."""
@@ -155,54 +170,30 @@ class Related:
             return ""
         return xxh3_64_hexdigest(msgspec.msgpack.encode(taxonomy.rows))
 
-    def _round(self, upkeep: Upkeep, stamp: Stamp) -> list[Event]:
-        progress, sample, lists = self._stored.progress, self.sample, self.lists
-        turn = upkeep.turn(progress.changed, sample.window_baskets)
-        rota, edited = range(progress.rota, progress.rota + turn), self._edited
-        progress.changed, progress.rota = 0, rota.stop % ROTA
-        self._edited = _NONE
-        if not lists.heads["count"].any() and sample.sales.max(initial=0) < upkeep.fewest:
-            return []
-        lists.make_room(len(self.sources))
-        sample.sales = grown(sample.sales, len(self.sources))
-        left, updated, new = upkeep.refit(lists, sample, self.sources, rota, edited)
+    def _round(self, stamp: Stamp, is_exact: bool) -> list[Event]:
+        log, progress, upkeep = self._log, self._stored.progress, self._upkeep
+        has_lists = log.counts.max(initial=0) >= upkeep.fewest or self.lists.heads["count"].any()
+        upkeep = upkeep._replace(tolerance=0.0) if is_exact else upkeep
+        events = self._refit(upkeep, stamp) if has_lists else []
+        progress.newest = int(log.runs()[:, 2].max(initial=NO_BLOCK))
+        progress.baskets, self._new, self._edited = log.baskets, 0, _NONE
+        is_behind = self._is_unpublished or self.is_behind
+        self._round_size = 0 if is_behind else self._upkeep.round_size(log.baskets)
+        return events
+
+    def _refit(self, upkeep: Upkeep, stamp: Stamp) -> list[Event]:
+        (sample, stride, new), lists, sources = self.sample(), self.lists, self.sources
+        lists.make_room(len(sources))
+        wear = self._stored.wear = grown(self._stored.wear, len(sources))
+        left, updated, packed = upkeep.refit(lists, wear, sample, new, sources, self._edited)
         lists.remove(left)
-        lists.put(updated, sample.sales[updated], sample.baskets, new)
+        lists.put(updated, sample.sales[updated], sample.baskets, packed)
         self._stored.note(left, updated)
-        events = self._updates(updated, stamp)
-        return [*events, *stamp.many(RelatedLeft, len(left), self.sources.names(left))]
-
-    def _updates(self, sources: Ints, stamp: Stamp) -> list[Event]:
-        (offsets, offers), heads = self.lists.take(sources), self.lists.heads.take(sources)
-        catalogue, names = self.sources.catalogue, self.sources.names(sources)
-        figures = offers["weight"] / UNIT, offers["count"], offers["item_count"]
-        made = list(map(Offer, self.sources.names(offers["item"]), *(f.tolist() for f in figures)))
-        columns: list[Iterable[Any]] = [
-            names,
-            [made[start:stop] for start, stop in pairwise(offsets.tolist())],
-            heads["count"].tolist(),
-            heads["baskets"].tolist(),
-            map(catalogue.descriptions.get, names, repeat(UNSET)),
-            (catalogue.categories_of(n) or UNSET for n in names)
-            if self.sources.labels
-            else repeat(UNSET),
-            self.sources.kinds(sources),
-            repeat(catalogue.settings.case_sensitive or UNSET),
-        ]
-        return [*stamp.many(RelatedUpdated, len(sources), *columns)]
-
-    def _tally(self, blocks: list[SourceBlock], sign: int) -> None:
-        for block in blocks if self._recommender else ():
-            self.lists.make_room(len(self.sources))
-            self.lists.tally(block, sign)
+        if self._served and self._served[1].stride != stride:
+            self._served[1].recount(sample, stride)
+        events = updates(lists, sources, updated, packed, stamp)
+        return events + stamp.many(RelatedLeft, len(left), sources.names(left))
 
     def _quiet_stamp(self) -> Stamp:
         """For events that only the recommender sees, and that take no ids from a slide."""
         return Stamp(self._scope, 0, None)
-
-
-def fitted(catalogue: Catalogue, blocks: Iterable[Ragged]) -> Related:
-    """The exact lists of baskets that do not slide."""
-    related = Related(ALL, catalogue, Journal(kept=False), tolerance=0, emitted=False)
-    related.start(enumerate(blocks))
-    return related

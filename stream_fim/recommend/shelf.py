@@ -13,7 +13,7 @@ from stream_fim.recommend.live import LiveCounts
 from stream_fim.recommend.weights import UNIT
 from stream_fim.settings.values import fold
 
-_NAME, _COUNT = attrgetter("item"), attrgetter("count")
+_NAME, _SUPPORT = attrgetter("item"), attrgetter("support")
 _LEADERS = 24
 """Where there are live counts, best sellers are put in their order, so many at a time."""
 
@@ -30,6 +30,7 @@ class Listed(msgspec.Struct, gc=False):
     item: str
     count: int
     baskets: int
+    support: float
     name: str | msgspec.UnsetType
     categories: tuple[str, ...]
     kind: str | None
@@ -47,10 +48,7 @@ class Shelf:
     def __init__(self, scope: str) -> None:
         self.scope = scope
         self.lists: dict[int, Listed] = {}
-        self.baskets = 0
-        """In the newest window that a list has told of."""
         self.live: LiveCounts | None = None
-        self._seq = 0
         self._sellers: list[Listed] = []
 
     def put(self, event: RelatedUpdated) -> None:
@@ -59,14 +57,21 @@ class Shelf:
             weights.extend((key_of(offer.item, cased), round(offer.weight * UNIT), slot))
             counts.extend((offer.count, offer.item_count))
         key, figures = key_of(event.item, cased), (event.count, event.baskets)
+        support = event.count / event.baskets
         categories, kind = event.categories or (), event.kind or None
         self.lists[key] = listed = Listed(
-            key, event.item, *figures, event.name, categories, kind, weights.tobytes(), counts
+            key,
+            event.item,
+            *figures,
+            support,
+            event.name,
+            categories,
+            kind,
+            weights.tobytes(),
+            counts,
         )
         if self.live is not None:
             listed.source = self.live.source(event.item, kind == "category")
-        if event.seq >= self._seq:
-            self._seq, self.baskets = event.seq, event.baskets
 
     def counts(self, listed: Listed, slot: int) -> tuple[int, int, int, int]:
         """For an offer in a list: the baskets with both, with each of the two, and all."""
@@ -77,15 +82,13 @@ class Shelf:
     def rank_sellers(self) -> None:
         """Call after changing the lists, so that no request waits for it."""
         products = [listed for listed in self.lists.values() if listed.kind is None]
-        self._sellers = sorted(sorted(products, key=_NAME), key=_COUNT, reverse=True)
+        self._sellers = sorted(sorted(products, key=_NAME), key=_SUPPORT, reverse=True)
 
     def sellers(self, wanted: Callable[[int], bool]) -> Iterator[tuple[int, float]]:
         """The keys of the wanted products and their supports, best first."""
         sellers, live = (s for s in self._sellers if wanted(s.key)), self.live
         if live is None:
-            yield from ((s.key, min(1, s.count / self.baskets)) for s in sellers)
+            yield from ((s.key, s.support) for s in sellers)
             return
         while some := [(-live.sales(s.item), s.item, s.key) for s in islice(sellers, _LEADERS)]:
-            yield from (
-                (key, -sales / live.sample.baskets) for sales, _, key in sorted(some) if sales
-            )
+            yield from ((key, -sales / live.baskets) for sales, _, key in sorted(some) if sales)

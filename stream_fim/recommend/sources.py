@@ -15,23 +15,23 @@ from xxhash import xxh3_64_intdigest
 
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.hierarchy import ATTRIBUTE
-from stream_fim.native.arrays import Ints, Ragged, Words, offsets_of
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words
+from stream_fim.native.jit import kernel
 
-_NO_CATEGORIES = np.zeros((0, 0), np.int32)
+_NO_CATEGORIES, _NO_TAGS = np.zeros((0, 0), np.int32), Ragged.of([])
 _KINDS = np.array(["attribute", UNSET, "category"], object)
 
 
 class SourceBlock(NamedTuple):
-    """Baskets of sources, end to end. In each, the products come first."""
+    """Baskets, each in two parts."""
 
-    lengths: Ints
-    sizes: Ints
-    """How many of each basket's sources are products."""
-    values: Ints
+    products: Ragged
+    """Item numbers."""
+    tags: Ragged
+    """The sources of its attributes and categories. It has no rows if there can be none."""
 
     def take(self, rows: Ints) -> "SourceBlock":
-        values = Ragged(offsets_of(self.lengths), self.values).take(rows).values
-        return SourceBlock(self.lengths[rows], self.sizes[rows], values)
+        return SourceBlock(*(part.take(rows) if part.size else part for part in self))
 
 
 class Sources:
@@ -42,6 +42,7 @@ class Sources:
         """The source of each category."""
         self.labels = table.labels if table else []
         self.first_item = len(self.labels)
+        self.has_tags = bool(self.labels or catalogue.settings.prefixes)
         self._label_keys = np.array([xxh3_64_intdigest(c.encode()) for c in self.labels], np.uint64)
 
     def __len__(self) -> int:
@@ -49,7 +50,8 @@ class Sources:
 
     def keys(self) -> Words:
         """By source: a hash that, unlike its number, is the same in every process."""
-        return np.concatenate([self._label_keys, self.catalogue.keys])
+        keys = self.catalogue.keys
+        return np.concatenate([self._label_keys, keys]) if self.labels else keys
 
     def names(self, sources: Ints) -> list[str]:
         items = sources - self.first_item
@@ -71,23 +73,36 @@ class Sources:
 
     def block(self, baskets: Ragged) -> SourceBlock:
         """From baskets as they are mined."""
-        if not (self.labels or self.catalogue.settings.prefixes):
-            lengths = baskets.lengths.astype(np.int32)
-            return SourceBlock(lengths, lengths, baskets.values.astype(np.int32))
-        products = baskets.where(self.catalogue.products[baskets.values])
-        attributes = baskets.where(self.catalogue.dimensions.levels[baskets.values] == ATTRIBUTE)
-        offsets, items = products.joined(attributes)
-        sources = Ragged(offsets, items + self.first_item)
-        if self.labels:
-            sources = sources.joined(self._categories(products))
-        columns = sources.lengths, products.lengths, sources.values
-        return SourceBlock(*(column.astype(np.int32) for column in columns))
+        if not self.has_tags:
+            return SourceBlock(baskets, _NO_TAGS)
+        catalogue = self.catalogue
+        kinds = catalogue.products, catalogue.dimensions.levels
+        parts = _split(baskets, *kinds, self.above(), self.first_item)
+        return SourceBlock(Ragged(*parts[:2]), Ragged(*parts[2:]))
 
-    def _categories(self, products: Ragged) -> Ragged:
-        """Those of each basket's products, each once."""
-        baskets = np.arange(products.size).repeat(products.lengths)
-        above = self.above()[products.values]
-        pairs = np.sort((baskets[:, None] << 32 | above)[above >= 0])
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        offsets = offsets_of(np.bincount(pairs >> 32, minlength=products.size))
-        return Ragged(offsets, pairs.astype(np.int32))
+
+@kernel
+def _split(
+    baskets: Ragged, is_product: Flags, levels: Ints, above: Ints, first_item: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The offsets and values of the products, and those of the tags. A category is in them once."""
+    offsets, items = baskets
+    product_ends, products = np.zeros(len(offsets), np.int64), np.empty(len(items), np.int32)
+    tag_ends = np.zeros(len(offsets), np.int64)
+    tags = np.empty(len(items) * (1 + above.shape[1]), np.int32)
+    last_in, sold, tagged = np.zeros(first_item, np.int64), 0, 0
+    for basket in range(1, len(offsets)):
+        for line in range(offsets[basket - 1], offsets[basket]):
+            item = np.uint32(items[line])
+            if is_product[item]:
+                products[sold], sold = item, sold + 1
+                for place in range(above.shape[1]):
+                    category = above[item, place]
+                    if category >= 0:
+                        tags[tagged] = category
+                        tagged += last_in[category] < basket
+                        last_in[category] = basket
+            elif levels[item] == ATTRIBUTE:
+                tags[tagged], tagged = first_item + item, tagged + 1
+        product_ends[basket], tag_ends[basket] = sold, tagged
+    return product_ends, products[:sold], tag_ends, tags[:tagged]

@@ -4,24 +4,28 @@ from itertools import pairwise
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from stream_fim.checkpointing.journal import Journal, Stored
-from stream_fim.native.arrays import Ints, offsets_of
-from stream_fim.recommend.lists import Lists
-from stream_fim.recommend.sample import Sample
+from stream_fim.native.arrays import Ints, Records, grown, offsets_of
+from stream_fim.recommend.lists import OFFER, Lists
 from stream_fim.recommend.sources import Sources
-from stream_fim.recommend.weights import OFFER
 
+NO_BLOCK = -(1 << 62)
 _PROGRESS, _LIST = "related", "related/"
+_ENTRY = np.dtype([("key", np.uint64), ("is_outdated", np.bool_)])
+"""A source's stored list. The key is 0 if there is none, and outlives the source's item."""
 
 
 class UpkeepState(msgspec.Struct, array_like=True):
-    changed: int = 0
-    """Baskets since the last round."""
-    rota: int = 0
+    """As the last round left it, so that other slides write nothing."""
+
+    baskets: int = 0
+    newest: int = NO_BLOCK
+    """The window's newest block with baskets."""
     taxonomy: str = ""
     """A digest of the one that the lists were published with."""
-    strides: dict[int, int] = {}
+    wear: bytes = b""
 
 
 class _StoredList(msgspec.Struct, array_like=True, gc=False):
@@ -30,49 +34,47 @@ class _StoredList(msgspec.Struct, array_like=True, gc=False):
     count: int
     baskets: int
     offers: bytes
-    """With item numbers, which unlike sources do not depend on the number of categories."""
 
 
 class StoredLists:
-    def __init__(
-        self, journal: Journal, sources: Sources, sample: Sample, lists: Lists, emitted: bool
-    ) -> None:
+    def __init__(self, journal: Journal, sources: Sources, lists: Lists, emitted: bool) -> None:
         self.progress = UpkeepState()
+        self.wear: Ints = np.zeros(0, np.uint8)
+        """By source, for `Upkeep`. Other categories bring an exact round, which clears it."""
         self.was_found = False
         self.unwanted: dict[str, str] = {}
         """The keys of the entries that these settings do not publish, and their lists' items."""
         self._journal, self._emitted = journal, emitted
-        self._sources, self._sample, self._lists = sources, sample, lists
-        self._unwritten: set[int] = set()
+        self._sources, self._lists = sources, lists
+        self._entries: Records = np.zeros(0, _ENTRY)
 
-    def note(self, left: Ints, updated: Ints) -> None:
-        """Take a round's sources, for `save`."""
+    def note(self, *changed: Ints) -> None:
+        """Take the sources whose lists have been replaced or removed, for `save`."""
         if self._emitted and self._journal.kept:
-            for key in self._sources.keys()[left].tolist():
-                self._journal.delete(f"{_LIST}{key:x}")
-            self._unwritten.update(updated.tolist())
-            self._unwritten.difference_update(left.tolist())
+            self._entries = grown(self._entries, len(self._sources))
+            for sources in changed:
+                self._entries["is_outdated"][sources] = True
 
     def save(self) -> None:
         if self._emitted:
             self._journal.defer(_PROGRESS, self._write)
 
     def _write(self) -> None:
-        self.progress.strides = self._sample.strides
-        self._journal.put(_PROGRESS, self.progress)
-        if not self._unwritten:
+        journal, keys, lists = self._journal, self._entries["key"], self._lists
+        journal.put(_PROGRESS, replace(self.progress, wear=self.wear.tobytes().rstrip(b"\0")))
+        if not len(changed := np.flatnonzero(self._entries["is_outdated"])):
             return
-        changed, self._unwritten = np.array(sorted(self._unwritten)), set()
-        (offsets, offers), first_item = self._lists.take(changed), self._sources.first_item
-        offers["item"] -= first_item
+        listed, old = changed[lists.heads["count"][changed] > 0], keys[changed]
+        self._entries[changed] = 0
+        keys[listed] = self._sources.keys()[listed]
+        for key in old[(old != 0) & (old != keys[changed])].tolist():
+            journal.delete(f"{_LIST}{key:x}")
+        (offsets, offers), first_item = lists.take(listed), self._sources.first_item
         packed, edges = offers.tobytes(), pairwise((offsets * OFFER.itemsize).tolist())
-        columns = changed, self._sources.keys()[changed], self._lists.heads[changed]
-        for source, key, head, (start, stop) in zip(
-            *map(np.ndarray.tolist, columns), edges, strict=True
-        ):
+        columns = listed.tolist(), keys[listed].tolist(), lists.heads.take(listed).tolist()
+        for source, key, head, (start, stop) in zip(*columns, edges, strict=True):
             own = source - first_item if source >= first_item else self._sources.labels[source]
-            entry = _StoredList(own, head[0], head[1], packed[start:stop])
-            self._journal.put(f"{_LIST}{key:x}", entry)
+            journal.put(f"{_LIST}{key:x}", _StoredList(own, head[0], head[1], packed[start:stop]))
 
     def withdraw(self) -> list[str]:
         """Delete what is `unwanted`. Returns the items whose lists have gone."""
@@ -84,7 +86,7 @@ class StoredLists:
     def restore(self, stored: Stored) -> None:
         if _PROGRESS in stored and self._emitted:
             self.progress, self.was_found = stored.take(_PROGRESS, UpkeepState), True
-            self._sample.strides = self.progress.strides
+            self.wear = np.frombuffer(self.progress.wear, np.uint8).copy()
         elif _PROGRESS in stored:
             self.unwanted[_PROGRESS] = ""
         sources, lists, found = self._sources, self._lists, dict[int, _StoredList]()
@@ -99,9 +101,10 @@ class StoredLists:
             else:
                 self.unwanted[key] = name
         if entries := found.values():
-            offers = np.frombuffer(b"".join(entry.offers for entry in entries), OFFER).copy()
-            offers["item"] += sources.first_item
+            offers = np.frombuffer(b"".join(entry.offers for entry in entries), OFFER)
             figures = [(e.count, e.baskets, len(e.offers) // OFFER.itemsize) for e in entries]
             counts, baskets, lengths = np.array(figures).T
+            listed, self._entries = np.array(list(found)), np.zeros(len(sources), _ENTRY)
+            self._entries["key"][listed] = sources.keys()[listed]
             lists.make_room(len(sources))
-            lists.put(np.array(list(found)), counts, baskets, (offsets_of(lengths), offers))
+            lists.put(listed, counts, baskets, (offsets_of(lengths), offers))

@@ -79,8 +79,8 @@ class Scope:
         log = self.engine.log
         self.alerts = Watch(name, settings, shape, calendar, self.catalogue, log, journal)
         self.sequences = Sequences(settings, shape, self.catalogue, journal)
-        emitted = "related" in settings.emit
-        self.related = Related(name, self.catalogue, journal, settings.tolerance, emitted)
+        emitted, log = "related" in settings.emit, self.engine.log
+        self.related = Related(name, self.catalogue, log, journal, settings.tolerance, emitted)
 
     def take(self, batch: Batch) -> Iterator[Step]:
         """Put records in their blocks. A count window slides whenever one is full."""
@@ -202,6 +202,7 @@ class Scope:
     def _slide(self, block: int, last: bool = False) -> list[Event]:
         state, emit = self.state, self._settings.emit
         self._mine(self.window.close(block))
+        has_new_settings = state.settings != self._settings.signature
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
         (itemsets, rules), is_finding = self._emitted(), self._settings.select == "findings"
@@ -209,7 +210,7 @@ class Scope:
         state.is_exact = last or not is_finding or _covers(events, len(itemsets) + rules.size)
         events += self.alerts.slide(block, self.engine.table.baskets, stamp)
         events += self.sequences.slide(block, stamp, last)
-        events += self.related.slide(stamp, last, self.window.sweeps(state.seq))
+        events += self.related.slide(stamp, last, has_new_settings or self.window.sweeps(state.seq))
         if "windows" in emit:
             events.append(self.summary(stamp))
         if self.window.sweep(state.seq):
@@ -222,8 +223,8 @@ class Scope:
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.alerts.follow(entering, change.expiring)
         counted = self.patterns.follow(entering, change.expiring)
-        self.engine.slide(entering, change.expiring, counted)
         self.related.follow(entering, change.expiring)
+        self.engine.slide(entering, change.expiring, counted)
         self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:

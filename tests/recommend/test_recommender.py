@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stream_fim import Basket, Miner, UsageError, mine
+from stream_fim.recommend import sample
 from stream_fim.web.model import ServedModel
 from tests.recommend.oracle import added_up, count, follow
 from tests.streams import batch, examples, shop
@@ -58,6 +59,17 @@ def test_a_miner_gives_the_counts_of_its_window_as_it_is_now(emit):
             assert rule.lift == pytest.approx(rule.confidence / support)
             checked += 1
     assert checked > 500
+
+
+def test_a_miner_with_a_sampled_window_gives_the_counts_of_its_sample(monkeypatch):
+    monkeypatch.setattr(sample, "MAX_LINES", 250)
+    miner, baskets = Miner(window=200, slide=5, emit=["related"]), 150 * [["tea", "jam"], ["tea"]]
+    for start in range(0, 300, 5):
+        miner.add(baskets[start : start + 5])
+        miner.recommend(["tea"])
+    window = [b for n, b in enumerate(baskets) if n >= 100 and (n // 5 + n % 5) % 2 == 0]
+    rule = miner.recommend(["tea"])[0].rule
+    assert (rule.count, rule.antecedent_count) == (count(window, "jam"), len(window))
 
 
 def test_the_miner_the_server_and_mine_agree_whatever_is_shown():

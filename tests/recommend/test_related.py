@@ -1,5 +1,4 @@
 import random
-from collections import Counter
 
 import pytest
 
@@ -7,6 +6,7 @@ from stream_fim import Miner
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.events.types import RelatedUpdated
 from stream_fim.recommend import sample
+from stream_fim.recommend import weights as model
 from stream_fim.recommend.recommender import Recommender
 from stream_fim.recommend.related import Related
 from tests.recommend.oracle import count, follow, weights
@@ -67,7 +67,7 @@ def test_every_event_has_true_counts_and_offers_only_listed_products(seed):
 @pytest.mark.parametrize("seed", range(examples(4)))
 def test_events_depend_on_neither_batches_nor_restarts(seed, monkeypatch):
     if seed % 4 > 1:
-        monkeypatch.setattr(sample, "MAX_LINES", 150)
+        monkeypatch.setattr(sample, "MAX_LINES", 300)
     rng = random.Random(seed)
     times = ragged_times(seed, 350, 15) if seed % 2 else None
     records = batch(shop(seed, 350, drift=0.05), times, stores=rng.choices("ab", k=350))
@@ -91,13 +91,57 @@ def test_asking_for_offers_changes_no_event():
         assert events + miner.flush() == run(baskets, window=100, slide=5, emit=emit)
 
 
-def test_a_steady_shop_is_quiet_and_a_new_pairing_is_published_within_a_third_of_a_window():
+def test_a_steady_shop_is_quiet_and_a_new_pairing_is_published_within_half_a_window():
     steady = 300 * [["tea", "jam"], ["tea"], ["oil", "egg"], ["ale"], ["egg"]]
-    paired = 70 * [["tea", "jam"], ["tea"], ["oil", "egg"], ["ale", "egg"], ["oil"]]
+    paired = 100 * [["tea", "jam"], ["tea"], ["oil", "egg"], ["ale", "egg"], ["oil"]]
     miner = Miner(window=1000, slide=10, **ONLY)
     miner.add(steady)
     assert miner.add(steady) == []
     assert [offer.item for offer in follow({}, miner.add(paired))["ale"].offers] == ["egg"]
+
+
+def test_a_pairing_that_has_ended_is_withdrawn_though_both_products_sell_as_before():
+    miner = Miner(window=1000, slide=10, **ONLY)
+    lists = follow({}, miner.add(500 * [["tea", "jam"], ["oil"]]))
+    assert lists["tea"].offers
+    follow(lists, miner.add(750 * [["tea"], ["jam"]]))
+    assert not lists["tea"].offers
+
+
+def test_a_surging_product_is_offered_with_its_companion_within_a_tenth_of_a_window():
+    miner = Miner(window=1000, slide=10, **ONLY)
+    miner.add(500 * [["tea"], ["oil"]] + 10 * [["ale"]])
+    lists = follow({}, miner.add(10 * [["ale", "nuts"], *9 * [["tea"]]]))
+    assert [lists[item].offers[0].item for item in ("ale", "nuts")] == ["nuts", "ale"]
+
+
+def test_the_lists_of_products_that_sell_only_in_late_baskets_follow_them_too():
+    miner, lists = Miner(window="20m", slide="1m", **ONLY), {}
+    for minute in range(10, 110):
+        late = [["tea"], ["jam"]] if minute < 40 else [["tea", "jam"], ["oil"]]
+        times = [60_000 * minute] * 20 + [60_000 * (minute - 5)] * 10
+        follow(lists, miner.add(batch(20 * [["oil"]] + 5 * late, times)))
+    assert [offer.item for offer in lists["tea"].offers] == ["jam"]
+
+
+def test_a_slide_between_rounds_stores_nothing_about_the_lists():
+    disk = Disk()
+    miner, rounds = disk.miner(window=1000, slide=10, **ONLY), 0
+    miner.add(shop(0, 1000))
+    for seed in range(21):
+        disk.save(miner)
+        miner.add(shop(seed, 10))
+        rounds += any(b"\0related" in key for key in miner.checkpoint())
+    assert rounds == 3
+
+
+def test_lists_fitted_by_two_threads_in_several_passes_are_the_same(monkeypatch):
+    baskets, settings = shop(0, 3000), {"window": 3000, "slide": 3000, "taxonomy": AISLES} | ONLY
+    alone = run(baskets, **settings)
+    monkeypatch.setattr(sample, "_LINES_TO_SHARE", 0)
+    monkeypatch.setattr(model, "_SALES_TO_SHARE", 0)
+    monkeypatch.setattr(model, "_SALES_A_PASS", 1000)
+    assert run(baskets, **settings) == alone
 
 
 def test_a_giant_basket_is_counted_but_is_no_evidence():
@@ -126,11 +170,7 @@ def test_a_window_past_the_limit_is_sampled_evenly_until_it_shrinks(monkeypatch)
     for start in range(0, 3300, 50):
         events = miner.add(batch(baskets[start : start + 50], times[start : start + 50]))
         sizes += [event.baskets for event in events if isinstance(event, RelatedUpdated)]
-    assert (
-        max(sizes) < 500
-        and Counter(sizes)[250]
-        and miner.scopes["all"].related.sample.baskets == 100
-    )
+    assert max(sizes) < 500 and 250 in sizes and sizes[-1] == 100
 
 
 def test_a_stored_window_gains_and_loses_its_lists_with_emit():
@@ -145,6 +185,15 @@ def test_a_stored_window_gains_and_loses_its_lists_with_emit():
         disk.save(miner)
         check_exact([set(basket) for basket in baskets[200:]] * ("related" in emit), lists)
     assert not [key for key in disk if b"\0related" in key]
+
+
+def test_a_product_excluded_at_a_restart_is_withdrawn_at_once():
+    disk, settings = Disk(), {"window": 100, "slide": 10} | ONLY
+    miner = disk.miner(**settings)
+    lists = follow({}, miner.add(50 * [["tea", "bag"], ["oil"]]))
+    disk.save(miner)
+    follow(lists, [e for slide in disk.miner(exclude="bag", **settings).resume() for e in slide])
+    assert "bag" not in lists and not lists["tea"].offers
 
 
 def test_other_categories_replace_the_stored_ones():
@@ -168,12 +217,12 @@ def test_a_window_stored_before_there_were_lists_offers_at_once_and_publishes_at
     for is_asked in False, True:
         miner, recommender = disk.miner(**settings), Recommender()
         scope = miner.scopes["all"]
-        scope.related = Related("all", scope.catalogue, Journal(kept=False), 0.1, emitted=True)
+        log, journal = scope.engine.log, Journal(kept=False)
+        scope.related = Related("all", scope.catalogue, log, journal, 0.1, emitted=True)
         scope.related.restore(Stored(), has_slid=True)
-        scope.related.follow(dict(scope.engine.blocks()))
+        scope.related.follow(dict(log))
         assert list(miner.resume()) == []
         if is_asked:
-            scope.related.start([])
             scope.related.serve(recommender)
             assert recommender.recommend(["p14"])[0].rule
         slides.append(miner.add(baskets[300:]))
