@@ -107,6 +107,8 @@ class Batch:
     and their `receipts` then leave out the time."""
     line_keys: Words | None = None
     """Among lines that can be updated or deleted: each one's own identity."""
+    joined_names: bytes | None = field(default=None, init=False, repr=False, compare=False)
+    """`spellings.joined(names)`, if its maker has had to work that out anyway."""
 
     @classmethod
     def of(cls, baskets: Sequence[Sequence[str]], **columns: Any) -> Self:

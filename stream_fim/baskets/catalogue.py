@@ -132,7 +132,7 @@ class Catalogue:
     def encode(self, batch: Batch) -> Ragged:
         """The batch's items as numbers, one for one. New items are entered."""
         if batch.codes is None:
-            return Ragged(batch.offsets, self._numbers_of(batch.names))
+            return Ragged(batch.offsets, self._numbers_of(batch.names, batch.joined_names))
         if len(batch.names) > _CODES_AN_ITEM * (self.size + len(batch.codes)):
             # A small scope must not have a table as long as the names of the whole feed.
             spellings = list(map(batch.names.__getitem__, batch.codes.tolist()))
@@ -248,10 +248,10 @@ class Catalogue:
         self.edited[:size] = (np.frombuffer(stored, "<u8") != now) & self.names[:size].astype(bool)
         self.changed(np.flatnonzero(self.edited))
 
-    def _numbers_of(self, spellings: list[str]) -> Ints:
+    def _numbers_of(self, spellings: list[str], text: bytes | None = None) -> Ints:
         if len(spellings) <= _FEW_SPELLINGS:
             return np.array(self._look_up(spellings), np.int32)
-        return self._spellings.numbers(spellings, self._look_up)
+        return self._spellings.numbers(spellings, self._look_up, text)
 
     def _look_up(self, spellings: list[str]) -> list[int]:
         """The products' numbers. New ones are entered."""

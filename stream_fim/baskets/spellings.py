@@ -19,6 +19,10 @@ from stream_fim.native.jit import kernel
 UNKNOWN = np.iinfo(np.int32).min
 
 
+def joined(spellings: list[str]) -> bytes:
+    return "\0".join(spellings).encode()
+
+
 class Spellings:
     def __init__(self) -> None:
         self._table = empty_table()
@@ -27,10 +31,20 @@ class Spellings:
     def __len__(self) -> int:
         return self._size
 
-    def numbers(self, spellings: list[str], look_up: Callable[[list[str]], list[int]]) -> Ints:
-        """Each spelling's number. `look_up` is asked for the new ones, in order of first use."""
-        text = np.frombuffer("\0".join(spellings).encode(), np.uint8)
-        keys, numbers, new = _look_up(self._table, text, len(spellings), SECRET)
+    def numbers(
+        self,
+        spellings: list[str],
+        look_up: Callable[[list[str]], list[int]],
+        text: bytes | None = None,
+    ) -> Ints:
+        """Each spelling's number. `look_up` is asked for the new ones, in order of first use.
+
+        `text` is the spellings `joined`, if that is at hand.
+        """
+        text = text or joined(spellings)
+        keys, numbers, new = _look_up(
+            self._table, np.frombuffer(text, np.uint8), len(spellings), SECRET
+        )
         if len(keys) != len(spellings):  # One of them holds the separator.
             return np.array(look_up(spellings), np.int32)
         if len(new):

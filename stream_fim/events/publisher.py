@@ -82,7 +82,7 @@ class Publisher:
         if shown.listed.size or rules.size:
             changed = rules.update_rules(table, shown.listed)
             if self._log(self._rule_logs[0], rules, changed):
-                events += self._rule_events(changed, stamp)
+                events += self._rule_events(changed, shown.listed.candidates, stamp)
         if len(shown.negative.antecedents) or negatives.size:
             changed = negatives.update(
                 pattern_keys(*shown.negative[1:]), shown.negative.counts(table)
@@ -94,7 +94,8 @@ class Publisher:
     def snapshot(self, itemsets: Ints, shown: Shown, stamp: Stamp) -> list[types.Event]:
         """These patterns as if they had all just entered. What is published does not change."""
         events = self._itemset_events(_all_entered(itemsets), stamp)
-        events += self._rule_events(_all_entered(pattern_keys(*shown.positive[1:])), stamp)
+        rules = _all_entered(pattern_keys(*shown.positive[1:]))
+        events += self._rule_events(rules, shown.positive, stamp)
         negatives = _all_entered(pattern_keys(*shown.negative[1:]))
         return events + self._negative_events(negatives, shown.negative, stamp)
 
@@ -131,9 +132,10 @@ class Publisher:
         columns = itemset_columns(changed.keys.take(self._order(changed)), self.labels)
         return _stamped(_ITEMSET_KINDS, changed.sizes, columns, stamp)
 
-    def _rule_events(self, changed: Difference, stamp: Stamp) -> list[types.Event]:
-        sides = sides_of(changed.keys.take(self._order(changed)))
-        rules = Rules(self.labels.table.unions(*sides), *sides)
+    def _rule_events(self, changed: Difference, listed: Rules, stamp: Stamp) -> list[types.Event]:
+        order, left = self._order(changed), sides_of(changed.keys[len(changed.places) :])
+        itemsets = listed.itemsets.take(changed.places), self.labels.table.unions(*left)
+        rules = Rules(np.concatenate(itemsets).take(order), *sides_of(changed.keys.take(order)))
         columns = rule_columns(rules, self.labels, self._measures)
         return _stamped(_RULE_KINDS, changed.sizes, columns, stamp)
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from stream_fim.baskets.batch import Batch, Rejection
+from stream_fim.baskets.spellings import joined
 from stream_fim.errors import UsageError
 from stream_fim.input.messages.assembly import Assembler
 from stream_fim.input.messages.paths import PathReader
@@ -78,7 +79,7 @@ def read_objects(
     if not fields and kinds <= {list, tuple}:
         batch = Batch.of(baskets)
         with suppress(TypeError, UnicodeEncodeError):
-            "".join(batch.names).encode()  # the quickest check that all are sound text
+            batch.joined_names = joined(batch.names)  # the quickest check that all are sound text
             return batch
         if set(map(type, batch.names)) <= {int, str} and not _encoding_rejection(batch.names):
             return Batch(batch.offsets, list(map(str, batch.names)))
