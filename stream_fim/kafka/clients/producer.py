@@ -1,18 +1,25 @@
-"""Sends messages to the input topic."""
+"""Sends messages to the input topic, in whole batches. One at a time costs ten times as much."""
 
-from collections.abc import Iterable, Sequence
+import asyncio
+from collections.abc import Iterator, Sequence, Set
 from contextlib import closing
-from functools import partial
+from itertools import cycle, islice, repeat
+from random import sample
+from typing import Any
 
-from kafka import KafkaProducer
-from kafka.errors import KafkaError
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError
 
 from stream_fim.errors import StreamFimError
 from stream_fim.kafka.clients.admin import Admin
-from stream_fim.kafka.clients.connecting import connect, patiently
+from stream_fim.kafka.clients.brokers import aiokafka_options
+from stream_fim.kafka.clients.connecting import patiently
+from stream_fim.kafka.clients.readers import briefly
 from stream_fim.kafka.settings import KafkaSettings
 
-_MESSAGES_IN_FLIGHT = 20_000
+_BATCH_BYTES = 1 << 17
+_MOST_IN_FLIGHT = 16
+_SILENCE_S = 60
 _NO_TIMESTAMP = -1
 
 
@@ -23,17 +30,12 @@ class Sender:
         """Creates the topic with that many partitions if it is missing."""
         self.sent = 0
         """How many messages the broker has acknowledged."""
-        self._topic = kafka.topic
+        self._kafka, spec = kafka, {kafka.topic: {"num_partitions": partitions}}
         with closing(Admin(kafka)) as admin:
-            patiently(lambda: admin.ensure({kafka.topic: {"num_partitions": partitions}}))
-        self._producer = connect(
-            KafkaProducer,
-            kafka,
-            batch_size=1 << 17,
-            linger_ms=100,
-            delivery_timeout_ms=60_000,
-            metrics_enabled=False,
-        )
+            self._partitions = patiently(lambda: admin.ensure(spec))[kafka.topic].partitions
+        self._turns = cycle(sample(range(self._partitions), self._partitions))
+        self._runner = asyncio.Runner()
+        self._producer: Any = None
 
     def send(
         self, messages: list[bytes], partition: int | None = None, undated: Sequence[int] = ()
@@ -42,28 +44,47 @@ class Sender:
 
         The messages at the places `undated` get no timestamp, which a worker would take for theirs.
         """
-        stamps = dict.fromkeys(undated, _NO_TIMESTAMP)
-        stamped = [(message, stamps.get(place)) for place, message in enumerate(messages)]
         try:
-            for start in range(0, len(messages), _MESSAGES_IN_FLIGHT):
-                self._deliver(stamped[start : start + _MESSAGES_IN_FLIGHT], partition)
-        except KafkaError as error:
+            self._runner.run(self._send(messages, partition, set(undated)))
+        except (KafkaError, TimeoutError) as error:
+            cause = str(error) or f"Kafka took nothing for {_SILENCE_S} s"
             raise StreamFimError(
-                f"cannot send message {self.sent + 1:,} to {self._topic}, "
-                f"which has those before it: {error}"
+                f"cannot send message {self.sent + 1:,} to {self._kafka.topic}, "
+                f"which has those before it: {cause}"
             ) from None
 
-    def _deliver(self, messages: Iterable[tuple[bytes, int | None]], partition: int | None) -> None:
-        deliveries, send = [], partial(self._producer.send, self._topic)
-        try:
-            for message, stamp in messages:
-                deliveries.append(send(message, partition=partition, timestamp_ms=stamp))
-        finally:
-            self._producer.flush()
-            for delivery in deliveries:
-                if delivery.exception:
-                    raise delivery.exception
-                self.sent += 1
+    async def _send(self, messages: list[bytes], partition: int | None, undated: Set[int]) -> None:
+        if self._producer is None:
+            options = {"enable_idempotence": True, "max_batch_size": _BATCH_BYTES}
+            self._producer = AIOKafkaProducer(**aiokafka_options(self._kafka), **options)
+            await asyncio.wait_for(self._producer.start(), _SILENCE_S)
+        # One batch at a time to each partition, so that none follows a batch that was refused.
+        turns = self._turns if partition is None else repeat(partition)
+        at_once = min(self._partitions, _MOST_IN_FLIGHT) if partition is None else 1
+        batches, send = self._batches(messages, undated), self._producer.send_batch
+        while some := list(islice(batches, at_once)):
+            async with asyncio.timeout(_SILENCE_S):
+                deliveries = [await send(b, self._kafka.topic, partition=next(turns)) for b in some]
+                answers = await asyncio.gather(*deliveries, return_exceptions=True)
+            for batch, answer in zip(some, answers, strict=True):
+                if isinstance(answer, BaseException):
+                    raise answer
+                self.sent += batch.record_count()
+
+    def _batches(self, messages: list[bytes], undated: Set[int]) -> Iterator[Any]:
+        start = 0
+        while start < len(messages):
+            batch = self._producer.create_batch()
+            for place in range(start, len(messages)):
+                stamp = _NO_TIMESTAMP if place in undated else None
+                if start in undated and stamp is None:
+                    break  # aiokafka would give the batch's first messages this one's timestamp.
+                if batch.append(key=None, value=messages[place], timestamp=stamp) is None:
+                    break
+            start += batch.record_count()
+            yield batch
 
     def close(self) -> None:
-        self._producer.close(timeout=5)
+        with self._runner:
+            if self._producer is not None:
+                self._runner.run(briefly(self._producer.stop()))
