@@ -1,4 +1,4 @@
-"""A folder of keys and values in RocksDB, changed only in atomic, synced writes."""
+"""A folder of keys and values in RocksDB, changed only in atomic writes."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,7 +15,8 @@ _WRITE_BUFFER_BYTES = 4 << 20
 class Store:
     """A stream's entries, and beside them those of its owner, such as read positions."""
 
-    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+    def __init__(self, folder: Path, *, read_only: bool = False, is_copy: bool = False) -> None:
+        """A copy's writes are not synced: a power cut leaves it whole, and only behind."""
         self.folder = folder
         if read_only and not (folder / "CURRENT").exists():
             raise UsageError(f"{folder} holds no stored window")
@@ -30,8 +31,8 @@ class Store:
             if "LOCK" in str(error):
                 raise UsageError(f"another process is using the state in {folder}") from None
             raise self._unreadable(error) from None
-        self._synced = WriteOptions()
-        self._synced.sync = True
+        self._writing = WriteOptions()
+        self._writing.sync = not is_copy
 
     def get(self, key: bytes) -> bytes | None:
         return next((value for found, value in self.entries(key) if found == key), None)
@@ -69,7 +70,7 @@ class Store:
             else:
                 batch.put(key, value)
         try:
-            self._db.write(batch, self._synced)
+            self._db.write(batch, self._writing)
         except Exception as error:
             raise StreamFimError(
                 f"cannot write the state in {self.folder}, which stays as it was: {error}"
@@ -80,7 +81,7 @@ class Store:
         return sum(self._db.property_int_value(name) or 0 for name in parts)
 
     def close(self) -> None:
-        with suppress(Exception):  # Its flush fails on a full disk, but every write is synced.
+        with suppress(Exception):  # Its flush fails on a full disk, but every write is in its log.
             self._db.close()
 
     def __enter__(self) -> Self:

@@ -19,7 +19,9 @@ def message(number, marks):
     rng, minute = random.Random(number), number // 2
     times = [NOON_MS + (minute + (row > 3)) * MINUTE_MS for row in range(9)]
     stores = objects([f"s{rng.randrange(3)}" for _ in times])
-    receipts = Batch.of(baskets(9, number), times=np.array(times), fields={"store": stores})
+    receipts = Batch.of(
+        baskets(9, number), times=np.array(times), positions=np.arange(9), fields={"store": stores}
+    )
     marks = [(row, NOON_MS + round(minutes * MINUTE_MS)) for row, minutes in marks]
     return number, *batches.pack("till", receipts, marks)
 

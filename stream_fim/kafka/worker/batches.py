@@ -33,13 +33,20 @@ def pack(source: str, batch: Batch, marks: Marks) -> list[bytes]:
     """The batch and its marks, in as few messages as fit `MESSAGE_BYTES`."""
     if not len(batch) and not marks:
         return []
-    message = msgspec.msgpack.encode(_Message(source, batch.pack() if len(batch) else None, marks))
-    if len(message) <= MESSAGE_BYTES or len(batch) <= 1:
-        return [message]
+    if len(batch) <= 1 or _usual_bytes(batch) <= MESSAGE_BYTES:
+        packed = batch.pack() if len(batch) else None
+        message = msgspec.msgpack.encode(_Message(source, packed, marks))
+        if len(message) <= MESSAGE_BYTES or len(batch) <= 1:
+            return [message]
     half = len(batch) // 2
     first = pack(source, batch.slice(0, half), [(row, time) for row, time in marks if row <= half])
     later_marks = [(row - half, time) for row, time in marks if row > half]
     return first + pack(source, batch.slice(half, len(batch)), later_marks)
+
+
+def _usual_bytes(batch: Batch) -> int:
+    """About what it packs to, to spare packing a batch that must be halved anyway."""
+    return 48 * len(batch) + 5 * int(batch.offsets[-1])
 
 
 def unpack(message: bytes) -> Iterator[Batch | int]:

@@ -119,5 +119,6 @@ class Feeder:
         """In one step, since no place in the log lies among them."""
         if not len(receipts):
             return []
-        scopes = self._by_scope(receipts).items()
-        return gathered(s.events for name, own in scopes for s in self._stream.hold(own, name))
+        if self._field is None:
+            return gathered(step.events for step in self._stream.hold(receipts))
+        return self._stream.hold_in_scopes(receipts)

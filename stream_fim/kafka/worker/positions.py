@@ -16,7 +16,6 @@ from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.transactions import Message
 from stream_fim.kafka.settings import KafkaSettings
 from stream_fim.kafka.worker.decoding import Reading
-from stream_fim.kafka.worker.tempo import Tempo
 from stream_fim.kafka.worker.timekeeper import Position, Timekeeper
 from stream_fim.kafka.worker.topics import Topics
 from stream_fim.settings.reading import ReadSettings
@@ -26,7 +25,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 """Of the internal topics' messages."""
-_FETCH_WAIT_S = 0.1
+_FETCH_WAIT_S = 1
+"""A commit ends the wait at once."""
 
 
 class _Layout(msgspec.Struct):
@@ -57,12 +57,7 @@ class _Entry(msgspec.Struct):
 
 class Positions:
     def __init__(
-        self,
-        kafka: KafkaSettings,
-        mining: StreamSettings,
-        reading: ReadSettings,
-        topics: Topics,
-        tempo: Tempo,
+        self, kafka: KafkaSettings, mining: StreamSettings, reading: ReadSettings, topics: Topics
     ) -> None:
         shape = mining.shape(has_times=True)
         self.time = Timekeeper(shape, topics.input_partitions)
@@ -71,7 +66,7 @@ class Positions:
         """When Kafka last answered a fetch, even with nothing."""
         self.on_move: Callable[[], None] = lambda: None
         self._answer_ms: int | None = None
-        self._topics, self._tempo = topics, tempo
+        self._topics = topics
         self._layout = _Layout(FORMAT, topics.input, topics.ids, mining.scope, shape.timed)
         self._read_settings = repr((sorted(reading.columns.items()), reading.refunds))
         self._settled: _Settled | None = None
@@ -79,8 +74,7 @@ class Positions:
         self._ends: dict[int, int] = {}
         self._read = 0
         self._moved = asyncio.Condition()
-        # The broker gathers the commits of a wait into one answer.
-        self._consumer = Reader(kafka, lambda: tempo.wait_s(_FETCH_WAIT_S), fetch_min_bytes=1 << 16)
+        self._consumer = Reader(kafka, lambda: _FETCH_WAIT_S)
 
     @property
     def has_baskets(self) -> bool:
@@ -100,7 +94,7 @@ class Positions:
             await self.poll()
 
     async def poll(self) -> None:
-        fetched = await self._consumer.getmany(timeout_ms=self._tempo.wait_s(0.25) * 1000)
+        fetched = await self._consumer.getmany(timeout_ms=1000 * _FETCH_WAIT_S)
         if (answer_ms := self._consumer.last_poll_timestamp(self.partition)) != self._answer_ms:
             self._answer_ms, self.fetched_at = answer_ms, time.monotonic()
         for record in fetched.get(self.partition, ()):

@@ -42,7 +42,7 @@ async def run_worker(
     metrics = Metrics()
     worker: Worker | None = None
     async with AsyncExitStack() as stack:
-        store = stack.enter_context(Store(folder))
+        store = stack.enter_context(Store(folder, is_copy=True))
         refuse_replays_folder(store)
         address = await stack.enter_async_context(
             serving(
@@ -54,11 +54,11 @@ async def run_worker(
         admin = stack.enter_context(closing(await asyncio.to_thread(Admin, kafka)))
         shards = 1 + settings.shards if mining.scope else 1
         topics = await asyncio.to_thread(patiently, lambda: Topics(kafka, admin, settings, shards))
-        positions = Positions(kafka, mining, reading, topics, tempo := Tempo())
+        positions = Positions(kafka, mining, reading, topics)
         stack.push_async_callback(positions.close)
         thread = stack.enter_context(ThreadPoolExecutor(1, "mining"))
         registry = Registry(settings.schema_registry, settings.schema_registry_secret, kafka.tls_ca)
-        shared = topics, positions, tempo, store, metrics, thread, registry
+        shared = topics, positions, Tempo(), store, metrics, thread, registry
         context = Context(
             kafka, settings, mining, reading, *shared, Settler(mining, reading, registry)
         )
