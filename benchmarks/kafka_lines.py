@@ -17,6 +17,7 @@ from stream_fim.kafka.clients.records import Fetched
 from stream_fim.kafka.clients.registry import Registry
 from stream_fim.kafka.worker import batches
 from stream_fim.kafka.worker.decoding import RecordDecoder
+from stream_fim.kafka.worker.feeder import Feeder, LogPosition
 from stream_fim.kafka.worker.settling import Settler
 from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
@@ -56,12 +57,9 @@ def collect(partitions: list[list[Fetched]]) -> list[bytes]:
 
 def mine(messages: list[bytes]) -> None:
     stream = Stream.restore(SETTINGS, [])
+    feeder = Feeder(stream, None, LogPosition())
     for number, message in enumerate(messages):
-        for part in batches.unpack(message):
-            is_mark = isinstance(part, int)
-            if len(receipts := stream.joiner.join(part) if is_mark else stream.joiner.add(part)):
-                list(stream.hold(receipts))
-            list(stream.advance(part) if is_mark else ())
+        list(feeder.steps([(number, message)], number + 1))
         if number % PARTITIONS == 0:
             stream.checkpoint()
     assert stream.account.counted > LINES // 20

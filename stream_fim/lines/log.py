@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,13 +37,14 @@ class LineLog:
         self._store = BlockStore(journal, "lines", _packed)
         """A segment's block is the serial number of its first line."""
         self._by_place, self._by_key = Chains(0), Chains(0)
+        self._texts: dict[Any, Any] = {}
 
     @property
     def _first(self) -> int:
         return self._store.blocks[0] if self._store.blocks else self.size
 
     def append(self, lines: Batch, end: int) -> None:
-        self._store.add(self.size, _Segment(_compact(lines), end), waiting=False)
+        self._store.add(self.size, _Segment(self._compact(lines), end), waiting=False)
         self._index(lines)
 
     def forget(self, before: int) -> None:
@@ -53,6 +53,7 @@ class LineLog:
         kept = (first for first in store.blocks if store.parts(first)[0].end >= before)
         store.expire(next(kept, self.size))
         if self._first - self._by_place.first > self.size - self._first:
+            self._texts.clear()
             self._index_anew()
 
     def related(self, lines: Batch) -> Ints:
@@ -92,9 +93,26 @@ class LineLog:
     def restore(self, stored: Stored) -> None:
         for number in stored.numbered("lines"):
             first, packed, end = stored.take(f"lines/{number}", tuple[int, bytes, int])
-            segment = _Segment(_compact(Batch.unpack(packed)), end)
+            segment = _Segment(self._compact(Batch.unpack(packed)), end)
             self._store.note(number, first, segment, waiting=False)
         self._index_anew()
+
+    def _compact(self, lines: Batch) -> Batch:
+        """With each text once in memory, and without where the lines came from."""
+
+        def shared(texts: list[Any]) -> list[Any]:
+            return list(map(self._texts.setdefault, texts, texts))
+
+        lines = _with_used_names(lines)
+        return replace(
+            lines,
+            names=shared(lines.names),
+            descriptions=lines.descriptions and shared(lines.descriptions),
+            fields={name: objects(shared(each.tolist())) for name, each in lines.fields.items()},
+            positions=None,
+            sources=None,
+            originals=None,
+        )
 
     def _index_anew(self) -> None:
         self.size = self._first
@@ -121,17 +139,6 @@ def _with_used_names(lines: Batch) -> Batch:
     names = list(map(lines.names.__getitem__, kept))
     texts = texts and list(map(texts.__getitem__, kept))
     return replace(lines, names=names, descriptions=texts, codes=codes.astype(np.int32))
-
-
-def _compact(lines: Batch) -> Batch:
-    """With each text once in memory, and without where the lines came from."""
-    lines, once = _with_used_names(lines), dict[Any, Any]().setdefault
-    fields = {}
-    for name, column in lines.fields.items():
-        values = column.tolist()
-        fields[name] = objects(list(map(once, values, values)))
-    names = list(map(intern, lines.names))
-    return replace(lines, names=names, fields=fields, positions=None, sources=None, originals=None)
 
 
 def _packed(first: int, _: bool, segment: _Segment) -> tuple[int, bytes, int]:

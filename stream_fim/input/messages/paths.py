@@ -106,8 +106,8 @@ class PathReader:
         columns = map(values.without_objects, map(own.fields.column, prefixes))
         lists = first_present([own.fields.column(BARE), *columns]) or [ABSENT] * own.size
         if set(map(type, lists)) != {list}:
-            for row, entries in enumerate(lists):
-                lists[row] = _as_list(entries)
+            found, lists = lists, list(map(_as_list, lists))
+            for row, entries in enumerate(found):
                 is_sale = heads.verdicts is None or heads.verdicts[row] == Verdict.SALE
                 if lists[row] is None and is_sale:
                     rejections.setdefault(row, _NO_ITEMS if entries is ABSENT else _NOT_A_LIST)

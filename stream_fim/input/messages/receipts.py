@@ -180,7 +180,12 @@ def texts_of(values: list[Any]) -> list[Any]:
     """`text_of` each value, with no Python step for the usual columns."""
     if not any(values) and values.count(None) == len(values):
         return values
-    is_text = all_text(values)
-    texts = list(map(str.strip if is_text else str, values))
-    is_plain = is_text or set(map(type, values)) == {int}
-    return texts if is_plain and all(texts) else list(map(text_of, values))
+    if not all_text(values):
+        return digits_of(values) if set(map(type, values)) == {int} else list(map(text_of, values))
+    texts = list(map(str.strip, values))
+    return texts if all(texts) else list(map(text_of, values))
+
+
+def digits_of(numbers: list[int]) -> list[str]:
+    """`str` of each, at under half the cost. There must be some."""
+    return msgspec.json.encode(numbers)[1:-1].decode().split(",")

@@ -15,7 +15,7 @@ import numpy as np
 from stream_fim.baskets.batch import Rejection
 from stream_fim.baskets.limits import MAX_NUMBER
 from stream_fim.baskets.times import BAD_TIME
-from stream_fim.input.messages.receipts import by_name_if_uncoded, texts_of
+from stream_fim.input.messages.receipts import by_name_if_uncoded, digits_of, texts_of
 from stream_fim.input.schema.flatten import ABSENT, text_of
 from stream_fim.input.schema.numbers import number
 from stream_fim.native.arrays import Floats
@@ -68,8 +68,12 @@ def products(
     if texts and set(map(type, texts)) != {str}:
         texts = [text if type(text) is str else None for text in texts]
     kinds = set(map(type, codes))
-    names = codes if kinds <= {str} else list(map(str if kinds <= {str, int} else _item, codes))
-    if not kinds <= {str, int}:
+    if kinds <= {str}:
+        names = codes
+    elif kinds <= {str, int}:
+        names = digits_of(codes) if kinds == {int} else list(map(str, codes))
+    else:
+        names = list(map(_item, codes))
         for place, code in enumerate(codes):
             if code is ABSENT or not (names[place] or _is_blank(code)):
                 rejections[place] = _BAD_ITEM

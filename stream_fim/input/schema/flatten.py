@@ -86,7 +86,7 @@ def lines_within(parts: Any, key: str) -> Any:
 
 
 class Fields:
-    """The flat fields of many records. A column is made only when it is asked for.
+    """The flat fields of many records. A column is made once, when it is first asked for.
 
     >>> Fields([{"Order": {"id": 7}}, {"order_id": 8}]).column("order.id")
     [7, 8]
@@ -95,6 +95,7 @@ class Fields:
     def __init__(self, records: list[dict[Any, Any]]) -> None:
         self.records = records
         self._children: dict[str, Fields | None] = {}
+        self._columns: dict[str, list[Any]] = {}
 
     @cached_property
     def keys(self) -> set[str]:
@@ -125,7 +126,9 @@ class Fields:
         return self._children[key]
 
     def _values(self, key: str) -> list[Any]:
-        return list(map(dict.get, self.records, repeat(key), repeat(ABSENT)))
+        if key not in self._columns:
+            self._columns[key] = list(map(dict.get, self.records, repeat(key), repeat(ABSENT)))
+        return self._columns[key]
 
     def _spellings(self, name: str) -> list[str]:
         others = [key for key in self._by_plain.get(plain(name) or name, ()) if key != name]

@@ -77,9 +77,12 @@ class RecordColumns(NamedTuple):
         return np.diff(self.bounds) - 1
 
     def values(self, rows: Any = slice(None), at_most: int = 1 << 40) -> list[bytes]:
-        starts, text = self.bounds[:-1][rows], self.text.data
+        starts = self.bounds[:-1][rows]
         stops = np.minimum(self.bounds[1:][rows] - 1, starts + at_most)
-        return [bytes(text[a:b]) for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+        first = starts.min(initial=len(self.text))
+        text = self.text[first : stops.max(initial=0)].tobytes()
+        spans = zip((starts - first).tolist(), (stops - first).tolist(), strict=True)
+        return [text[start:stop] for start, stop in spans]
 
 
 @step

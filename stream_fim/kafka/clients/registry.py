@@ -54,16 +54,15 @@ class Registry:
         self, values: Sequence[bytes], missing: Mapping[int, Rejection] | None = None
     ) -> tuple[list[Any], dict[int, Rejection]]:
         """Plain JSON may stand among them. It does no I/O, and raises `UnknownSchemas`."""
-        ids = [_schema_id(value) for value in values]
+        headers = [value[:HEADER_BYTES] for value in values]
+        ids = {header: _schema_id(header) for header in set(headers)}
         parsers: dict[int, Parser] = self._parsers | dict(missing or {})
-        if unknown := set(ids) - {None} - parsers.keys():
+        if unknown := set(ids.values()) - {None} - parsers.keys():
             if self._address:
                 raise UnknownSchemas(unknown)
             parsers = dict.fromkeys(unknown, _NO_REGISTRY)  # type: ignore[arg-type]
-        messages = [
-            parse(value) if number is None else _parsed(value, parsers[number])
-            for number, value in zip(ids, values, strict=True)
-        ]
+        readers = {h: parse if n is None else _unframing(parsers[n]) for h, n in ids.items()}
+        messages = [readers[header](value) for header, value in zip(headers, values, strict=True)]
         rejections = {row: m for row, m in enumerate(messages) if type(m) is Rejection}
         for row in rejections:
             messages[row] = None
@@ -146,8 +145,10 @@ def _schema_id(value: bytes) -> int | None:
     return int.from_bytes(value[1:HEADER_BYTES]) if is_framed else None
 
 
-def _parsed(value: bytes, parser: Parser) -> Any:
-    return parser if isinstance(parser, Rejection) else parser(value[HEADER_BYTES:])
+def _unframing(parser: Parser) -> Callable[[bytes], Any]:
+    if isinstance(parser, Rejection):
+        return lambda _: parser
+    return lambda value: parser(value[HEADER_BYTES:])
 
 
 def _read_avro(schema: Any, data: bytes) -> Any:

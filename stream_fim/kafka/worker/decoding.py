@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -19,6 +20,8 @@ from stream_fim.settings.reading import ReadSettings
 from stream_fim.settings.stream import StreamSettings
 
 MAX_RECORD_BYTES = 1 << 20
+_AT_ONCE = 5000
+"""So many messages stay in the processor's cache while their columns are read."""
 _TOO_LARGE = Rejection("too_large", f"it is over {MAX_RECORD_BYTES >> 20} MiB")
 Missing = Mapping[int, Rejection] | None
 """The ids of schemas that the registry has just said that it does not have."""
@@ -57,7 +60,9 @@ class RecordDecoder:
             batch = scanner.scan_joined(records.text, no_times, self._zone, self._fields)
         if batch is None:
             if is_framed or self.reading.schema.is_lines:
-                batch = self.batch_of(*self.parse(records, slice(None), missing))
+                starts = range(0, len(no_times) or 1, _AT_ONCE)
+                parts = (self.parse(records, slice(n, n + _AT_ONCE), missing) for n in starts)
+                batch = Batch.concat(list(starmap(self.batch_of, parts)))
             else:
                 batch = self._messages.decode(_values(records, slice(None)))
             if batch.rejections is not None:
