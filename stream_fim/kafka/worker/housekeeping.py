@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import count
 
 import aiokafka.errors
 import kafka.errors
@@ -17,7 +16,7 @@ log = logging.getLogger(__name__)
 
 KAFKA_ERRORS = (aiokafka.errors.KafkaError, kafka.errors.KafkaError, TimeoutError)
 _SURVEY_S = 0.5
-_SURVEYS_A_CHORE = 6
+_CHORES_S = 3
 _OUTAGE_S = 5
 
 
@@ -33,11 +32,12 @@ class Housekeeper:
         return time.monotonic() < self._surveyed_at + _OUTAGE_S
 
     async def run(self) -> None:
-        is_reachable = True
-        for surveys in count():
+        is_reachable, chores_at = True, time.monotonic()
+        while True:
             try:
                 await self._survey()
-                if surveys % _SURVEYS_A_CHORE == 0:
+                if time.monotonic() >= chores_at:
+                    chores_at = time.monotonic() + _CHORES_S
                     await self._do_chores()
             except KAFKA_ERRORS as error:
                 if is_reachable:
