@@ -114,15 +114,16 @@ class Disk(dict):
             else:
                 self[key] = value
 
-    def miner(self, **settings):
-        return FedStream.restore(with_tables(StreamSettings(**settings)), sorted(self.items()))
+    def miner(self, reads=False, **settings):
+        settings = with_tables(StreamSettings(**settings))
+        return FedStream.restore(settings, sorted(self.items()), self.get if reads else None)
 
 
 def run_with_crashes(records, seed, **settings):
     """Feed pieces of random size, and start again from the checkpoint after random steps."""
     rng, disk, events, position = random.Random(seed), Disk(), [], 0
     while True:
-        miner, crashed = disk.miner(**settings), False
+        miner, crashed = disk.miner(reads=rng.random() < 0.7, **settings), False
         events += [event for slide in miner.resume() for event in slide]
         disk.save(miner)
         while position < len(records) and not crashed:

@@ -10,20 +10,21 @@ from stream_fim.baskets.attributes import attribute_items
 from stream_fim.baskets.batch import Batch, Mark, Rejection
 from stream_fim.baskets.catalogue import BLANK, TOO_LONG, Catalogue
 from stream_fim.baskets.limits import MAX_BASKET_ITEMS, MAX_ITEM_LENGTH, MAX_ITEMS
+from stream_fim.baskets.receipt_index import ReceiptIndex, Table, look_ahead
 from stream_fim.baskets.receipts import (
+    AHEAD,
     Effect,
-    ReceiptIndex,
     Versions,
     contents_of,
     enter,
     revisions_of,
 )
 from stream_fim.baskets.texts import ItemTexts
-from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words, grown, offsets_of
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words, grown, offsets_of
 from stream_fim.native.jit import kernel, signed, step
 
 NO_BLOCK = np.iinfo(np.int64).min
-_NO_TABLE = ReceiptIndex().table[:0]
+_NO_TABLE = ReceiptIndex().table
 
 _DETAILS = {
     Outcome.NO_TIME: "the window is a duration, and the basket has no time",
@@ -89,7 +90,7 @@ class Intake:
         self._last_record = grown(self._last_record, self._catalogue.size)
         index = None if batch.receipts is None else self._index
         if index is not None:
-            index.make_room(versions.revisions, oldest - 1)
+            index.make_room(len(batch), oldest - 1)
         offsets, values, rows, taken, new = _accept(
             items,
             self._catalogue.keys,
@@ -101,8 +102,6 @@ class Intake:
             self._records,
         )
         self._records += taken
-        if index is not None:
-            index.note_entered(versions.slots[rows], versions.revisions[rows])
         rejections = {}
         if new == taken:
             self._account.counted += new
@@ -207,7 +206,7 @@ def _accept(
     items: Ragged,
     item_keys: Words,
     versions: Versions,
-    table: Records,
+    table: Table,
     oldest: int,
     at_most: int,
     last_record: Ints,
@@ -231,7 +230,8 @@ def _accept(
         is_version = versions.keys[row] != 0 and _is_version(outcomes[row], versions.revisions[row])
         if is_version:
             versions.contents[row] = contents_of(values[start : start + length], item_keys)
-        if is_version and len(table):
+        if is_version and len(table.blocks):
+            look_ahead(table, versions.keys[min(row + AHEAD, size - 1)])
             enter(table, versions, row, oldest)
         elif outcomes[row] == Outcome.COUNTED.value:
             effects[row] = Effect.NEW.value

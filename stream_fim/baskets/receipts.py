@@ -5,11 +5,8 @@ block, a void as an empty basket, and the last record of a slot is the one that 
 
 A receipt's slot is its key: store, till, number and time. Without a time of day that key may be
 shared by several sales, so the slot is then made of the key and the contents, and nothing is
-replaced. One hash table has three kinds of entry::
-
-    slot                  -> contents, block
-    scrambled slot        -> revision, block       if the receipt states one
-    key                   -> contents, block       without a time of day: its last sale, for a void
+replaced. The index has each slot's contents, block and revision. The last such sale of a key stands
+there under the key itself, where a void can find it, until another sale takes its place.
 """
 
 from dataclasses import replace
@@ -21,10 +18,23 @@ import numpy as np
 
 from stream_fim.baskets.account import Outcome
 from stream_fim.baskets.batch import NO_TIME, Batch
+from stream_fim.baskets.receipt_index import (
+    ALL_BLOCKS,
+    HAS_FORMER,
+    TAG_BITS,
+    ReceiptIndex,
+    Table,
+    block_at,
+    contents_at,
+    find,
+    look_ahead,
+    put,
+    revision_at,
+)
 from stream_fim.baskets.times import EPOCH, MILLISECOND
-from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
-from stream_fim.native.hashing import empty_table, place_of, scrambled
-from stream_fim.native.jit import kernel, signed, step
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words
+from stream_fim.native.hashing import scrambled
+from stream_fim.native.jit import signed, step
 from stream_fim.settings.values import DAY_MS
 
 UNTIMED = -1
@@ -33,9 +43,10 @@ PERHAPS_A_LINE = -2
 """In place of a revision: a record of one item, in a feed that has had no larger one."""
 JOINED = 1 << 62
 """Receipts that were joined from lines have revisions above this, and need no time of day."""
-_ALL_BLOCKS, _FINAL = np.iinfo(np.int64).min, np.iinfo(np.int64).max
+AHEAD = 8
+"""How many records ahead the index is prefetched."""
+_FINAL = np.iinfo(np.int64).max
 _QUARTER_HOUR_MS = 900_000
-_ENTRY = np.dtype([("key", np.uint64), ("value", np.uint64), ("block", np.int64)])
 
 
 class Effect(IntEnum):
@@ -70,45 +81,26 @@ class Versions(NamedTuple):
         return cls(keys, keys, revisions, contents, in_blocks, slots, outcomes, effects)
 
 
-class ReceiptIndex:
-    """The hash table. Entries of blocks that have left the window go when it needs room."""
+def recall(
+    index: ReceiptIndex, block: int, baskets: Ragged, keys: Words, slots: Words, revisions: Ints
+) -> None:
+    """Enter logged records again, in their order, after a restart. `keys` are by item number."""
+    index.make_room(len(slots))
+    _recall(index.table, block, baskets, keys, slots, revisions)
 
-    def __init__(self) -> None:
-        self.table: Records = np.zeros(len(empty_table()), _ENTRY)
-        self._entries = 0
 
-    def make_room(self, revisions: Ints, oldest: int) -> None:
-        """For records with those revisions. Blocks before `oldest` may be forgotten."""
-        table, more = self.table, len(revisions) + int(np.count_nonzero(revisions))
-        if (self._entries + more) * 4 > len(table) * 3:
-            live = table[(table["key"] != 0) & (table["block"] >= oldest)]
-            self.table = np.zeros(len(empty_table(len(live) + more)), _ENTRY)
-            self._entries = len(live)
-            _copy(live, self.table)
+def recall_former(index: ReceiptIndex, block: int, fingerprints: Words) -> None:
+    """The first release stored only hashes of key and contents."""
+    index.make_room(len(fingerprints))
+    index.table.used[HAS_FORMER] = True
+    empty = Ragged(np.zeros(len(fingerprints) + 1, np.int64), np.zeros(0, np.int32))
+    _recall(index.table, block, empty, fingerprints, fingerprints, empty.offsets)
 
-    def note_entered(self, slots: Words, revisions: Ints) -> None:
-        self._entries += int(np.count_nonzero(slots) + np.count_nonzero(revisions))
 
-    def recall(
-        self, block: int, baskets: Ragged, product_keys: Words, slots: Words, revisions: Ints
-    ) -> None:
-        """Enter logged records again, in their order, after a restart."""
-        self.make_room(revisions, _ALL_BLOCKS)
-        _recall(self.table, block, baskets, product_keys, slots, revisions)
-        self.note_entered(slots, revisions)
-
-    def recall_former(self, block: int, fingerprints: Words) -> None:
-        """The first release stored only hashes of key and contents. They get the contents 0."""
-        entries = np.zeros(len(fingerprints), _ENTRY)
-        entries["key"], entries["block"] = fingerprints, block
-        self.make_room(np.zeros(len(entries), np.int64), _ALL_BLOCKS)
-        _copy(entries, self.table)
-        self._entries += len(entries)
-
-    def enter_all(self, versions: Versions) -> None:
-        self.make_room(versions.revisions, 0)
-        _enter_all(self.table, versions)
-        self.note_entered(versions.slots, versions.revisions)
+def enter_all(index: ReceiptIndex, versions: Versions) -> None:
+    """Judge records that are all of block 0."""
+    index.make_room(len(versions.keys))
+    _enter_all(index.table, versions)
 
 
 def revisions_of(batch: Batch, timezone: tzinfo) -> Ints:
@@ -162,77 +154,69 @@ def contents_of(items: Ints, item_keys: Words) -> Any:
 
 
 @step
-def _find(table: Records, key: Any, oldest: int) -> int:
-    """The key's place, or -1. The block before `oldest` is in the window until the next slide."""
-    place = place_of(table, key)
-    return place if table[place].key == key and table[place].block >= oldest - 1 else -1
+def _short(contents: Any) -> Any:
+    """As many bits as the index holds. They are 0 only for a record without items."""
+    return max(contents >> np.uint64(TAG_BITS), np.uint64(1)) * np.uint64(contents != scrambled(0))
 
 
 @step
-def _put(table: Records, key: Any, value: Any, block: int) -> None:
-    entry = table[place_of(table, key)]
-    entry.key, entry.value, entry.block = key, value, block
+def _log(table: Table, slot: Any, contents: Any, revision: int, block: int) -> None:
+    if revision == UNTIMED and contents != 0:
+        key = slot ^ contents
+        last = find(table, key, ALL_BLOCKS)
+        if last < 0:
+            slot = key
+        elif block_at(table, last) <= block:
+            slot, held, its_block = key, contents_at(table, last), block_at(table, last)
+            if held != contents and find(table, key ^ held, its_block + 1) < 0:
+                put(table, key ^ held, held, its_block, 0)
+    put(table, slot, contents, block, revision)
 
 
 @step
-def _log(table: Records, slot: Any, contents: Any, revision: int, block: int) -> None:
-    _put(table, slot, contents, block)
-    if revision > 0:
-        _put(table, scrambled(slot), np.uint64(revision), block)
-    elif revision == UNTIMED and contents != scrambled(0):
-        last = table[place_of(table, slot ^ contents)]
-        if last.key == 0 or last.block <= block:
-            _put(table, slot ^ contents, contents, block)
-
-
-@step
-def _slot(table: Records, key: Any, contents: Any, revision: int, oldest: int) -> Any:
-    """0 for a void without a time of day that follows no sale."""
-    if revision >= 0:
-        return key
-    is_sale = contents != scrambled(0)
-    if is_sale and revision == UNTIMED:
-        return key ^ contents
-    place = _find(table, key, oldest)
+def _slot(table: Table, key: Any, contents: Any, revision: int, oldest: int) -> tuple[Any, int]:
+    """The slot and its place, or -1. It is 0 for a void without a time of day or a sale."""
+    place = find(table, key, oldest)
+    held = contents_at(table, place) if place >= 0 else np.uint64(0)
     if revision == UNTIMED:
-        return key ^ table[place].value if place >= 0 else np.uint64(0)
-    is_taken = place >= 0 and table[place].value != contents and table[place].value != scrambled(0)
-    return key ^ contents if is_sale and is_taken else key
+        own = contents if contents != 0 else held
+        if own == 0:
+            return own, -1
+        apart = find(table, key ^ own, oldest)
+        return key ^ own, place if apart < 0 and own == held else apart
+    if revision < 0 and contents != 0 and held != 0 and held != contents:
+        return key ^ contents, find(table, key ^ contents, oldest)
+    return key, place
 
 
 @step
-def enter(table: Records, versions: Versions, row: int, oldest: int) -> None:
+def enter(table: Table, versions: Versions, row: int, oldest: int) -> None:
     """Judge a sale, a void, or an empty revision, by what the table holds of its receipt.
 
     The highest revision stands. Among equals a void does, and otherwise the last to come.
     """
-    contents, outcome = versions.contents[row], versions.outcomes[row]
+    contents, outcome = _short(versions.contents[row]), versions.outcomes[row]
     block, revision = versions.blocks[row], versions.revisions[row]
-    is_sale = contents != scrambled(0)
+    is_sale = contents != 0
     if outcome == Outcome.EMPTY.value:
         revision -= 1  # A header or a payment may share the revision of its sale.
     elif not is_sale and revision != UNTIMED and revision <= 0:
         revision = _FINAL
-    slot = _slot(table, versions.keys[row], contents, revision, oldest)
+    slot, place = _slot(table, versions.keys[row], contents, revision, oldest)
     if slot == 0:
         return
-    former = versions.former_keys[row]
-    place = _find(table, former ^ contents, oldest)
-    if place >= 0 and (former != versions.keys[row] or table[place].value == 0):
+    former = versions.former_keys[row] ^ versions.contents[row]
+    if table.used[HAS_FORMER] and find(table, former, oldest) >= 0:
         # The first release took this very sale.
         versions.outcomes[row] = Outcome.DUPLICATE.value if block >= oldest else outcome
         return
-    place = _find(table, slot, oldest)
     if place < 0:
         if block < oldest:
             return
         effect = Effect.NEW.value if is_sale else Effect.AMENDS.value
     else:
-        block, held = table[place].block, table[place].value
-        place = _find(table, scrambled(slot), oldest)
-        known = signed(table[place].value) if place >= 0 else 0
-        lead = max(revision, 0) - known
-        was_sale = held != scrambled(0)
+        block, held = block_at(table, place), contents_at(table, place)
+        lead, was_sale = max(revision, 0) - revision_at(table, place), held != 0
         takes_effect = lead > 0 or (lead == 0 and was_sale and held != contents)
         if is_sale and (takes_effect or outcome != Outcome.LATE.value):
             versions.outcomes[row] = _outcome_of_sale(takes_effect, was_sale, held == contents)
@@ -252,23 +236,23 @@ def _outcome_of_sale(takes_effect: bool, was_sale: bool, is_same: bool) -> int:
     return Outcome.DUPLICATE.value if is_same and not takes_effect else Outcome.REPLACED.value
 
 
-@kernel
-def _enter_all(table: Records, versions: Versions) -> None:
+@step
+def _enter_all(table: Table, versions: Versions) -> None:
     for row in range(len(versions.keys)):
-        enter(table, versions, row, 0)
+        enter(table, versions, row, signed(0))
 
 
-@kernel
+@step
 def _recall(
-    table: Records, block: int, baskets: Ragged, item_keys: Words, slots: Words, revisions: Ints
+    table: Table, block: int, baskets: Ragged, item_keys: Words, slots: Words, revisions: Ints
 ) -> None:
-    for row, slot in enumerate(slots):
-        if slot != 0:
-            items = baskets.values[baskets.offsets[row] : baskets.offsets[row + 1]]
-            _log(table, slot, contents_of(items, item_keys), revisions[row], block)
-
-
-@kernel
-def _copy(entries: Records, table: Records) -> None:
-    for entry in entries:
-        _put(table, entry.key, entry.value, entry.block)
+    offsets, items = baskets
+    for row in range(len(slots)):
+        ahead = min(row + AHEAD, len(slots) - 1)
+        key = slots[ahead]
+        if revisions[ahead] == UNTIMED:
+            key ^= _short(contents_of(items[offsets[ahead] : offsets[ahead + 1]], item_keys))
+        look_ahead(table, key)
+        if slots[row] != 0:
+            contents = _short(contents_of(items[offsets[row] : offsets[row + 1]], item_keys))
+            _log(table, slots[row], contents, revisions[row], block)

@@ -11,6 +11,9 @@ from stream_fim.checkpointing.seal import SEAL_KEY, Seal
 Changes = dict[bytes, bytes | None]
 """Entries to write. None deletes its key."""
 
+Reader = Callable[[bytes], bytes | None]
+"""Gives the value that the checkpoints so far have left under a key."""
+
 PREFIX = b"m/"
 
 _encode = msgspec.msgpack.Encoder(enc_hook=str.__str__).encode  # Items can be NumPy's strings.
@@ -19,8 +22,16 @@ _encode = msgspec.msgpack.Encoder(enc_hook=str.__str__).encode  # Items can be N
 class Journal:
     """Values are MessagePack. A journal that is not `kept` is never written to."""
 
-    def __init__(self, kept: bool, prefix: bytes = PREFIX, is_rarely_drained: bool = False) -> None:
+    def __init__(
+        self,
+        kept: bool,
+        prefix: bytes = PREFIX,
+        is_rarely_drained: bool = False,
+        reader: Reader | None = None,
+    ) -> None:
         self.kept = kept
+        self.reader = reader
+        """With one, what has been written need not stay in memory."""
         self.is_rarely_drained = is_rarely_drained
         """If so, writing something whole at a checkpoint costs less than logging its changes."""
         self.seal = Seal()
@@ -31,12 +42,18 @@ class Journal:
 
     def within(self, prefix: bytes) -> "Journal":
         """A view of this journal for one scope, whose prefix ends in a zero byte."""
-        view = Journal(self.kept, self._prefix + prefix, self.is_rarely_drained)
+        view = Journal(self.kept, self._prefix + prefix, self.is_rarely_drained, self.reader)
         view.seal, view._changes, view._deferred = self.seal, self._changes, self._deferred
         return view
 
     def put(self, key: str, value: Any) -> None:
         self._changes[self._prefix][self._prefix + key.encode()] = _encode(value)
+
+    def get(self, key: str, form: Any) -> Any:
+        """Read back an entry that an earlier checkpoint wrote."""
+        assert self.reader is not None
+        whole = self._prefix + key.encode()
+        return msgspec.msgpack.decode(self.seal.proven(whole, self.reader(whole)), type=form)
 
     def defer(self, name: str, write: Callable[[], None]) -> None:
         """Call `write` just before the next checkpoint, in place of an earlier one of that name."""
@@ -77,10 +94,20 @@ class Journal:
 class Stored(dict[str, bytes]):
     """One scope's entries as read back, under the keys that its journal was given."""
 
+    journal: Journal | None = None
+    """It reads the entries that were left on disk, which are empty here."""
+
+    def copy(self) -> "Stored":
+        copied = Stored(self)
+        copied.journal = self.journal
+        return copied
+
     def numbered(self, kind: str) -> list[int]:
         """The numbers of the keys ``kind/number``, ascending."""
         return sorted(int(key[len(kind) + 1 :]) for key in self if key.startswith(f"{kind}/"))
 
     def take(self, key: str, form: Any = Any) -> Any:
         """Decode an entry and let go of its bytes."""
-        return msgspec.msgpack.decode(self.pop(key), type=form)
+        if not (value := self.pop(key)) and self.journal is not None:
+            return self.journal.get(key, form)
+        return msgspec.msgpack.decode(value, type=form)

@@ -44,12 +44,19 @@ class Seal:
             if key in hashes:
                 count, checksum = count - 1, checksum - hashes.pop(key)
             if value is not None:
-                hashes[key] = xxh3_64_intdigest(value, seed=xxh3_64_intdigest(key))
+                hashes[key] = _hash(key, value)
                 count, checksum = count + 1, checksum + hashes[key]
             if count:
                 totals[kind] = count, checksum % 2**64
             if not hashes:
                 del self._hashes[prefix]
+
+    def proven(self, key: bytes, value: bytes | None) -> bytes:
+        """A value that was read again. Raises `DamagedState` unless it is the one noted."""
+        prefix, kind = _split(key)
+        if value is None or _hash(key, value) != self._hashes.get(prefix, {}).get(key):
+            raise DamagedState(f"an entry of {_meaning(kind)} is missing, stale, cut or changed")
+        return value
 
     def keys_under(self, prefix: bytes) -> Collection[bytes]:
         """The stored keys of a scope or, for ``m/``, the miner's own."""
@@ -69,6 +76,14 @@ class Seal:
             raise DamagedState(", ".join(differences[:_KINDS_TOLD] + more))
 
 
+def _hash(key: bytes, value: bytes) -> int:
+    return xxh3_64_intdigest(value, seed=xxh3_64_intdigest(key))
+
+
+def _meaning(kind: bytes) -> str:
+    return _MEANINGS.get(kind) or repr(kind[:40].decode(errors="replace"))
+
+
 def _split(key: bytes) -> tuple[bytes, bytes]:
     """A key's prefix, which names its scope, and its kind.
 
@@ -82,7 +97,7 @@ def _split(key: bytes) -> tuple[bytes, bytes]:
 def _differences(sealed: _Totals, found: _Totals) -> Iterator[str]:
     written, present = (Counter({k: n for k, (n, _) in t.items()}) for t in (sealed, found))
     for kind in sorted(sealed.keys() | found.keys(), key=lambda k: (k not in _MEANINGS, k)):
-        name = _MEANINGS.get(kind) or repr(kind[:40].decode(errors="replace"))
+        name = _meaning(kind)
         if (surplus := present[kind] - written[kind]) < 0:
             yield f"it lacks {-surplus:,} of {written[kind]:,} entries of {name}"
         elif surplus:

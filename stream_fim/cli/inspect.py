@@ -28,37 +28,38 @@ def inspect(
     patterns
         Show each scope's itemsets, rules and open alerts too.
     """
+    from stream_fim.checkpointing.journal import Journal
     from stream_fim.cli.output import Printer, tell
     from stream_fim.cli.table import counted
     from stream_fim.oneshot.verify import differences
     from stream_fim.settings.catalogue import TABLES
-    from stream_fim.state.format import load_state, stored_settings
+    from stream_fim.state.format import load_state, settings_in
     from stream_fim.state.rocksdb import Store
-    from stream_fim.streaming.folders import damaged, entries_by_shard
+    from stream_fim.streaming.folders import copies_in, damaged
     from stream_fim.streaming.stream import Stream
 
-    with Store(state, read_only=True) as store:
-        shards = entries_by_shard(store)
     printer, scopes, wrong, told = Printer(format, rows=None), 0, 0, None
-    for shard, entries in shards.items():
-        try:
-            if (settings := stored_settings(entries.items())) is None:
+    with Store(state, read_only=True) as store:
+        for copy in copies_in(store):
+            try:
+                _, stored = load_state(copy, Journal(kept=False, reader=copy.get))
+            except DamagedState as damage:
+                raise damaged(store, copy.shard, damage) from None
+            if (settings := settings_in(stored)) is None:
                 continue
-        except DamagedState as damage:
-            raise damaged(store, shard, damage) from None
-        stream, (_, stored) = Stream.restore(settings, entries.items()), load_state(entries.items())
-        assert stream.shape is not None
-        given = settings.stored | {"window": stream.shape.window, "slide": stream.shape.slide}
-        given |= {n: counted(len(given[n]) - 1, "rows") for n in TABLES if n in given}
-        if given != told:
-            told = given
-            tell(f"Settings: {', '.join(f'{name} {_shown(v)}' for name, v in given.items())}.")
-        for name, scope in sorted(stream.scopes.items()):
-            printer.print(scope.snapshot() if patterns else [scope.summary()])
-            found = list(differences(stream, scope, stored[name])) if verify else []
-            for difference in found:
-                tell(f"In {name}, {difference}.")
-            scopes, wrong = scopes + 1, wrong + bool(found)
+            stream = Stream.restore(settings, copy, copy.get)
+            assert stream.shape is not None
+            given = settings.stored | {"window": stream.shape.window, "slide": stream.shape.slide}
+            given |= {n: counted(len(given[n]) - 1, "rows") for n in TABLES if n in given}
+            if given != told:
+                told = given
+                tell(f"Settings: {', '.join(f'{name} {_shown(v)}' for name, v in given.items())}.")
+            for name, scope in sorted(stream.scopes.items()):
+                printer.print(scope.snapshot() if patterns else [scope.summary()])
+                found = list(differences(stream, scope, stored[name])) if verify else []
+                for difference in found:
+                    tell(f"In {name}, {difference}.")
+                scopes, wrong = scopes + 1, wrong + bool(found)
     if not scopes:
         raise UsageError(f"{state} holds no stored window")
     if wrong:

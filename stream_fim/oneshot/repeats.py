@@ -8,7 +8,8 @@ import numpy as np
 from stream_fim.baskets.account import TALLIES, Account, Outcome, tally
 from stream_fim.baskets.amounts import Amounts, taken
 from stream_fim.baskets.intake import Accepted
-from stream_fim.baskets.receipts import Effect, ReceiptIndex, Versions, standing
+from stream_fim.baskets.receipt_index import ReceiptIndex
+from stream_fim.baskets.receipts import Effect, Versions, enter_all, standing
 from stream_fim.native.arrays import Ints, Ragged, Words
 
 
@@ -56,7 +57,7 @@ class Repeats:
             versions = Versions.of(keys[rows], revisions[rows], 0, outcomes[rows])
             versions.contents[:] = contents[rows]
             _take_back(account, versions.outcomes)
-            index.enter_all(versions)
+            enter_all(index, versions)
             tally(account, versions.outcomes, versions.outcomes[versions.effects == Effect.REMOVES])
             is_basket = outcomes == Outcome.COUNTED
             judged.append((number, np.cumsum(is_basket)[rows] - 1, is_basket[rows], versions.slots))

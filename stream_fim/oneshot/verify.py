@@ -20,7 +20,7 @@ from stream_fim.oneshot.patterns import DatabasePatterns
 from stream_fim.rules.measures import MEASURES, Counts
 from stream_fim.rules.order import AnyRules
 from stream_fim.rules.selection import NONE_SHOWN
-from stream_fim.settings.oneshot import MineSettings
+from stream_fim.settings.oneshot import AlgorithmName, MineSettings
 from stream_fim.settings.patterns import PatternSettings
 from stream_fim.streaming.scope import Scope
 from stream_fim.streaming.stream import Stream
@@ -28,6 +28,8 @@ from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.window import Window
 
 _ROUNDING = 1e-12
+_ITEMS_IN_MEMORY = 30_000_000
+"""A larger window goes to a temporary file, and Eclat mines it in parts."""
 
 
 class _CountedPatterns(NamedTuple):
@@ -72,16 +74,19 @@ def differences(stream: Stream, scope: Scope, stored: Stored) -> Iterator[str]:
 
 
 def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns | DatabaseFindings:
-    """Mine the baskets as they are stored, not as the engine's tree has them."""
+    """Mine the baskets as they are stored, not as the engine's log has them."""
     settings, shape = stream.settings, stream.shape
     assert shape is not None
     catalogue, calendar = Catalogue(settings), Calendar(shape.slide.size, settings.timezone)
-    window = Window(shape, calendar, catalogue, Account(), Journal(kept=False))
-    database = Database(items_in_memory=1 << 62)
-    database.add(catalogue.mined(Ragged.concat(list(window.restore(stored).values()))))
+    window = Window(shape, calendar, catalogue, Account(), stored.journal or Journal(kept=False))
+    window.restore(stored)
+    database = Database(_ITEMS_IN_MEMORY)
+    for blocks in window.stored_blocks(stored, receipts=False):
+        database.add(catalogue.mined(Ragged.concat(list(blocks.values()))))
+    algorithm: AlgorithmName = "eclat" if database.fits else "partition"
     if settings.select == "findings":
         # Judged again from what had entered, all above one bar is shown and none below the other.
-        findings = DatabaseFindings(database, catalogue, settings, "eclat")
+        findings = DatabaseFindings(database, catalogue, settings, algorithm)
         findings.floor = max(findings.floor, scope.state.raised)
         findings.shortlist.resume(*PatternLog("findings", Journal(kept=False)).restore(stored)[:2])
         return findings
@@ -89,7 +94,7 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns |
     shared |= {"max_length": settings.max_length, "max_patterns": settings.max_patterns}
     threshold = max(settings.threshold(database.baskets), scope.state.raised)
     shared |= {"min_support": 0, "min_count": threshold}
-    return DatabasePatterns(database, catalogue, MineSettings(**shared, algorithm="eclat"))
+    return DatabasePatterns(database, catalogue, MineSettings(**shared, algorithm=algorithm))
 
 
 def _itemsets(table: ItemsetTable, rows: Ints) -> _CountedPatterns:

@@ -28,8 +28,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from stream_fim.checkpointing.journal import PREFIX, Stored
-from stream_fim.checkpointing.seal import SEAL_KEY, Seal
+from stream_fim.checkpointing.journal import PREFIX, Journal, Stored
+from stream_fim.checkpointing.seal import SEAL_KEY
 from stream_fim.errors import DamagedState, UsageError
 from stream_fim.settings.dimensions import HOUR, WEEKDAY
 from stream_fim.settings.stream import Shape, StreamSettings
@@ -84,8 +84,11 @@ def fixed_settings(settings: StreamSettings, shape: Shape) -> dict[str, str]:
 
 def stored_settings(entries: Iterable[tuple[bytes, bytes]]) -> StreamSettings | None:
     """The settings of the miner that wrote the entries, or None if none has."""
-    own = load_state(entries)[1][""]
-    return take_settings(own) if SETTINGS_KEY in own else None
+    return settings_in(load_state(entries)[1])
+
+
+def settings_in(scopes: dict[str, Stored]) -> StreamSettings | None:
+    return take_settings(scopes[""]) if SETTINGS_KEY in scopes[""] else None
 
 
 def scope_prefix(name: str) -> bytes:
@@ -93,16 +96,23 @@ def scope_prefix(name: str) -> bytes:
 
 
 def load_state(
-    entries: Iterable[tuple[bytes, bytes]], seal: Seal | None = None
+    entries: Iterable[tuple[bytes, bytes]], journal: Journal | None = None
 ) -> tuple[MinerState | None, dict[str, Stored]]:
     """The miner's state, and each scope's entries. Raises `DamagedState` unless they are whole.
 
-    Give it all that checkpoints wrote, the owner's entries too, and it brings `seal` up to them.
-    The miner's further entries are under the name "".
+    Give it all that checkpoints wrote, the owner's entries too, and it brings the journal's seal up
+    to them. If that has a reader, the baskets are left on disk. The miner's further entries are
+    under the name "".
     """
-    found, seal = dict(entries), seal or Seal()
-    sealed = found.pop(SEAL_KEY, None)
-    seal.note(found)
+    journal = journal or Journal(kept=False)
+    found, seal, sealed = {}, journal.seal, None
+    for key, value in entries:
+        if key == SEAL_KEY:
+            sealed = value
+        else:
+            seal.note({key: value})
+            is_left = journal.reader and key.rpartition(b"\0")[2].startswith(b"part/")
+            found[key] = b"" if is_left else value
     packed = found.pop(PREFIX + STATE_KEY.encode(), None)
     stored_format = _decoded(packed, _Versioned, STATE_KEY).format if packed else None
     if stored_format and stored_format > FORMAT:
@@ -119,6 +129,8 @@ def load_state(
         if key.startswith(PREFIX):
             scope, _, name = key.removeprefix(PREFIX).decode(errors="replace").rpartition("\0")
             scopes[scope][name] = value
+    for scope in filter(None, scopes) if journal.reader else ():
+        scopes[scope].journal = journal.within(scope_prefix(scope))
     state = None if packed is None else _decoded(packed, MinerState, STATE_KEY)
     if sealed is None and (state or scopes):
         _check_unsealed(state, scopes)

@@ -26,7 +26,7 @@ _NO_ITEMS = np.zeros(0, np.int32)
 
 def check_scope(name: str, stored: Stored, case_sensitive: bool, blocks: int | None) -> None:
     """`blocks` is the length of a count window, and None for a time window."""
-    stored = Stored(stored)
+    stored = stored.copy()
     with _reading("item names", name):
         named = _named_items(stored, case_sensitive)
     with _reading("baskets", name):

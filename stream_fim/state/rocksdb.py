@@ -35,15 +35,23 @@ class Store:
         self._writing.sync = not is_copy
 
     def get(self, key: bytes) -> bytes | None:
-        return next((value for found, value in self.entries(key) if found == key), None)
+        try:
+            value: bytes | None = self._db.get(key)
+        except Exception as error:
+            raise self._unreadable(error) from None
+        return value
 
     def has(self, prefix: bytes) -> bool:
         return any(self.entries(prefix))
 
-    def entries(self, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+    def first_key(self, start: bytes) -> bytes | None:
+        """The first from that one on."""
+        return next((key for key, _ in self.entries(b"", start)), None)
+
+    def entries(self, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """The entries whose keys start with `prefix`, in key order."""
         cursor = self._db.iter()
-        cursor.seek(prefix)
+        cursor.seek(max(prefix, start))
         while cursor.valid() and (key := cursor.key()).startswith(prefix):
             yield key, cursor.value()
             cursor.next()

@@ -5,7 +5,7 @@ copy of each of its shards, under ``shard/N/``.
 """
 
 import re
-from collections import defaultdict
+from collections.abc import Iterator
 
 from stream_fim.errors import DamagedState, StreamFimError, UsageError
 from stream_fim.settings.stream import StreamSettings
@@ -29,7 +29,7 @@ def restore_replay(store: Store, settings: StreamSettings) -> Stream:
             "copy of what Kafka holds; give the replay a folder of its own"
         )
     try:
-        return Stream.restore(settings, store.entries())
+        return Stream.restore(settings, store.entries(), store.get)
     except DamagedState as damage:
         raise damaged(store, None, damage) from None
 
@@ -43,15 +43,29 @@ def refuse_replays_folder(store: Store) -> None:
         )
 
 
-def entries_by_shard(store: Store) -> dict[int | None, dict[bytes, bytes]]:
-    """The entries of each of a worker's shards, or those of a replay under None."""
-    shards: dict[int | None, dict[bytes, bytes]] = defaultdict(dict)
-    for key, value in store.entries():
-        if not (match := _SHARD.match(key)):
-            shards[None][key] = value
-        elif key[match.end() :] not in _MARKS:
-            shards[int(match[1])][key[match.end() :]] = value
-    return shards
+class Copy:
+    """The entries of one of a worker's shards, or those of a replay under None."""
+
+    def __init__(self, store: Store, shard: int | None) -> None:
+        self.shard = shard
+        self._store, self._prefix = store, b"" if shard is None else shard_prefix(shard)
+
+    def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
+        for key, value in self._store.entries(self._prefix):
+            if (own := key.removeprefix(self._prefix)) not in _MARKS:
+                yield own, value
+
+    def get(self, key: bytes) -> bytes | None:
+        return self._store.get(self._prefix + key)
+
+
+def copies_in(store: Store) -> Iterator[Copy]:
+    if not store.has(b"shard/"):
+        yield Copy(store, None)
+    after = b"shard/"
+    while match := _SHARD.match(store.first_key(after) or b""):
+        yield Copy(store, int(match[1]))
+        after = match[0] + b"\xff"
 
 
 def damaged(store: Store, shard: int | None, damage: DamagedState) -> StreamFimError:

@@ -21,8 +21,9 @@ class SavableStream(Stream):
 
     @classmethod
     def new(cls, settings: StreamSettings, entries: dict[bytes, bytes] | None = None) -> Self:
-        stream = cls.restore(settings, (entries or {}).items())
-        stream._entries = entries or {}
+        entries = entries or {}
+        stream = cls.restore(settings, entries.items(), entries.get)
+        stream._entries = entries
         return stream
 
     @classmethod
@@ -44,9 +45,12 @@ class SavableStream(Stream):
     def entries(self) -> dict[bytes, bytes]:
         """The whole stored form, as of now."""
         self._save_settings()  # A checkpoint leaves them out until there has been a basket.
-        changes = self.checkpoint()
-        self._entries = {k: v for k, v in (self._entries | changes).items() if v is not None}
-        return self._entries
+        for key, value in self.checkpoint().items():
+            if value is None:
+                self._entries.pop(key, None)
+            else:
+                self._entries[key] = value
+        return dict(self._entries)
 
 
 def save(entries: dict[bytes, bytes], folder: Path) -> None:

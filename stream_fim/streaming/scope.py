@@ -185,9 +185,11 @@ class Scope:
         if self.state.settings != self._settings.signature:
             self.state.raised = 0
         self.patterns.restore(stored)
-        blocks = self.window.restore(stored)
+        self.window.restore(stored)
         self.related.restore(stored, has_slid=self.window.closed is not None)
-        self._mine(WindowChange(blocks, []))
+        for blocks in self.window.stored_blocks(stored):
+            self._follow(WindowChange(blocks, []))
+        self.state.raised = self.patterns.update(self.state.raised)
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
         self.sequences.restore(stored)
@@ -201,7 +203,8 @@ class Scope:
 
     def _slide(self, block: int, last: bool = False) -> list[Event]:
         state, emit = self.state, self._settings.emit
-        self._mine(self.window.close(block))
+        self._follow(self.window.close(block))
+        state.raised = self.patterns.update(state.raised)
         has_new_settings = state.settings != self._settings.signature
         state.seq, state.settings = state.seq + 1, self._settings.signature
         state.measures, stamp = self._settings.measures, self._stamp()
@@ -218,14 +221,13 @@ class Scope:
         self._journal.defer("scope", self._save)
         return events
 
-    def _mine(self, change: WindowChange) -> None:
+    def _follow(self, change: WindowChange) -> None:
         change = self._learner.amended(change)
         entering = {block: self.catalogue.mined(b) for block, b in change.entering.items()}
         self.alerts.follow(entering, change.expiring)
         counted = self.patterns.follow(entering, change.expiring)
         self.related.follow(entering, change.expiring)
         self.engine.slide(entering, change.expiring, counted)
-        self.state.raised = self.patterns.update(self.state.raised)
 
     def _emitted(self) -> tuple[Ints, Shown]:
         shown = None if "itemsets" in self._settings.emit else 0

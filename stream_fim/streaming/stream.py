@@ -13,7 +13,7 @@ from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import NO_TIME, Batch, Mark
 from stream_fim.baskets.receipts import doubted
 from stream_fim.baskets.scopes import ALL, split_by_scope
-from stream_fim.checkpointing.journal import Changes, Journal
+from stream_fim.checkpointing.journal import Changes, Journal, Reader
 from stream_fim.events.types import BasketRejected, Event
 from stream_fim.lines.joiner import Joiner
 from stream_fim.native.arrays import Flags
@@ -154,14 +154,20 @@ class Stream:
         return self._clock.time_ms if self._clock and self._clock.time_ms != NO_TIME else None
 
     @classmethod
-    def restore(cls, settings: StreamSettings, entries: Iterable[tuple[bytes, bytes]]) -> Self:
+    def restore(
+        cls,
+        settings: StreamSettings,
+        entries: Iterable[tuple[bytes, bytes]],
+        reader: Reader | None = None,
+    ) -> Self:
         """A stream that keeps checkpoints, resumed from the entries that they left, if any.
 
-        Publish what `resume` yields before adding baskets.
+        Publish what `resume` yields before adding baskets. With a `reader`, stored baskets are not
+        held a second time for corrections: then write each checkpoint before the next step.
         """
         stream = cls(settings)
-        stream._journal = Journal(kept=True, is_rarely_drained=cls._CHECKPOINTS_ARE_RARE)
-        state, scopes = load_state(entries, stream._journal.seal)
+        stream._journal = Journal(True, is_rarely_drained=cls._CHECKPOINTS_ARE_RARE, reader=reader)
+        state, scopes = load_state(entries, stream._journal)
         stream._table_pages = take_pages(scopes[""])
         if state is not None:
             state.check(settings)

@@ -1,6 +1,6 @@
 """The records that a window has logged for a block, in memory and as they are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -12,6 +12,7 @@ from stream_fim.native.arrays import Ints, Ragged, Words
 from stream_fim.windows.naming import Claims, Naming, PackedClaims
 
 _NO_SLOTS, _NO_REVISIONS, _NO_ITEMS = np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, "i4")
+_PIECE, _WORTH_NARROWING = 1 << 15, 256
 
 
 class StoredPart(msgspec.Struct, array_like=True):
@@ -81,10 +82,29 @@ class Part(NamedTuple):
             amounts=amounts.taken(self.baskets, self.amounts, rows),
         )
 
+    def pieces(self) -> Iterator[Self]:
+        """Cut so that no entry is large: each is held whole to write, merge or read it."""
+        if (size := self.baskets.size) <= _PIECE:
+            yield self
+            return
+        rest = self
+        for start in range(0, size, _PIECE):
+            rows = slice(start, min(start + _PIECE, size))
+            lines = slice(*self.baskets.offsets[[rows.start, rows.stop]])
+            yield rest._replace(
+                baskets=self.baskets.slice(rows.start, rows.stop),
+                slots=self.slots[rows],
+                revisions=self.revisions[rows],
+                amounts=None if self.amounts is None else self.amounts[lines],
+            )
+            rest = self._replace(departed=_NO_ITEMS, fingerprints=b"")
+
     def at_rest(self) -> Self:
         """In few bytes, since only a correction needs it again. `concat` undoes that."""
+        if len(self.baskets.values) < _WORTH_NARROWING:
+            return self
         narrow = (a.astype(np.min_scalar_type(a.max(initial=0))) for a in self.baskets)
-        return self._replace(baskets=Ragged(*narrow), amending=0)
+        return self._replace(baskets=Ragged(*narrow))
 
     @classmethod
     def unpack(cls, stored: StoredPart) -> Self:
@@ -113,9 +133,13 @@ def packed(block: int, waiting: bool, part: Part) -> StoredPart:
         amounts.packed(part.amounts),
         part.slots.astype("<u8").tobytes(),
         part.revisions.astype("<i8").tobytes(),
-        part.amending,
+        part.amending * waiting,
         part.departed.astype("<i4").tobytes(),
     )
+
+
+def unpacked(entry: Any) -> Part:
+    return Part.unpack(msgspec.convert(entry, StoredPart))
 
 
 def _widened(baskets: Ragged) -> Ragged:

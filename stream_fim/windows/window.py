@@ -12,6 +12,7 @@ basket's block expires and enters again, so that nothing which follows the windo
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +21,18 @@ from stream_fim.baskets.account import Account
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted, Intake
-from stream_fim.baskets.receipts import ReceiptIndex, standing
+from stream_fim.baskets.receipt_index import MOST_AT_ONCE, ReceiptIndex
+from stream_fim.baskets.receipts import recall, recall_former, standing
 from stream_fim.checkpointing.blocks import BlockStore
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Ints, Ragged, rows_by_value
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.naming import ItemLifetimes, Naming
-from stream_fim.windows.parts import Part, StoredPart, packed
+from stream_fim.windows.parts import Part, StoredPart, packed, unpacked
 
 _FEWEST_SLIDES_A_SWEEP = 64
+_RESTORED_AT_ONCE = 1 << 15
 
 
 class WindowChange(NamedTuple):
@@ -59,7 +62,8 @@ class Window:
         self._index = ReceiptIndex()
         self._intake = Intake(catalogue, account, self._index)
         self._lifetimes = ItemLifetimes(catalogue, shape.blocks)
-        self._store = BlockStore(journal, "part", packed)
+        self._store = BlockStore(journal, "part", packed, unpacked)
+        self._leaves_memory = journal.reader is not None and not journal.is_rarely_drained
         self._waiting_baskets = 0
         self._filled: set[int] = set()
         """The window's blocks that have baskets. Others have only voids."""
@@ -92,7 +96,8 @@ class Window:
         return (self.closed + 1 - self._store.blocks[0]) / self._shape.blocks
 
     def take(self, batch: Batch) -> Accepted:
-        """Put records in their blocks. A count window stops at the one that fills its block."""
+        """Put records in their blocks. It may stop early, as when a count block is full."""
+        batch = batch.slice(0, MOST_AT_ONCE)
         oldest = NO_BLOCK + 1 if self.open is None else self.open - self._shape.blocks + 1
         if self._shape.timed:
             blocks = NO_BLOCK if batch.times is None else self._calendar.blocks(batch.times)
@@ -124,7 +129,8 @@ class Window:
                 amended.append(ready)
             if (sales := part.sales).size:
                 entering[ready], amounts[ready] = sales, part.amounts
-            self._store.add(ready, part.at_rest(), waiting=False)
+            for piece in part.pieces():
+                self._store.add(ready, self._at_rest(piece), waiting=False)
         self._lifetimes.enter(entering, namings)
         expired = self._store.expire(block - self._shape.blocks + 1)
         for old in expired:
@@ -157,32 +163,48 @@ class Window:
         self._catalogue.save(self._journal)
         self._journal.put("window", [self.open, self.closed, self._store.last_number])
 
-    def restore(self, stored: Stored) -> dict[int, Ragged]:
-        """Read the stored blocks back. Returns the baskets in the window at the last slide."""
+    def restore(self, stored: Stored) -> None:
+        """Follow it with `stored_blocks`."""
         self._catalogue.restore(stored)
         self.open, self.closed, self._store.last_number = stored.take("window")
-        inside: dict[int, list[Ragged]] = defaultdict(list)
+
+    def stored_blocks(self, stored: Stored, receipts: bool = True) -> Iterator[dict[int, Ragged]]:
+        """Read the parts back. Yields the baskets of the last slide's window, some at a time.
+
+        Without `receipts` it saves their index, and must be given no further records.
+        """
         keys = self._catalogue.keys * self._catalogue.products
-        for number in stored.numbered("part"):
+        inside: dict[int, list[Ragged]] = defaultdict(list)
+        held, numbers = 0, stored.numbered("part")
+        for number in numbers:
             entry = stored.take(f"part/{number}", StoredPart)
             block, part = entry.block, Part.unpack(entry)
-            if part.fingerprints:
-                self._index.recall_former(block, np.frombuffer(part.fingerprints, "<u8"))
-            if len(part.slots):
-                self._index.recall(block, part.baskets, keys, part.slots, part.column("revisions"))
-            held = part if entry.waiting else part.at_rest()
-            self._store.note(number, block, held, waiting=entry.waiting)
+            if receipts and part.fingerprints:
+                recall_former(self._index, block, np.frombuffer(part.fingerprints, np.uint64))
+            if receipts and len(part.slots):
+                recall(self._index, block, part.baskets, keys, part.slots, part.column("revisions"))
+            kept = part if entry.waiting else self._at_rest(part)
+            self._store.note(number, block, kept, waiting=entry.waiting)
             if entry.waiting:
                 self._waiting_baskets += part.baskets.size - part.amending
-                continue
-            if len(part.departed):
-                self._lifetimes.enter({block: Ragged.of([part.departed.tolist()])})
-            if (sales := part.sales).size:
+            elif (sales := self._enter_stored(block, part)).size:
                 inside[block].append(sales)
-                self._lifetimes.enter({block: sales})
-                self._catalogue.spending.add(block, sales, part.amounts)
-        self._filled = set(inside)
-        return {block: Ragged.concat(parts) for block, parts in inside.items()}
+                held += sales.size
+            if held >= _RESTORED_AT_ONCE or number == numbers[-1]:
+                yield {block: Ragged.concat(parts) for block, parts in inside.items()}
+                inside, held = defaultdict(list), 0
+
+    def _enter_stored(self, block: int, part: Part) -> Ragged:
+        if len(part.departed):
+            self._lifetimes.enter({block: Ragged.of([part.departed.tolist()])})
+        if (sales := part.sales).size:
+            self._filled.add(block)
+            self._lifetimes.enter({block: sales})
+            self._catalogue.spending.add(block, sales, part.amounts)
+        return sales
+
+    def _at_rest(self, part: Part) -> Part:
+        return part if self._leaves_memory else part.at_rest()
 
     def _amend(self, block: int, new: Part) -> Part:
         """What enters of these records. If they supersede any in the window, its whole block."""

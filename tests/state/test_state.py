@@ -6,13 +6,14 @@ import sys
 import msgspec
 import pytest
 
-from stream_fim import UsageError
+from stream_fim import Basket, UsageError
 from stream_fim.checkpointing.journal import Journal
 from stream_fim.checkpointing.seal import SEAL_KEY
+from stream_fim.errors import DamagedState
 from stream_fim.settings.stream import StreamSettings
 from stream_fim.state.rocksdb import Store
 from tests import oracle
-from tests.streams import Disk, FedStream, as_json, run, shop
+from tests.streams import MINUTE_MS, NOON_MS, Disk, FedStream, as_json, run, shop
 
 SETTINGS = {"window": 100, "slide": 10, "min_count": 3, "tolerance": 0}
 
@@ -113,3 +114,21 @@ def test_a_scope_that_is_cleared_and_returns_leaves_none_of_its_old_entries():
     changes = journal.drain()
     del changes[SEAL_KEY]
     assert changes == {b"m/a\0part/1": None, b"m/a\0part/2": None}
+
+
+def test_a_correction_reads_its_block_back_and_refuses_one_that_has_changed():
+    disk, settings = Disk(), {"window": "10m", "slide": "1m", "min_count": 1}
+    miner = disk.miner(reads=True, **settings)
+    miner.add(
+        [Basket(["tea"] + ["jam"] * n, id=n, time=NOON_MS + n * MINUTE_MS) for n in (1, 2, 3)]
+    )
+    disk.save(miner)
+    miner.add([Basket(["tea", "bun"], id=1, time=NOON_MS + MINUTE_MS)])
+    miner.flush()
+    counts = {tuple(row["items"]): row["count"] for row in miner.itemsets().to_dicts()}
+    assert (counts["tea",], counts["jam",], counts["bun",]) == (3, 2, 1)
+    disk.save(miner)
+    disk.update({key: value + b"?" for key, value in disk.items() if b"part/" in key})
+    miner.add([Basket(["tea", "bun"], id=2, time=NOON_MS + 2 * MINUTE_MS)])
+    with pytest.raises(DamagedState, match="an entry of baskets is missing, stale, cut or changed"):
+        miner.flush()

@@ -6,7 +6,7 @@ A copy that has missed anything, such as a tombstone that Kafka has since remove
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import msgspec
 from aiokafka import TopicPartition
@@ -17,14 +17,14 @@ from stream_fim.kafka.clients.readers import Reader
 from stream_fim.kafka.clients.transactions import Message, TransactionalProducer
 from stream_fim.kafka.worker.task import Context
 from stream_fim.state.rocksdb import Store
-from stream_fim.streaming.folders import MARK, shard_prefix
+from stream_fim.streaming.folders import MARK, Copy, shard_prefix
 
 log = logging.getLogger(__name__)
 
 
 _PIECE_BYTES = 800_000
 _NUMBER_BYTES = 4
-_REFILL_BYTES = 16 << 20
+_BYTES_AT_ONCE = 16 << 20
 
 
 class _Mark(msgspec.Struct):
@@ -47,6 +47,7 @@ class Changelog:
 
     def __init__(self, context: Context, shard: int) -> None:
         self.partition = TopicPartition(context.topics.state, shard)
+        self.stored = Copy(context.store, shard)
         self._context = context
         self._prefix = shard_prefix(shard)
         self._topic_id = context.topics.ids[context.topics.state]
@@ -68,20 +69,19 @@ class Changelog:
             self.copy(await self._read(offset, end), end)
         return offset > 0
 
-    async def refill(
-        self, entries: Mapping[bytes, bytes], publisher: TransactionalProducer
-    ) -> None:
+    async def refill(self, publisher: TransactionalProducer) -> None:
         """If Kafka has deleted records, write the copy's proven entries again, some at a time."""
         if self._start <= self._whole_from:
             return
         details = {"topic": self.partition.topic, "shard": self.partition.partition}
         log.warning("Refilling a topic whose records were deleted", extra={"details": details})
-        left = list(entries)
+        left = [key for key, _ in self.stored]
         while left:
             some, size = {}, 0
-            while left and size < _REFILL_BYTES:
+            while left and size < _BYTES_AT_ONCE:
                 key = left.pop()
-                some[key], size = entries[key], size + len(entries[key])
+                some[key] = value = self.stored.get(key) or b""
+                size += len(value)
             ends = await publisher.commit({self.partition: self.messages(some)})
         self._whole_from = self._start
         self.copy({}, ends[self.partition])
@@ -90,7 +90,9 @@ class Changelog:
         discard_copy(self._context.store, self.partition.partition)
 
     async def _read(self, offset: int, end: int) -> Changes:
+        """Returns the last changes. Earlier ones go to the copy as they come, with no mark."""
         pieces: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
+        size, last = 0, b""
         async with Reader(self._context.kafka) as consumer:
             consumer.assign([self.partition])
             consumer.seek(self.partition, offset)
@@ -100,35 +102,34 @@ class Changelog:
                         break
                     whole = record.key or b""
                     key, number = whole[:-_NUMBER_BYTES], whole[-_NUMBER_BYTES:]
+                    if size > _BYTES_AT_ONCE and key != last:  # A value's pieces come together.
+                        self._write(_joined(pieces))
+                        pieces, size = defaultdict(dict), 0
+                    size, last = size + len(record.value or b""), key
                     self.fetched += 1
                     if record.value is None:
                         pieces[key].pop(number, None)
                     else:
                         pieces[key][number] = record.value
-        return {
-            key: b"".join(parts[number] for number in sorted(parts)) if parts else None
-            for key, parts in pieces.items()
-        }
+        return _joined(pieces)
 
     def _usable_mark(self, end: int) -> _Mark | None:
         """Where the copy stands, or None if it cannot be brought up to date."""
         try:
-            mark = msgspec.msgpack.decode(self._get(MARK) or b"", type=_Mark)
+            mark = msgspec.msgpack.decode(self.stored.get(MARK) or b"", type=_Mark)
         except ValueError:
             return None
-        is_sealed = mark.seal is not None and mark.seal == self._get(SEAL_KEY)
+        is_sealed = mark.seal is not None and mark.seal == self.stored.get(SEAL_KEY)
         is_usable = is_sealed and mark.topic_id == self._topic_id and 0 <= mark.offset <= end
         return mark if is_usable else None
 
-    def _get(self, key: bytes) -> bytes | None:
-        return self._context.store.get(self._prefix + key)
-
-    def entries(self) -> dict[bytes, bytes]:
-        stored = self._context.store.entries(self._prefix)
-        entries = {key.removeprefix(self._prefix): value for key, value in stored}
-        entries.pop(MARK, None)
-        self._pieces = {k: len(_cut(v)) for k, v in entries.items() if len(v) > _PIECE_BYTES}
-        return entries
+    def entries(self) -> Iterator[tuple[bytes, bytes]]:
+        """Read them all before `messages`, which must know the long values' pieces."""
+        self._pieces = {}
+        for key, value in self.stored:
+            if len(value) > _PIECE_BYTES:
+                self._pieces[key] = -(-len(value) // _PIECE_BYTES)
+            yield key, value
 
     def messages(self, changes: Mapping[bytes, bytes | None]) -> list[Message]:
         messages: list[Message] = []
@@ -143,11 +144,19 @@ class Changelog:
 
     def copy(self, changes: Changes, end: int) -> None:
         """Store changes that are committed in the topic before offset `end`."""
-        seal = changes[SEAL_KEY] if SEAL_KEY in changes else self._get(SEAL_KEY)
+        seal = changes[SEAL_KEY] if SEAL_KEY in changes else self.stored.get(SEAL_KEY)
         mark = msgspec.msgpack.encode(_Mark(self._topic_id, end, seal, self._whole_from))
-        self._context.store.write(
-            {self._prefix + key: value for key, value in {**changes, MARK: mark}.items()}
-        )
+        self._write({**changes, MARK: mark})
+
+    def _write(self, changes: Changes) -> None:
+        self._context.store.write({self._prefix + key: value for key, value in changes.items()})
+
+
+def _joined(pieces: dict[bytes, dict[bytes, bytes]]) -> Changes:
+    return {
+        key: b"".join(parts[number] for number in sorted(parts)) if parts else None
+        for key, parts in pieces.items()
+    }
 
 
 def _cut(value: bytes) -> list[bytes]:

@@ -56,8 +56,9 @@ class Shard(Task):
     async def restore(self) -> int:
         started = time.monotonic()
         try:
-            entries = await self._load()
-            await self._check_offsets(entries)
+            await self._load()
+            is_stored = any(self._changelog.stored)
+            await self._check_offsets(is_stored)
         except DamagedState as damage:
             # A newer owner trims and compacts too, and then this commit fails as it should.
             await self.publisher.commit({}, {self.partition: self.committed})
@@ -66,9 +67,8 @@ class Shard(Task):
                 f"{self.number}: {damage}. Give the topics the settings in the operations guide, "
                 "and use a new --name, which mines the input topic from its start"
             ) from None
-        await self._changelog.refill(entries, self.publisher)
-        is_stored, is_sealed = bool(entries), SEAL_KEY in entries
-        del entries  # The stream has its own copy of the window.
+        await self._changelog.refill(self.publisher)
+        is_sealed = self._changelog.stored.get(SEAL_KEY) is not None
         await self._run(self.stream.resume())
         if is_stored and not is_sealed:
             await self._commit(await self.compute(self._checkpoint))
@@ -79,7 +79,7 @@ class Shard(Task):
             log.info("Restored a shard", extra={"details": details | {"seconds": seconds}})
         return self.committed
 
-    async def _load(self) -> dict[bytes, bytes]:
+    async def _load(self) -> None:
         """Restore the miner from the copy or, if that is damaged, from the topic alone."""
         if await self._changelog.catch_up():
             try:
@@ -91,26 +91,26 @@ class Shard(Task):
             await self._changelog.catch_up()
         return await self._load_copy()
 
-    async def _load_copy(self) -> dict[bytes, bytes]:
-        settings, entries = self.context.mining, self._changelog.entries()
+    async def _load_copy(self) -> None:
+        settings, stored = self.context.mining, self._changelog.stored
         if settings.timed is None:  # Every record has a time, if only its Kafka timestamp.
             settings = settings.replace(window=str(settings.shape(has_times=True).window))
-        self.stream = await self.compute(Stream.restore, settings, entries.items())
+        entries = self._changelog.entries()
+        self.stream = await self.compute(Stream.restore, settings, entries, stored.get)
         self.stream.joiner.reads_signs = self.context.reading.refunds
         try:
-            if entries:
-                self._stored = msgspec.json.decode(entries[_PROGRESS], type=LogPosition)
-        except (KeyError, ValueError):  # Only a state without a seal gets this far.
+            if any(stored):
+                self._stored = msgspec.json.decode(stored.get(_PROGRESS) or b"", type=LogPosition)
+        except ValueError:  # Only a state without a seal gets this far.
             raise DamagedState("it lacks the read position") from None
         self._feeder = Feeder(self.stream, settings.scope if self.number else None, self._stored)
         self.committed = self._stored.offset
-        return entries
 
-    async def _check_offsets(self, entries: dict[bytes, bytes]) -> None:
+    async def _check_offsets(self, is_stored: bool) -> None:
         """Catch the losses that a seal cannot show: of all the state, or of its last commits."""
         state = self._changelog.partition
         starts = await self.context.topics.starts(self.partition, state)
-        if starts[state] and not entries:
+        if starts[state] and not is_stored:
             raise DamagedState("all of its records were deleted")
         if self.committed < (start := starts[self.partition]):
             raise DamagedState(
