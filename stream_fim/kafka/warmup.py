@@ -7,13 +7,11 @@ import gc
 import logging
 import random
 import sys
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
-import numpy as np
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_fim.baskets.batch import NO_TIME, Batch
@@ -28,6 +26,8 @@ from stream_fim.kafka.worker.source import InputPartition
 from stream_fim.kafka.worker.timekeeper import Outlook, Position
 from stream_fim.lines.messages import line_batch
 from stream_fim.miner import Miner
+from stream_fim.mining.engine import Engine
+from stream_fim.native.arrays import Ragged
 from stream_fim.native.precompiling import precompile
 from stream_fim.oneshot.api import compare, mine, thresholds
 from stream_fim.recommend.weights import LARGEST_BASKET
@@ -114,13 +114,12 @@ def _files() -> None:
             Miner().add(read(Path(folder, name)))
 
 
-def _large_window() -> None:
-    """It is restored from a sample, and its other baskets follow when they are searched."""
-    size = 200_000
-    batch = Batch(np.arange(0, 2 * size + 1, 2), list("abc"), np.arange(2 * size, dtype="i4") % 3)
-    stream = Stream.restore(StreamSettings(window=size, slide=size // 4, min_support=0.1), [])
-    list(stream.hold(batch))
-    list(_restored(stream).hold(replace(batch, names=list("cde"))))
+def _engine() -> None:
+    """Many itemsets at once are counted by a sweep of the log."""
+    engine, baskets = Engine(), Ragged.of([[0, 1]] * 20)
+    engine.slide({0: baskets})
+    engine.counts_of(baskets)
+    engine.log.holding(baskets.values[:1], 0, 1)
 
 
 def patterns() -> None:
@@ -144,7 +143,7 @@ def alerts() -> None:
     _query(miner)
     _restored(miner._stream)
     miner.advance(2 * _START_MS)
-    _large_window()
+    _engine()
 
 
 def oneshot() -> None:

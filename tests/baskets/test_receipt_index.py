@@ -29,7 +29,7 @@ def test_a_full_table_finds_what_is_in_the_window_and_no_more(monkeypatch):
             reads = receipt_index.contents_at, receipt_index.block_at, receipt_index.revision_at
             found = tuple(read(index.table, place) for read in reads) if place >= 0 else None
             assert found == (model[key] if key in model and model[key][1] >= oldest - 1 else None)
-    assert np.count_nonzero(index.table.entries["key"]) < 0.7 * len(model) * 1.5
+    assert np.count_nonzero(index.table.entries["key"]) < len(model)
 
 
 def test_a_receipt_takes_one_entry_with_or_without_a_time_of_day():
