@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from numba import TypingError
 
-from stream_fim.mining.ranking import _sort_rows
 from stream_fim.native.arrays import Ragged
 from stream_fim.native.bitsets import intersect
 from stream_fim.native.jit import translated
+from stream_fim.oneshot.algorithms.candidates import _sort_rows
 
 
 def test_a_kernel_that_reads_past_an_array_raises():

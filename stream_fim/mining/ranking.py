@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stream_fim.native.arrays import Ints, Ragged, grown
+from stream_fim.native.arrays import Ints, grown
 from stream_fim.native.jit import step
 
 UNRANKED = -1
@@ -56,13 +56,6 @@ def rank_of(ranking: Ranking, item: int) -> Any:
     return np.uint32(ranking.ranks[item])
 
 
-def sorted_rows(rows: Ragged) -> Ragged:
-    """Each row, whose values must be distinct, in ascending order."""
-    ordered = np.empty_like(rows.values)
-    _sort_rows(rows, ordered)
-    return Ragged(rows.offsets, ordered)
-
-
 @step
 def sort_distinct(values: Ints, ordered: Ints) -> None:
     """Sort short rows by counting the smaller values: quadratic, but with no branch to miss."""
@@ -71,10 +64,3 @@ def sort_distinct(values: Ints, ordered: Ints) -> None:
         for other in range(len(values)):
             place += values[other] < value
         ordered[place] = value
-
-
-@step
-def _sort_rows(rows: Ragged, ordered: Ints) -> None:
-    for row in range(len(rows.offsets) - 1):
-        start, stop = rows.offsets[row], rows.offsets[row + 1]
-        sort_distinct(rows.values[start:stop], ordered[start:stop])

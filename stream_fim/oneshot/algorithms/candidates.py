@@ -8,7 +8,7 @@ import numpy as np
 
 from stream_fim.baskets.hierarchy import allowed
 from stream_fim.errors import UsageError
-from stream_fim.mining.ranking import sorted_rows
+from stream_fim.mining.ranking import sort_distinct
 from stream_fim.mining.table import ItemsetTable, set_keys
 from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
 from stream_fim.native.hashing import place_of, scrambled
@@ -132,7 +132,7 @@ def join_and_prune(table: ItemsetTable, rows: Ints, limit: int) -> Ragged | None
     )
     if size > limit:
         return None
-    return sorted_rows(itemsets.take(joins[:size, 0]).joined(last_items(joins[:size, 1])))
+    return _sorted_rows(itemsets.take(joins[:size, 0]).joined(last_items(joins[:size, 1])))
 
 
 @step
@@ -179,3 +179,17 @@ def _hash_pairs(baskets: Ragged, counts: Ints) -> None:
             for rank in ranks[:place]:
                 bucket = np.uint64((row + rank) & last)
                 counts[bucket] += counts[bucket] < 0x7FFFFFFF
+
+
+def _sorted_rows(rows: Ragged) -> Ragged:
+    """Each row, whose values must be distinct, in ascending order."""
+    ordered = np.empty_like(rows.values)
+    _sort_rows(rows, ordered)
+    return Ragged(rows.offsets, ordered)
+
+
+@step
+def _sort_rows(rows: Ragged, ordered: Ints) -> None:
+    for row in range(len(rows.offsets) - 1):
+        start, stop = rows.offsets[row], rows.offsets[row + 1]
+        sort_distinct(rows.values[start:stop], ordered[start:stop])
