@@ -16,8 +16,8 @@ _OWN_RATIO = 3
 def products_behind(view: View, shift: Shift, ledger: Ledger) -> Items:
     """Those that moved a category, most first. Empty if one part of it is the real news."""
     members, parts = view.subjects.members(shift.code)
-    now = view.sold(slice(shift.began, None))
-    before = view.sold(np.flatnonzero(ledger.pool(view, shift.items, shift.began)))
+    now = view.sold(slice(shift.began, None)).astype(np.int64)
+    before = view.sold(np.flatnonzero(ledger.pool(view, shift.items, shift.began))).astype(np.int64)
     # Whole numbers, so that their sums do not depend on the order of the products.
     gains = shift.sign * (now[members] * before[0] - before[members] * now[0])
     by_part = np.zeros_like(now)

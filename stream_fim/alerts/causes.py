@@ -56,7 +56,7 @@ class Causes:
         for rival in rivals[:_MOST_RIVALS]:
             partner = tuple({*map(view.subjects.code, rival.event.items)} - {code, other})
             parts = (code, other), (code,), (other,), ()
-            beside = view.course([part + partner for part in parts], among=partner[0])
+            beside = view.course([part + partner for part in parts])
             course, pool = view.course(parts), self._ledger.pool(view, shift.items, shift.began)
             if _is_faded(course, course - beside, view.strata, pool, shift.sign, shift.swings):
                 return True
@@ -91,26 +91,25 @@ class Causes:
 
     def _cause(self, shift: Shift, kin: tuple[str, ...]) -> Alert | None:
         about = self._ledger.about
-        alike = [alert for alert in about(kin) if alert.sign == shift.sign]
-        if cause := self._nearest(shift, about(shift.items) + alike):
+        alike = [alert for alert in about(kin) if alert.sign == shift.sign] if kin else []
+        if (related := about(shift.items) + alike) and (cause := self._nearest(shift, related)):
             return cause
-        partners = about(self._partners(shift))
-        alike = [a for a in partners if a.sign == shift.sign and len(a.event.items) == 1]
+        if not (partners := self._partners(shift)):
+            return None
+        alike = [a for a in about(partners) if a.sign == shift.sign and len(a.event.items) == 1]
         return self._nearest(shift, alike)
 
     def _nearest(self, shift: Shift, alerts: Iterable[Alert]) -> Alert | None:
         """Of those that began when the shift did, as nearly as can be told, the closest."""
-        view = self._view
-        near = [
-            alert
-            for alert in alerts
-            if shift.distance(view.tick_of(alert.began))
-            <= max(view.ladder.period, alert.stretch // view.ladder.tick // 2)
-        ]
-        if not near:
-            return None
-        began = view.block_of(shift.began)
-        return min(near, key=lambda alert: (abs(alert.began - began), alert.event.id))
+        view, near = self._view, []
+        tick, period, began = view.ladder.tick, view.ladder.period, view.block_of(shift.began)
+        earliest, latest = view.series.first + shift.earliest, view.series.first + shift.latest
+        for alert in alerts:
+            slack = alert.stretch // tick // 2
+            slack = slack if slack > period else period
+            if earliest - slack <= alert.began // tick <= latest + slack:
+                near.append((abs(alert.began - began), alert.event.id, alert))
+        return min(near)[2] if near else None
 
     def _partners(self, shift: Shift) -> tuple[str, ...]:
         """What rises together is in the same baskets now, and what falls together was before."""

@@ -1,7 +1,7 @@
 """The figures of alert events, worked out in arrays for all the events of a look."""
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,23 +11,31 @@ from stream_fim.alerts.view import Frame
 from stream_fim.native.arrays import Floats, Ints, Records
 from stream_fim.native.jit import step
 
-_TREND_POINTS = 28
-_WHOLE = "count", "left", "right", "baskets", "baskets_ago", "first_point", "last_point"
+_TREND_POINTS, _SHARED_COUNTS = 28, 16
+_WHOLE = "count", "left", "right", "baskets", "baskets_ago", "first_point", "last_point", "made"
 _REAL = "level", "ratio", "low", "high", "p_value", "expected", "gained"
 FIGURES = np.dtype([(name, np.int64) for name in _WHOLE] + [(name, np.float64) for name in _REAL])
 
 
 class Figures(NamedTuple):
-    """A row for each event, whose trend is a slice of `ends` and `levels`. NaN is for unknown."""
+    """A row for each event. NaN is for unknown.
+
+    Its trend is a slice of `trends`, which has places in `ends` and `levels`. Products that sold
+    the same few in a stretch share that point, as making points is much of an event's cost.
+    """
 
     rows: Records
+    trends: Ints
     ends: Ints
     levels: Floats
+    shared: Ints
+    """By a stretch's last tick and a count: one more than the place of that point, or 0."""
 
     @classmethod
-    def with_room(cls, events: int) -> Self:
-        points = events * _TREND_POINTS
-        return cls(np.empty(events, FIGURES), np.empty(points, np.int64), np.empty(points))
+    def with_room(cls, events: int, ticks: int) -> Self:
+        rows, size = np.empty(events, FIGURES), events * _TREND_POINTS
+        points = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+        return cls(rows, *points, np.zeros((ticks, _SHARED_COUNTS), np.int32))
 
 
 @step
@@ -46,9 +54,9 @@ def set_figures(
     row.expected = np.rint(1000 * sales(course, start, ticks)[1]) / 1000
     count, expected = sales(course, began, end)
     row.gained = count - expected
-    row.first_point = figures.rows[place - 1].last_point if place else 0
-    ends, levels = figures.ends[row.first_point :], figures.levels[row.first_point :]
-    row.last_point = row.first_point + _trend(course, frame, start, ends, levels)
+    row.first_point = row.last_point = figures.rows[place - 1].last_point if place else 0
+    row.made = figures.rows[place - 1].made if place else 0
+    _add_trend(figures, row, course, frame, start)
 
 
 @step
@@ -59,21 +67,25 @@ def level(period: Period) -> float:
 
 
 @step
-def _trend(course: Floats, frame: Frame, start: int, ends: Ints, levels: Floats) -> int:
-    """Returns how many points there are, as a stretch without baskets has none.
-
-    The last starts no earlier than `now` does, so that a fresh change shows in full.
-    """
+def _add_trend(figures: Figures, row: Any, course: Floats, frame: Frame, start: int) -> None:
+    """The last point starts no earlier than `now` does, so that a fresh change shows in full."""
     ticks, unit, day = len(frame.rows), max(frame.recent, 1), frame.day
     length = unit * math.ceil(ticks / (unit * _TREND_POINTS))
     if len(frame.times) and unit == 1 and ticks >= 7 * day:
         length = day * math.ceil(length / day)  # Parts of a day would show its rhythm.
-    last, lower, points = max(ticks - length, start if unit == 1 else 0), 0, 0
+    last, upper = max(ticks - length, start if unit == 1 else 0), 0
     for back in range(min(math.ceil(last / length), _TREND_POINTS - 1), -1, -1):
-        upper = last - (back - 1) * length if back else ticks
-        period, lower = period_in(course, lower, upper), upper
-        since = course[3, ticks] - course[3, upper]
-        ends[points] = frame.times[upper] if len(frame.times) else -int(since)
-        levels[points] = level(period)
-        points += period[3] > 0
-    return points
+        lower, upper = upper, last - (back - 1) * length if back else ticks
+        period = count, left, right, baskets = period_in(course, lower, upper)
+        if not baskets:
+            continue
+        is_shared = upper - lower == length and count < _SHARED_COUNTS and left == right == baskets
+        point = figures.shared[upper - 1, int(count)] - 1 if is_shared else -1
+        if point < 0:
+            point, row.made, since = row.made, row.made + 1, course[3, ticks] - course[3, upper]
+            figures.ends[point] = frame.times[upper] if len(frame.times) else -int(since)
+            figures.levels[point] = level(period)
+            if is_shared:
+                figures.shared[upper - 1, int(count)] = point + 1
+        figures.trends[row.last_point] = point
+        row.last_point += 1

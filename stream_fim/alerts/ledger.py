@@ -65,7 +65,7 @@ class Ledger:
         self.episodes: Ints = _NO_EPISODES
         """The same, as in a `Frame`. A pair's key is the exclusive or of its items' keys."""
         self._new: list[tuple[tuple[Any, ...], Sequence[int]]] = []
-        self._by_key: dict[int, list[Alert]] = {}
+        self._by_item: dict[str, list[Alert]] = {}
         self._unsaved: dict[str, Alert | Episode] = {}
         self._sweeps = -1
         """The catalogue's when all the codes were last looked up."""
@@ -79,8 +79,11 @@ class Ledger:
 
     def about(self, items: Items) -> list[Alert]:
         """The open alerts that hold any of the items."""
-        found = (alert for key in self.keys(items) for alert in self._by_key.get(key, ()))
-        return list({alert.event.id: alert for alert in found}.values()) if items else []
+        found: dict[str, Alert] = {}
+        for item in items:
+            for alert in self._by_item.get(self._fold(item), ()):
+                found[alert.event.id] = alert
+        return list(found.values())
 
     def pool(self, view: View, items: Items, stop: int) -> Flags:
         """For each tick before `stop`: whether it is outside the episodes of a product or a pair,
@@ -114,15 +117,16 @@ class Ledger:
     def settled(self, ends: list[tuple[int, int, int]]) -> None:
         """Given each alert's place, ascending, and the first and last block of its episode."""
         is_kept, rows = np.ones(len(self.open), np.bool_), []
+        keys = self.table["key"] ^ self.table["other_key"]
         for place, first, last in reversed(ends):
             event = (alert := self.open.pop(place)).event
-            for key in (keys := self.keys(event.items)):
-                if len(alerts := self._by_key.pop(key)) > 1:
-                    self._by_key[key] = [other for other in alerts if other is not alert]
-            self.past[event.id] = self._unsaved[event.id] = Episode(event.items, first, last)
+            for item in map(self._fold, items := event.items):
+                if len(alerts := self._by_item.pop(item)) > 1:
+                    self._by_item[item] = [other for other in alerts if other is not alert]
+            self.past[event.id] = self._unsaved[event.id] = Episode(items, first, last)
             self._journal.delete(f"alert/{event.id}")
             is_kept[place] = False
-            rows.append((reduce(xor, keys), first, last))
+            rows.append((keys.item(place), first, last))
         self.table, self.patterns = self.table.compress(is_kept), self.patterns.compress(is_kept, 0)
         self._remember(rows)
 
@@ -160,9 +164,10 @@ class Ledger:
             self._remember(rows)
 
     def _open(self, alert: Alert, pattern: Sequence[int]) -> None:
-        keys, before = self.keys(alert.event.items), alert.event.before
-        for key in keys:
-            self._by_key.setdefault(key, []).append(alert)
+        keys, before = [], alert.event.before
+        for item in map(self._fold, alert.event.items):
+            self._by_item.setdefault(item, []).append(alert)
+            keys.append(key_of(item))
         if isinstance(before, ItemCounts):
             left, right, other = before.baskets, before.baskets, 0
         else:

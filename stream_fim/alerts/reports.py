@@ -3,6 +3,7 @@
 import math
 from typing import Any, TypeVar
 
+import numpy as np
 from msgspec import UNSET
 
 from stream_fim.alerts.confirm import Shift
@@ -25,8 +26,10 @@ class Reporter:
         self._view = view
         self._stamp = stamp
         self._rows = figures.rows[: len(patterns)].tolist()
-        size = figures.rows["last_point"].item(len(patterns) - 1)
-        self._points = [*zip(figures.ends[:size].tolist(), figures.levels[:size].tolist())]  # noqa: B905
+        size, made = self._rows[-1][6:8]
+        ends, levels = figures.ends[:made].tolist(), figures.levels[:made].tolist()
+        points = np.fromiter(zip(ends, levels, strict=True), object, made)
+        self._points = points.take(figures.trends[:size]).tolist()
         self._spent = view.subjects.spent(patterns, view.series.tallies.sold.totals)
 
     def shifted(self, shift: Shift, products: Items) -> Shifted:
@@ -69,7 +72,7 @@ class Reporter:
         self, kind: type[_Alert], place: int, fields: dict[str, Any], lasted: float | None = None
     ) -> _Alert:
         (
-            count, left, right, baskets, fields["began_baskets_ago"], first, last,
+            count, left, right, baskets, fields["began_baskets_ago"], first, last, _,
             level, ratio, low, high, fields["p_value"], fields["expected"], gained,
         ) = self._rows[place]  # fmt: skip
         stamp, trend, spent = self._stamp, self._points[first:last], self._spent[place]

@@ -116,26 +116,38 @@ def fit(course: Floats, parts: int, strata: Ints, pool: Flags, before: Period) -
 
     A tick of the pool is left out of its own estimate. `before` serves where the pool is empty.
     """
-    sums, baskets = np.empty((2, _width(strata))), course[3]
-    seen, fitted = sums[0], sums[1]
+    ticks, room = len(strata), np.empty((5, max(len(strata), _width(strata))))
+    seen, fitted, owns, above, below = room[0], room[1], room[2], room[3], room[4]
+    baskets = course[3]
     for part in range(parts):
         counts, usual = course[part], course[4 + part, 1:]
-        rate = max(before[part], 0.5) / before[3]
-        for tick in range(len(usual)):
+        rate, sold, held = max(before[part], 0.5) / before[3], 0, 0
+        for tick in range(ticks):
             usual[tick] = rate * (baskets[tick + 1] - baskets[tick])
+        for tick in range(len(pool)):
+            owns[tick] = pool[tick] * (counts[tick + 1] - counts[tick])
+            sold += int(owns[tick])
+            held += pool[tick] * int(baskets[tick + 1] - baskets[tick])
+        for tick in range(ticks):  # The widest stratum holds them all.
+            above[tick], below[tick] = sold + _PRIOR_SALES, rate * held + _PRIOR_SALES
         for level in range(strata.shape[1] - 1, 0, -1):
-            for place in range(len(seen)):
-                seen[place] = fitted[place] = _PRIOR_SALES
+            if level < strata.shape[1] - 1:
+                for place in range(_STRATA):
+                    seen[place] = fitted[place] = _PRIOR_SALES
+                for tick in range(len(pool)):
+                    stratum = np.uint64(strata[tick, level])
+                    seen[stratum] += owns[tick]
+                    fitted[stratum] += pool[tick] * usual[tick]
+                for tick in range(ticks):
+                    stratum = np.uint64(strata[tick, level])
+                    above[tick], below[tick] = seen[stratum], fitted[stratum]
             for tick in range(len(pool)):
-                own, stratum = pool[tick], np.uint64(strata[tick, level])
-                seen[stratum] += own * (counts[tick + 1] - counts[tick])
-                fitted[stratum] += own * usual[tick]
-            for tick in range(len(usual)):
-                own, stratum = tick < len(pool) and pool[tick], np.uint64(strata[tick, level])
-                others = seen[stratum] - own * (counts[tick + 1] - counts[tick])
-                usual[tick] *= others / (fitted[stratum] - own * usual[tick])
+                above[tick] -= owns[tick]
+                below[tick] -= pool[tick] * usual[tick]
+            for tick in range(ticks):
+                usual[tick] *= above[tick] / below[tick]
         total = 0.0
-        for tick in range(len(usual)):
+        for tick in range(ticks):
             usual[tick] = total = total + usual[tick]
 
 

@@ -6,9 +6,10 @@ It knows nothing of rhythm, and only picks the products whose series are worth c
 import numpy as np
 
 from stream_fim.alerts.evidence import Period, p_value, product
-from stream_fim.alerts.shifts import LEAST_SCORE, shift_score
-from stream_fim.alerts.tallies import Sold, entry_at, places_in
+from stream_fim.alerts.shifts import LEAST_SCORE, is_faint, shift_score
+from stream_fim.alerts.tallies import Sold, tally
 from stream_fim.native.arrays import Flags, Floats, Ints
+from stream_fim.native.intrinsics import lowest_bit
 from stream_fim.native.jit import kernel, step
 
 FEWEST = 8
@@ -26,56 +27,55 @@ def moved_products(
 
     `bars` are for each sale. Only steady sellers and what sold in the stretch need be tested.
     """
-    totals, ticks, longest = sold.totals, len(rows), 0.0
-    for row in rows[ticks - lengths[-1] :]:
-        longest += sold.sizes[row, 0]
-    steady = max(int(_FEWEST_TO_FALL * (totals[0] / max(longest, 1) - 1)), FEWEST)
-    watched, size = np.empty(len(totals) + 1, np.uint32), 0
-    for code in range(1, len(totals)):
-        if totals[code] >= steady:
-            watched[size], size = code, size + 1
-    counts, found, stop = np.zeros(len(totals), np.int32), 0, ticks
-    for stretch in range(len(lengths)):
-        for row in rows[ticks - lengths[stretch] : stop]:
-            for place in places_in(sold, row):
-                code, count = entry_at(sold, place)
-                had, counts[code] = counts[code], counts[code] + count
-                is_new = (had < _FEWEST_TO_RISE) & (had + count >= _FEWEST_TO_RISE) & (code > 0)
-                watched[np.uint64(size)] = code
-                size += is_new & (totals[code] >= FEWEST) & (totals[code] < steady)
+    totals, ticks = sold.totals, len(rows)
+    counts, stop = np.zeros(len(totals), np.int32), ticks - lengths[-1]
+    tally(sold, rows[stop:], 1, counts)
+    steady = _FEWEST_TO_FALL * (totals[0] // max(counts[0], 1) - 1)
+    flags, places = new_flags(len(totals)), np.empty(len(totals), np.uint32)
+    for code in range(len(totals)):
+        may_move = (counts[code] >= _FEWEST_TO_RISE) | (totals[code] >= steady)
+        flags[code] = may_move & (totals[code] >= FEWEST) & (code > 0)
+    watched = np.empty(list_flagged(flags, places), np.uint32)
+    wholes, flags = np.empty(len(watched)), new_flags(len(watched))
+    for place in range(len(watched)):
+        code = watched[place] = places[place]
+        is_new = column_of[code] < 0 or not is_open[column_of[code]]
+        wholes[place] = totals[code] * is_new  # At 0 it is passed over.
+    patterns, found = np.empty((len(watched), 5), np.int64), 0
+    for stretch in range(len(lengths) - 1, -1, -1):
+        tally(sold, rows[stop : ticks - lengths[stretch]], -1, counts)
         stop, needed = ticks - lengths[stretch], LEAST_SCORE
         while p_value(needed + 0.25) > bars[stretch] * totals[0]:
             needed += 0.25
         baskets, window = float(counts[0]), float(totals[0])
-        for place in range(found, size):
-            code = watched[np.uint64(place)]
-            now, total = float(counts[code]), float(totals[code])
-            if is_faint(now, total, baskets, window, needed):
-                continue
-            if column_of[code] >= 0 and is_open[column_of[code]]:
-                continue
-            before = product(total - now, window - baskets)
+        for place in range(len(watched)):  # Without branches, this loop is vectorised.
+            now, total = float(counts[watched[place]]), wholes[place]
+            flags[place] = (total > 0) & (not is_faint(now, total, baskets, window, needed))
+        for place in places[: list_flagged(flags, places)]:
+            now = float(counts[watched[place]])
+            before = product(wholes[place] - now, window - baskets)
             if over_bar(product(now, baskets), before, bars[stretch], least) <= 1:
-                watched[place], watched[found] = watched[found], code
-                found += 1
-    patterns = np.zeros((found, 5), np.int64)
-    for place in range(found):
-        patterns[place, 3] = watched[place]
-    return patterns
+                row, found, wholes[place] = patterns[found], found + 1, 0
+                row[0], row[1], row[2], row[3], row[4] = 0, 0, 0, watched[place], 0
+    return patterns[:found]
+
+
+@kernel
+def new_flags(size: int) -> Flags:
+    """Padded to whole words, for `list_flagged`."""
+    return np.zeros((size + 7) // 8 * 8, np.bool_)
 
 
 @step
-def is_faint(now: float, total: float, baskets: float, window: float, needed: float) -> bool:
-    """Whether a count is too near its share to have the `needed` score, as most are.
-
-    It takes no logarithms. The likelihood ratio's statistic is under twice Pearson's for a fall,
-    and under Pearson's over the baseline's share of the baskets for a rise.
-    """
-    rest = 1 - baskets / window
-    expected = total * (baskets / window)
-    variance = expected * rest * (1 - total * (1 / window))
-    excess = abs(now - expected) - 0.5
-    return bool(excess * abs(excess) < needed**2 * variance * (rest if now > expected else 0.5))
+def list_flagged(flags: Flags, places: Ints) -> int:
+    """Put in the places of the flags that are set, reading eight at a time. Returns how many."""
+    words, size = flags.view(np.uint64), 0
+    for number in range(len(words)):
+        word = words[number]
+        while word:
+            places[size] = 8 * number + (lowest_bit(word) >> 3)
+            word, size = word & (word - np.uint64(1)), size + 1
+    return size
 
 
 @step

@@ -7,6 +7,8 @@
     baskets - census - followed pairs ---+
 """
 
+from itertools import chain
+
 import msgspec
 import numpy as np
 
@@ -28,13 +30,15 @@ _YARDSTICKS = 64
 """The best sellers whose movements show how much all products are moving."""
 _NEAR_MISS = 100
 """A pair whose p-value is within this factor of its bar is followed too."""
-_NO_FIGURES = Figures.with_room(0)
+_NO_PATTERNS = np.zeros((0, 5), np.int64)
+_NO_FIGURES = Figures.with_room(0, 0)
 
 
 class _Census(msgspec.Struct, array_like=True):
     """What the last census found. It is stored, as the window that it saw has moved on."""
 
     followed: list[Codes] = []
+    """The yardsticks, and then the pairs."""
     pair_sales: float = 0.0
     """The counts of all the pairs that were tested, for each basket."""
     product_sales: float = 1.0
@@ -80,7 +84,8 @@ class Search:
             return [], _NO_FIGURES
         places = np.flatnonzero(scores.any(axis=1))
         patterns, scores = patterns.take(places, axis=0), scores.take(places, axis=0)
-        rows, figures = np.empty(len(places), SHIFT), Figures.with_room(len(places))
+        rows = np.empty(len(places), SHIFT)
+        figures = Figures.with_room(len(places), view.ladder.ticks)
         keys, names = view.subjects.keys(patterns[:, 3:]), view.subjects.names
         size = confirm(frame, patterns, keys, scores, leasts, lengths, bars, rows, figures)
         found = [Shift(names(row[4], row[5]), *row) for row in rows[:size].tolist()]
@@ -91,23 +96,38 @@ class Search:
         series, lengths, first = view.series, view.ladder.lengths, view.subjects.first
         totals = series.tallies.sold.totals
         baskets = int(totals[0])
-        self._census.product_sales = int(totals.sum(where=totals >= FEWEST)) / baskets
-        bars = np.resize(self._bars(view), len(lengths))
+        self._census.product_sales = int((totals * (totals >= FEWEST)).sum()) / baskets
+        bars = self._bars(view) * np.ones(len(lengths))  # Given `recent`, there is only one.
         pairs, counts, misses = census(series, first, lengths, bars, self._least)
-        most = min(_FOLLOWED + baskets // _BASKETS_A_FOLLOWED, _MOST_FOLLOWED)
-        busy = highest(counts, _FEWEST_TO_FOLLOW, most)
-        moving = highest(-misses, -_NEAR_MISS, _MOST_FOLLOWED)
         products = first + highest(totals[first:], _FEWEST_TO_FOLLOW, _YARDSTICKS)
-        chosen = np.sort(pairs[np.union1d(busy, moving)], axis=1)
-        self._census.followed = list(map(tuple, [*products[:, None].tolist(), *chosen.tolist()]))
-        self._census.pair_sales = int(counts.sum()) / baskets
-        self._census.baskets, self._census.first = baskets, first
-        self._journal.defer("census", lambda: self._journal.put("census", self._census))
-        series.keep(np.concatenate([self._follow(view)[0], self._ledger.patterns])[:, :3])
+        followed: list[Codes] = [(code,) for code in products.tolist()]
+        if len(pairs):
+            most = min(_FOLLOWED + baskets // _BASKETS_A_FOLLOWED, _MOST_FOLLOWED)
+            busy = highest(counts, _FEWEST_TO_FOLLOW, most).tolist()
+            moving = highest(-misses, -_NEAR_MISS, _MOST_FOLLOWED).tolist()
+            followed += map(tuple, np.sort(pairs[sorted({*busy, *moving})], axis=1).tolist())
+        sales = int(counts.sum()) / baskets, self._census.product_sales
+        self._census = _Census(followed, *sales, baskets, first)
+        self._journal.defer("census", self._save)
+        self._followed = _NO_PATTERNS, _NO_PATTERNS
+        if followed or series.has_columns:
+            series.keep(np.concatenate([self._follow(view)[0], self._ledger.patterns])[:, :3])
+
+    def _save(self) -> None:
+        self._journal.put("census", self._census)
 
     def _follow(self, view: View) -> tuple[Ints, Ints]:
-        followed = view.patterns([(codes[:1], codes[1:]) for codes in self._census.followed])
-        self._followed = followed, followed[followed[:, 2] > 0]
+        followed, series = self._census.followed, view.series
+        products = [codes for codes in followed if len(codes) == 1]
+        pairs = followed[len(products) :]
+        rows = np.zeros((len(followed), 5), np.int64)
+        alone, paired = rows[: len(products)], rows[len(products) :]
+        alone[:, 3] = [*chain(*products)]
+        paired[:, 3:] = np.fromiter(chain(*pairs), np.int64).reshape(-1, 2)
+        columns = series.of_codes(rows[:, 3:])
+        alone[:, 0], paired[:, 1:3] = columns[: len(products), 0], columns[len(products) :]
+        paired[:, 0] = series.of_itemsets(pairs)
+        self._followed = rows, paired
         return self._followed
 
     def _is_open(self, view: View) -> Flags:

@@ -6,20 +6,26 @@ nothing that is published depends on what it holds.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain, compress
 
 import numpy as np
 
 from stream_fim.alerts.ladder import Ladder
 from stream_fim.alerts.subjects import UNKNOWN, Codes, Subjects
 from stream_fim.alerts.tallies import Sold, Tallies, entry_at, places_in
+from stream_fim.mining.holders import Holders, count_in
 from stream_fim.mining.log import BasketLog, Piece
-from stream_fim.native.arrays import Ints, grown
-from stream_fim.native.intrinsics import popcount
+from stream_fim.native.arrays import Ints, Ragged, grown, offsets_of
 from stream_fim.native.jit import kernel, step
 
 BASKETS, NOTHING = 0, UNKNOWN
 """The columns of code 0, and of whatever holds an unknown item. Both are always there."""
+_LONG_AGO = -(1 << 62)
 _BASKETS_A_READ = 1 << 18
+_SEARCH, _FETCH = 2000, 4
+"""What it costs to look up a product's baskets, and to fetch one, in baskets read in order."""
+_Itemsets = tuple[Holders, Ints]
 
 
 class Series:
@@ -29,37 +35,43 @@ class Series:
         self.totals: Ints = np.zeros(2, np.int64)
         self.column_of: Ints = np.array([BASKETS, NOTHING], np.int32)
         """By code, or -1."""
-        self.first: int = -(1 << 62)
+        self.first = _LONG_AGO
         """The window's oldest tick."""
-        self._ring: Ints = np.arange(2 * ladder.ticks) % ladder.ticks
-        self.rows: Ints = self._ring[: ladder.ticks]
+        self.rows: Ints = _ring(ladder.ticks)[: ladder.ticks]
         """The row of each of the window's ticks, oldest first."""
         self._log = log
         self._subjects = subjects
         self._ladder = ladder
         self._columns: dict[Codes, int] = {}
-        self._itemsets: Ints = np.zeros((0, 3), np.int32)
-        """Each one's column and its item numbers, of which a shorter one repeats the last."""
+        self._itemsets: _Itemsets | None = None
+        """The same for kernels, made when they are needed."""
         self._free: list[int] = []
-        self._stale: set[int] = set()
+        self._changed: set[int] = set()
+        self._most_changed = 2 * ladder.ticks * ladder.tick
 
-    def note(self, blocks: Iterable[int]) -> None:
-        """These blocks have changed. Those of ticks that are yet to be counted need no note."""
-        for block in blocks:
-            if (tick := block // self._ladder.tick) < self.first + self._ladder.ticks:
-                self._stale.add(tick)
+    @property
+    def has_columns(self) -> bool:
+        """Besides the two that are always there."""
+        return len(self.totals) - len(self._free) > 2
+
+    def note(self, entering: Iterable[int], expiring: Iterable[int]) -> None:
+        """These blocks have changed."""
+        self._changed.update(entering, expiring)
+        if len(self._changed) > self._most_changed:  # The next look will count everything.
+            self.first, self._changed = _LONG_AGO, set()
 
     def catch_up(self, newest: int) -> None:
         """Make the window end with that tick."""
-        ticks, stale = self._ladder.ticks, self._stale
+        tick, ticks = self._ladder.tick, self._ladder.ticks
         start = max(self.first + ticks, newest + 1 - ticks)
-        self.first, self._stale = newest + 1 - ticks, set()
-        self.rows = self._ring[self.first % ticks :][:ticks]
+        self.first = first = newest + 1 - ticks
+        self.rows = _ring(ticks)[first % ticks : first % ticks + ticks]
         self.column_of = grown(self.column_of, self._subjects.size, -1)
         self._recount(start, newest + 1)
-        for tick in stale:
-            if self.first <= tick < start:
-                self._recount(tick, tick + 1)
+        for changed in {block // tick for block in self._changed}:
+            if first <= changed < start:
+                self._recount(changed, changed + 1)
+        self._changed.clear()
 
     def of_codes(self, codes: Ints) -> Ints:
         """The columns of products or categories."""
@@ -71,30 +83,24 @@ class Series:
         _count_codes(self.tallies.sold, self.rows, only, self.by_tick, self.totals)
         return self.column_of[codes]
 
-    def of_itemsets(self, itemsets: Sequence[Codes], among: int = 0) -> Ints:
-        """Those of itemsets of any length. If all hold the product `among`, that saves reading."""
+    def of_itemsets(self, itemsets: Sequence[Codes]) -> Ints:
+        """Those of itemsets of any length."""
         itemsets = [(UNKNOWN,) if UNKNOWN in codes else tuple(sorted(codes)) for codes in itemsets]
-        longer = [codes for codes in itemsets if len(codes) > 1]
-        if new := [codes for codes in dict.fromkeys(longer) if codes not in self._columns]:
-            added = self._enter(new)
-            for piece in self._window_holding(among) if among else self.read(0, len(self.rows)):
-                self._count_itemsets(piece, added)
+        known = self._columns
+        if new := list({codes for codes in itemsets if len(codes) > 1 and codes not in known}):
+            self._add(dict(zip(new, self._take(len(new)), strict=True)))
         singles = np.array([codes[0] if len(codes) == 1 else 0 for codes in itemsets], np.int64)
-        columns = self.of_codes(singles)
-        columns[[len(codes) > 1 for codes in itemsets]] = [self._columns[codes] for codes in longer]
-        return columns
+        longer = np.array([known.get(codes, 0) for codes in itemsets], np.int64)
+        return np.maximum(self.of_codes(singles), longer)
 
     def keep(self, columns: Ints) -> None:
         """Free all the other columns."""
         is_kept = np.zeros(len(self.totals), np.bool_)
         is_kept[columns] = is_kept[[BASKETS, NOTHING]] = True
         self.column_of[~is_kept[self.column_of]] = -1
-        self._columns = {codes: at for codes, at in self._columns.items() if is_kept[at]}
-        width = 1 + max(map(len, self._columns), default=2)
-        self._itemsets = self._itemsets[is_kept[self._itemsets[:, 0]], :width].copy()
+        kept = compress(self._columns.items(), is_kept[list(self._columns.values())].tolist())
+        self._columns, self._itemsets = dict(kept), None
         self._free = np.flatnonzero(~is_kept)[::-1].tolist()
-        self.by_tick *= is_kept
-        self.totals *= is_kept
 
     def read(self, start: int, stop: int) -> Iterable[Piece]:
         """The baskets of those ticks, counted from the window's oldest."""
@@ -112,9 +118,22 @@ class Series:
     def _blocks(self, start: int, stop: int) -> tuple[int, int]:
         return (self.first + start) * self._ladder.tick, (self.first + stop) * self._ladder.tick
 
-    def _window_holding(self, code: int) -> Iterable[Piece]:
-        reach = self.reach(code)
-        return (self.holding(code, tick, tick + reach) for tick in range(0, len(self.rows), reach))
+    def _add(self, columns: dict[Codes, int]) -> None:
+        """Count new itemsets in the baskets of their rarest products, or in all if quicker."""
+        self._columns |= columns
+        self._itemsets, sold, ticks = None, self.tallies.sold.totals.item, len(self.rows)
+        by_rarest: dict[int, dict[Codes, int]] = {}
+        for codes, column in columns.items():
+            by_rarest.setdefault(min(codes, key=sold), {})[codes] = column
+        if sum(_SEARCH + _FETCH * sold(code) for code in by_rarest) > sold(0):
+            itemsets = self._for_kernels(columns)
+            for piece in self.read(0, ticks):
+                self._count_itemsets(piece, itemsets)
+            return
+        for code, own in by_rarest.items():
+            itemsets, reach = self._for_kernels(own), self.reach(code)
+            for tick in range(0, ticks, reach):
+                self._count_itemsets(self.holding(code, tick, tick + reach), itemsets)
 
     def _recount(self, start: int, stop: int) -> None:
         start, stop = start - self.first, stop - self.first
@@ -122,26 +141,22 @@ class Series:
         _clear(rows, self.by_tick, self.totals)
         for piece in self.read(start, stop):
             self.tallies.add(piece)
-            self._count_itemsets(piece, self._itemsets)
+            if self._columns:
+                self._itemsets = self._itemsets or self._for_kernels(self._columns)
+                self._count_itemsets(piece, self._itemsets)
         _count_codes(self.tallies.sold, rows, self.column_of, self.by_tick, self.totals)
 
-    def _count_itemsets(self, piece: Piece, itemsets: Ints) -> None:
-        baskets = piece.blocks, *piece.baskets, self._ladder.tick, len(self.column_of)
-        _count_itemsets(*baskets, itemsets, self.by_tick, self.totals)
+    def _for_kernels(self, columns: dict[Codes, int]) -> _Itemsets:
+        offsets = offsets_of(np.fromiter(map(len, columns), np.int64))
+        items = np.fromiter(chain.from_iterable(columns), np.int32) - self._subjects.first
+        return Holders.of(Ragged(offsets, items)), np.fromiter(columns.values(), np.int64)
 
-    def _enter(self, itemsets: list[Codes]) -> Ints:
-        """Give them columns. Returns their rows."""
-        columns, held = self._take(len(itemsets)), self._itemsets
-        self._columns.update(zip(itemsets, columns, strict=True))
-        width = max(held.shape[1] - 1, *map(len, itemsets))
-        codes = np.array([own + own[-1:] * (width - len(own)) for own in itemsets])
-        added = np.column_stack([columns, codes - self._subjects.first]).astype(np.int32)
-        held = held.take(range(1 + width), axis=1, mode="clip")
-        self._itemsets = np.concatenate([held, added])
-        return added
+    def _count_itemsets(self, piece: Piece, itemsets: _Itemsets) -> None:
+        blocks, (offsets, items), tick = *piece, self._ladder.tick
+        _count_itemsets(*itemsets, blocks, offsets, items, tick, self.by_tick, self.totals)
 
     def _take(self, count: int) -> list[int]:
-        """Free columns, which are all 0."""
+        """Free columns, set to 0."""
         if count > len(self._free):
             old, held = self.by_tick, len(self.totals)
             size = (held + count - len(self._free)) * 5 // 4
@@ -149,7 +164,14 @@ class Series:
             self.by_tick[:, :held] = old
             self.totals = np.concatenate([self.totals, np.zeros(size - held, np.int64)])
             self._free[:0] = range(size - 1, held - 1, -1)
-        return [self._free.pop() for _ in range(count)]
+        columns, self._free[-count:] = self._free[-count:], []
+        _clear_columns(np.array(columns), self.by_tick, self.totals)
+        return columns
+
+
+@cache  # All the scopes ask for the same.
+def _ring(ticks: int) -> Ints:
+    return np.arange(2 * ticks) % ticks
 
 
 @step
@@ -157,6 +179,15 @@ def _clear(rows: Ints, by_tick: Ints, totals: Ints) -> None:
     for row in rows:
         for column in range(len(totals)):
             totals[column] -= by_tick[row, column]
+            by_tick[row, column] = 0
+
+
+@step
+def _clear_columns(columns: Ints, by_tick: Ints, totals: Ints) -> None:
+    for column in columns:
+        totals[column] = 0
+    for row in range(len(by_tick)):
+        for column in columns:
             by_tick[row, column] = 0
 
 
@@ -173,24 +204,18 @@ def _count_codes(sold: Sold, rows: Ints, column_of: Ints, by_tick: Ints, totals:
 
 @kernel
 def _count_itemsets(
-    blocks: Ints, offsets: Ints, items: Ints, tick: int, size: int,
-    itemsets: Ints, by_tick: Ints, totals: Ints,
+    holders: Holders, columns: Ints, blocks: Ints, offsets: Ints, items: Ints, tick: int,
+    by_tick: Ints, totals: Ints,
 ) -> None:  # fmt: skip
-    """Up to 64 baskets of one tick at a time, with a bit for each basket that holds an item."""
-    holders, basket = np.empty(size, np.uint64), 0
-    while basket < len(blocks) and len(itemsets):
-        for row in range(len(itemsets)):  # The other items' holders are never read.
-            for place in range(1, itemsets.shape[1]):
-                holders[np.uint32(itemsets[row, place])] = 0
-        number, bit = blocks[basket] // tick, np.uint64(1)
-        while bit and basket < len(blocks) and 0 <= blocks[basket] - number * tick < tick:
-            for item in items[offsets[basket] : offsets[basket + 1]]:
-                holders[np.uint32(item)] |= bit
-            basket, bit = basket + 1, bit << np.uint64(1)
-        counts = by_tick[number % len(by_tick)]
-        for row in range(len(itemsets)):
-            baskets = ~np.uint64(0)
-            for place in range(1, itemsets.shape[1]):
-                baskets &= holders[np.uint32(itemsets[row, place])]
-            counts[np.uint32(itemsets[row, 0])] += popcount(baskets)
-            totals[np.uint32(itemsets[row, 0])] += popcount(baskets)
+    """Each run of baskets that are of one tick is counted at once."""
+    counts, stop = np.zeros(len(columns), np.int32), 0
+    while stop < len(blocks):
+        start, number = stop, blocks[stop] // tick
+        while stop < len(blocks) and 0 <= blocks[stop] - number * tick < tick:
+            stop += 1
+        count_in(holders, offsets[start : stop + 1], items, counts)
+        row = by_tick[number % len(by_tick)]
+        for place in range(len(columns)):
+            column, count, counts[place] = np.uint64(columns[place]), counts[place], 0
+            row[column] += count
+            totals[column] += count

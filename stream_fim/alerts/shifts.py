@@ -33,6 +33,22 @@ _UPPER_EIGHTH = 1.534
 
 
 @step
+def is_faint(now: float, total: float, baskets: float, window: float, needed: float) -> bool:
+    """Whether a count is too near its share to have the `needed` score, as most are.
+
+    It takes no logarithms. The likelihood ratio's statistic is under twice Pearson's for a fall,
+    and under Pearson's over the baseline's share of the baskets for a rise.
+    """
+    rest = 1 - baskets / window
+    expected = total * (baskets / window)
+    variance = expected * rest * (1 - total * (1 / window))
+    excess = abs(now - expected) - 0.5
+    return bool(
+        excess * abs(excess) < needed**2 * variance * (0.5 + (now > expected) * (rest - 0.5))
+    )
+
+
+@step
 def shift_score(now: Period, before: Period, least: float) -> float:
     """The score of a change that could be news, and otherwise 0.
 
@@ -119,24 +135,29 @@ def suspects(
                 sized[1, kind] -= sizes[rows[start], kind]
         for column in range(len(now)):
             before[column] = totals[column] - now[column]
-        matches, leasts[stretch, 0], leasts[stretch, 1] = -1, least_ratio, least_ratio
+        matches, has_precedent, leasts[stretch, 0], leasts[stretch, 1] = -1, False, 0, 0
         for place in range(len(patterns)):
-            columns = patterns[place]
+            column = patterns[place, 0]
+            if is_faint(now[column], float(totals[column]), now[0], float(totals[0]), LEAST_SCORE):
+                continue
+            columns, bar = patterns[place], bars[stretch] * totals[column]
             recent, earlier = _period(now, columns), _period(before, columns)
-            bar = bars[stretch] * totals[columns[0]]
-            plain = 0.0 if is_open[columns[0]] else shift_score(recent, earlier, least_ratio)
+            plain = 0.0 if is_open[column] else shift_score(recent, earlier, least_ratio)
             if not plain or p_value(plain) > bar:
                 continue
             if matches < 0:
-                matches = 0
-                if not matching_weights(strata, baskets, np.ones(start, np.bool_), weights):
-                    leasts[stretch, 0], leasts[stretch, 1] = _least_ratios(
-                        now, before, followed, least_ratio, has_rhythm
-                    )
+                pool, matches = np.ones(start, np.bool_), 0
+                has_precedent = matching_weights(strata, baskets, pool, weights)
                 for tick in range(start):
                     matching[matches] = tick
                     matches += weights[tick] > 0
-            least = leasts[stretch, 1 if columns[1] else 0]
+            kind = 1 if columns[1] else 0
+            if not leasts[stretch, kind]:
+                least = least_ratio
+                if not has_precedent:
+                    least = max(least, _least_ratio(now, before, followed, kind, has_rhythm))
+                leasts[stretch, kind] = least
+            least = leasts[stretch, kind]
             if least > least_ratio and not shift_score(recent, earlier, least):
                 continue
             both = left = right = everyone = 0.0
@@ -167,36 +188,29 @@ def matched_score(now: Period, matched: Period, least: float) -> float:
 
 
 @kernel
-def _least_ratios(
-    now: Floats, before: Floats, patterns: Ints, least: float, has_rhythm: bool
-) -> tuple[float, float]:
-    """What is news for a product and for a pair, in a stretch with no precedent.
+def _least_ratio(now: Floats, before: Floats, patterns: Ints, kind: int, has_rhythm: bool) -> float:
+    """What is news for a product (kind 0) or a pair (1), in a stretch with no precedent.
 
     A wide spread of movements may then be mere rhythm, or churn. It is read from their upper
-    eighth, less what chance could well account for.
+    eighth, less what chance could well account for. With rhythm, a pair needs what a product does.
     """
-    leasts, logs = np.empty(2), np.empty(len(patterns))
-    for kind in range(2):
+    least, logs = _LEAST_RATIO_OF_RHYTHM if has_rhythm else 1.0, np.empty(len(patterns))
+    for own in range(0 if has_rhythm else kind, kind + 1):
         size, chance = 0, 0.0
         for place in range(len(patterns)):
-            columns = patterns[place]
-            recent, earlier = _period(now, columns), _period(before, columns)
+            if (patterns[place, 1] > 0) != own:
+                continue
+            recent, earlier = _period(now, patterns[place]), _period(before, patterns[place])
             expected = earlier[0] * exposure(recent) / exposure(earlier)
-            if (columns[1] > 0) == kind and expected >= _EXPECTED_FOR_SPREAD:
+            if expected >= _EXPECTED_FOR_SPREAD:
                 logs[size] = abs(math.log(max(ratio_of(recent, earlier), 1 / expected)))
                 size, chance = size + 1, chance + round(1e9 / expected)  # Sums in any order agree.
-        spread = 0.0
         if size >= _FEWEST_FOR_SPREAD:
             edge = _nth_largest(logs[:size], max(size // 8, _MOST_OUTLIERS))
             chance *= (1 + 5 / math.sqrt(size)) / size / 1e9
             spread = math.sqrt(max((edge / _UPPER_EIGHTH) ** 2 - chance, 0))
-        leasts[kind] = max(
-            least, math.exp((_SPREADS_OF_RHYTHM if has_rhythm else _SPREADS) * spread)
-        )
-    if has_rhythm:
-        leasts[0] = max(leasts[0], _LEAST_RATIO_OF_RHYTHM)
-        leasts[1] = max(leasts[0], leasts[1])
-    return leasts[0], leasts[1]
+            least = max(least, math.exp((_SPREADS_OF_RHYTHM if has_rhythm else _SPREADS) * spread))
+    return least
 
 
 @step

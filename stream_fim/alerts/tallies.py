@@ -35,7 +35,7 @@ class Sold(NamedTuple):
 class Tallies:
     def __init__(self, subjects: Subjects, ticks: int, tick: int) -> None:
         entries, spans = np.zeros(0, np.uint32), np.zeros((ticks, 2), np.int64)
-        self.sold = Sold(entries, spans, np.zeros(0, np.int64), np.zeros((ticks, 3)))
+        self.sold = Sold(entries, spans, np.zeros(0, np.int32), np.zeros((ticks, 3)))
         self._subjects = subjects
         self._tick = tick
         self._used = 0

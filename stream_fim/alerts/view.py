@@ -61,16 +61,16 @@ class View(NamedTuple):
         codes = np.array([(min(left), min(right, default=0)) for left, right in sides], np.int64)
         return np.column_stack([columns.reshape(-1, 3), codes.reshape(-1, 2)])
 
-    def course(self, itemsets: Sequence[Codes], among: int = 0) -> Floats:
-        """A row for each, with the running sum of its counts. See `Series.of_itemsets`."""
-        columns = self.series.of_itemsets(itemsets, among)
+    def course(self, itemsets: Sequence[Codes]) -> Floats:
+        """A row for each, with the running sum of its counts."""
+        columns = self.series.of_itemsets(itemsets)
         course = np.zeros((len(itemsets), self.ladder.ticks + 1))
         course[:, 1:] = self.series.by_tick[self.series.rows, columns[:, None]].cumsum(axis=1)
         return course
 
     def sold(self, ticks: slice | Ints) -> Ints:
         """By code: its baskets in those ticks."""
-        counts = np.zeros(len(self.series.tallies.sold.totals), np.int64)
+        counts = np.zeros(len(self.series.tallies.sold.totals), np.int32)
         tally(self.series.tallies.sold, self.series.rows[ticks], 1, counts)
         return counts
 

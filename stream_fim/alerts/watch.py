@@ -90,9 +90,9 @@ class Watch:
         self._entered = 0
         for block, baskets in entering.items():
             # A block that also expires has been corrected, and is no new trade.
-            self._entered += 0 if block in expiring else baskets.size
+            self._entered += 0 if block in expiring else len(baskets.offsets) - 1
         if self._series:
-            self._series.note((*entering, *expiring))
+            self._series.note(entering, expiring)
 
     def is_checking(self, baskets: int) -> bool:
         """Whether a window of so many baskets is searched for shifts."""
@@ -155,7 +155,8 @@ class Watch:
         ledger = self._ledger
         if not len(due := due_alerts(ledger.table, self._state.look, newest, is_new_day)):
             return []
-        verdicts, figures = np.empty(len(due), VERDICT), Figures.with_room(len(due))
+        verdicts = np.empty(len(due), VERDICT)
+        figures = Figures.with_room(len(due), view.ladder.ticks)
         alerts = view.frame(ledger.episodes), ledger.table, ledger.patterns, due
         if not (size := review(*alerts, self._least, is_new_day, verdicts, figures)):
             return []

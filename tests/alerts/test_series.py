@@ -5,11 +5,12 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from stream_fim.alerts import series as series_module
 from stream_fim.alerts.census import census
 from stream_fim.alerts.evidence import product, score
 from stream_fim.alerts.ladder import ladder_of
-from stream_fim.alerts.screen import is_faint
 from stream_fim.alerts.series import Series
+from stream_fim.alerts.shifts import is_faint
 from stream_fim.alerts.subjects import Subjects, key_of
 from stream_fim.baskets.batch import Batch
 from stream_fim.baskets.catalogue import Catalogue
@@ -38,14 +39,15 @@ def test_counts_equal_brute_force_through_late_baskets_pauses_and_reused_numbers
             added = [sorted(set(next(baskets))) for _ in range(rng.choice([1, 64, 700]))]
             window.setdefault(block, []).extend(added)
             log.add(block, catalogue.encode(Batch.of(added)))
-        series.note([*entering, *expiring])
+        series.note(entering, expiring)
         present = sorted({item for held in window.values() for basket in held for item in basket})
         if present and rng.random() < (0.6 if newest < 100 else 0.15):
             series.catch_up(newest // tick)
             names = [*rng.sample(present, min(3, len(present))), rng.choice([*present, "gone"])]
             wanted = [names[:length] for length in range(5)]
             codes = [tuple(map(subjects.code, items)) for items in wanted]
-            columns = series.of_itemsets(codes, among=rng.choice([0, *codes[1]]))
+            monkeypatch.setattr(series_module, "_SEARCH", rng.choice([-10_000, 10_000]))
+            columns = series.of_itemsets(codes)
             if rng.random() < 0.2:
                 series.keep(columns)
             right = np.zeros((ladder.ticks, len(wanted)), int)
