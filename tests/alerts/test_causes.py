@@ -165,3 +165,11 @@ def test_categories_do_not_repeat_what_their_products_say(tmp_path):
         ("item.shifted", "oil", "up"),
         ("lift.shifted", "jam oil", "up"),
     ]
+
+
+def test_small_products_that_happen_to_rise_together_are_no_wave():
+    shop = Shop(size=22_000)
+    for number in range(14):
+        shop[f"offer {number}"] = shop.some(np.where(shop.during(), 0.012, 0.001))
+    events = shop.alerts()
+    assert incidents(events) == len(shifts(events)) > 10
