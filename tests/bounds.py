@@ -10,7 +10,7 @@ from numba import TypingError
 from stream_fim.native.arrays import Ragged
 from stream_fim.native.bitsets import intersect
 from stream_fim.native.jit import translated
-from stream_fim.oneshot.algorithms.candidates import _sort_rows
+from stream_fim.oneshot.algorithms.job import _rank
 
 
 def test_a_kernel_that_reads_past_an_array_raises():
@@ -24,5 +24,6 @@ def test_a_kernel_that_would_write_to_a_read_only_array_is_refused():
 
 
 def test_a_step_that_writes_past_an_array_raises_through_the_step_that_called_it():
+    ranks, ranked = np.arange(3, dtype=np.int32), Ragged.of([[0] * 8])
     with pytest.raises(IndexError):
-        _sort_rows(Ragged.of([[5, 6, 7]]), np.zeros(8, np.int32)[:2])
+        _rank(Ragged.of([[0, 1, 2]]), ranks, ranks.copy(), ranked._replace(values=ranked[1][:2]))

@@ -8,7 +8,6 @@ import numpy as np
 
 from stream_fim.native.arrays import Flags, Ragged
 from stream_fim.oneshot.algorithms.candidates import Candidates, PairBuckets
-from stream_fim.oneshot.algorithms.counting import count
 from stream_fim.oneshot.algorithms.eclat import frequent_in
 from stream_fim.oneshot.algorithms.job import Job, OverBudget
 from stream_fim.oneshot.algorithms.search import Goal
@@ -34,12 +33,9 @@ def guess(job: Job, candidates: Candidates, baskets: Ragged, threshold: int) -> 
 
 def recount(job: Job, candidates: Candidates, buckets: PairBuckets | None = None) -> None:
     """One pass, after which every candidate has its exact count."""
-    table, longer = candidates.table, slice(job.ranks + 1, None)
-    table.counts[longer] = 0
-    for block in job.scan():
-        table.counts[longer] += count(table, block, job.ranks)[longer]
-        if buckets is not None:
-            buckets.add(block)
+    longer = np.arange(job.ranks + 1, candidates.table.size)
+    candidates.table.counts[longer] = 0
+    candidates.count(longer, job.scan() if buckets is None else map(buckets.add, job.scan()))
 
 
 def complete(job: Job, candidates: Candidates) -> None:

@@ -4,17 +4,19 @@ An itemset can be frequent only if all its subsets are. Pairs would be too many 
 are first counted together in hash buckets. Longer candidates come from a join and a prune.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from stream_fim.baskets.hierarchy import allowed
 from stream_fim.errors import UsageError
-from stream_fim.mining.ranking import sort_distinct
-from stream_fim.mining.table import ItemsetTable, set_keys
-from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
-from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.mining.table import ItemsetTable
+from stream_fim.native.arrays import Flags, Ints, Ragged
 from stream_fim.native.jit import step
 from stream_fim.native.threads import interruptibly
+from stream_fim.oneshot.algorithms.counting import count
 from stream_fim.oneshot.algorithms.job import Found, Job, OverBudget
+from stream_fim.oneshot.algorithms.joining import join_and_prune
 
 MAX_BUCKETS = 1 << 23
 MAX_CANDIDATES = 4_000_000
@@ -55,10 +57,14 @@ class Candidates:
                 "raise min_support, set max_length, or use algorithm eclat"
             )
         is_new = (self.table.find(itemsets) < 0) & allowed(self._job.hierarchy, itemsets)
-        new = itemsets.take(np.flatnonzero(is_new))
+        new = itemsets if is_new.all() else itemsets.take(np.flatnonzero(is_new))
         self.table.extend(new)
-        self.table.counts = np.pad(self.table.counts, (0, new.size))
+        self.table.counts = np.append(self.table.counts, np.zeros(new.size, np.int32))
         return new.size
+
+    def count(self, rows: Ints, blocks: Iterable[Ragged]) -> None:
+        """Add those baskets to the counts of those rows."""
+        self.table.counts += count(self.table.itemsets, rows, blocks, self._job.ranks)
 
     def joined(self, large: Flags, limit: int | None = None) -> Ragged | None:
         """The new itemsets of three or more items whose subsets are all flagged."""
@@ -84,9 +90,11 @@ class PairBuckets:
         self._pairs = job.ranks * (job.ranks - 1) // 2 if job.max_length > 1 else 0
         self._counts = np.zeros(min(MAX_BUCKETS, 1 << self._pairs.bit_length()), np.int32)
 
-    def add(self, baskets: Ragged) -> None:
+    def add(self, baskets: Ragged) -> Ragged:
+        """Count their pairs, and pass them on."""
         if self._pairs:
             interruptibly(_hash_pairs, baskets, self._counts)
+        return baskets
 
     def discount(self, table: ItemsetTable) -> None:
         """Take out the pairs that have been counted one by one."""
@@ -107,67 +115,6 @@ class PairBuckets:
         return Ragged(np.arange(0, len(values) + 1, 2), values)
 
 
-def join_and_prune(table: ItemsetTable, rows: Ints, limit: int) -> Ragged | None:
-    """Join the rows that differ only in their last item, and keep a union that is not in the
-    table if its other subsets are among the rows too. None if there are over `limit`.
-
-    >>> a, b, c, d, e = range(5)
-    >>> triples = Ragged.of([[a, b, c], [a, b, d], [a, c, d], [a, c, e], [b, c, d]])
-    >>> table = ItemsetTable.of(triples, np.ones(5), baskets=1)
-    >>> join_and_prune(table, table.frequent(1), limit=9).tolist() == [[a, b, c, d]]
-    True
-    """
-    itemsets = table.itemsets
-
-    def last_items(rows: Ints) -> Ragged:
-        return Ragged(np.arange(len(rows) + 1), itemsets.values[itemsets.offsets[rows + 1] - 1])
-
-    prefixes = table.keys[rows] - set_keys(last_items(rows))
-    order = np.argsort(prefixes)
-    large = np.zeros(table.size, np.bool_)
-    large[rows] = True
-    joins = np.empty((max(0, limit) + 1, 2), np.int32)
-    size = interruptibly(
-        _join, itemsets, table.keys, table.index, large, rows[order], prefixes[order], joins
-    )
-    if size > limit:
-        return None
-    return _sorted_rows(itemsets.take(joins[:size, 0]).joined(last_items(joins[:size, 1])))
-
-
-@step
-def _join(
-    itemsets: Ragged,
-    keys: Words,
-    index: Records,
-    large: Flags,
-    rows: Ints,
-    prefixes: Words,
-    joins: Ints,
-) -> int:
-    """Write the pairs of rows whose union is a new candidate, and return how many there are.
-
-    `rows` are sorted by `prefixes`, the keys of their items but the last.
-    """
-    size = 0
-    for first in range(len(rows)):
-        left = rows[first]
-        shared = itemsets.values[itemsets.offsets[left] : itemsets.offsets[left + 1] - 1]
-        for second in range(first + 1, len(rows)):
-            if prefixes[second] != prefixes[first] or size == len(joins):
-                break
-            union = keys[left] + keys[rows[second]] - prefixes[first]
-            if index[place_of(index, union)].key != 0:
-                continue
-            for item in shared:
-                if not large[index[place_of(index, union - scrambled(item))].value]:
-                    break
-            else:
-                joins[size, 0], joins[size, 1] = left, rows[second]
-                size += 1
-    return size
-
-
 @step
 def _hash_pairs(baskets: Ragged, counts: Ints) -> None:
     """Count every pair of each basket in its bucket. A full counter stays at its maximum."""
@@ -179,17 +126,3 @@ def _hash_pairs(baskets: Ragged, counts: Ints) -> None:
             for rank in ranks[:place]:
                 bucket = np.uint64((row + rank) & last)
                 counts[bucket] += counts[bucket] < 0x7FFFFFFF
-
-
-def _sorted_rows(rows: Ragged) -> Ragged:
-    """Each row, whose values must be distinct, in ascending order."""
-    ordered = np.empty_like(rows.values)
-    _sort_rows(rows, ordered)
-    return Ragged(rows.offsets, ordered)
-
-
-@step
-def _sort_rows(rows: Ragged, ordered: Ints) -> None:
-    for row in range(len(rows.offsets) - 1):
-        start, stop = rows.offsets[row], rows.offsets[row + 1]
-        sort_distinct(rows.values[start:stop], ordered[start:stop])

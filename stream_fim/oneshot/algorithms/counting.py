@@ -1,120 +1,137 @@
-"""Counting given candidates in a block of baskets.
+"""Counting given candidates, on bit sets of baskets.
 
-The walk is Eclat's, but the hash table of candidates steers it instead of a threshold: a union
-is counted only if its key, the sum of its items' hashes, is there. Candidates that are in no
-basket of the block are never visited.
+As in Eclat, the candidates that start with one item are counted in that item's baskets alone.
+Neighbours mostly share a prefix, whose bit set is then made once.
 """
 
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from stream_fim.mining.table import ItemsetTable
-from stream_fim.native.arrays import Flags, Ints, Ragged, Records, Words
+from stream_fim.native.arrays import Flags, Ints, Ragged, Words
 from stream_fim.native.bitsets import common, intersect
-from stream_fim.native.hashing import place_of, scrambled
+from stream_fim.native.intrinsics import prefetch
 from stream_fim.native.jit import kernel, step
-from stream_fim.native.threads import on_all_cores
-from stream_fim.oneshot.algorithms.eclat import MAX_DEPTH
+from stream_fim.native.threads import CORES, on_all_cores
 from stream_fim.oneshot.algorithms.job import Job
 from stream_fim.oneshot.algorithms.search import item_shares
-from stream_fim.oneshot.algorithms.vertical import Scratch, Vertical, bit_sets, project
+from stream_fim.oneshot.algorithms.vertical import Vertical
 from stream_fim.oneshot.database import Database
 
-_VISIT = np.dtype(
-    [("key", np.uint64)] + [(name, np.int32) for name in ("column", "length", "bottom")], align=True
-)
+_DENSE = 0.25
+"""If the mean item is in this share of the baskets, all the candidates are counted in them all."""
 
 
-class _Counter(NamedTuple):
-    rows: Records
-    counted: Flags
-    counts: Ints
+class _Groups(NamedTuple):
+    """Candidates, with the baskets to count them in."""
+
+    rows: Ragged
+    holders: Ragged
+    given: int
+    """How many of their first items all those baskets hold."""
 
 
-def count(table: ItemsetTable, baskets: Ragged, ranks: int, counted: Flags | None = None) -> Ints:
-    """How many of the baskets hold each row of the table. Single items get 0.
+def count(itemsets: Ragged, rows: Ints, blocks: Iterable[Ragged], ranks: int) -> Ints:
+    """How many baskets hold each of those itemsets, of two or more ascending ranks. Others get 0.
 
-    With `counted`, only the flagged rows are counted, and all their subsets must be flagged too.
-
-    >>> table = ItemsetTable.of(Ragged.of([[0, 1], [0, 2]]), np.zeros(2), baskets=0)
-    >>> count(table, Ragged.of([[0, 1, 2], [0, 1], [1, 2]]), ranks=3).tolist()
+    >>> itemsets, baskets = Ragged.of([[0], [0, 1], [0, 2]]), Ragged.of([[0, 1, 2], [0, 1], [1, 2]])
+    >>> count(itemsets, np.array([1, 2]), [baskets], ranks=3).tolist()
     [0, 2, 1]
     """
-    counted = np.ones(table.size, np.bool_) if counted is None else counted.copy()
-    counted[0] = False  # A key that is not in the table gives this row.
-    counter = _Counter(table.index, counted, np.zeros(table.size, np.int32))
-    vertical = Vertical.of(baskets, ranks)
-    on_all_cores(
-        lambda items, halt: _count(vertical, items, counter, vertical.scratch(), halt),
-        item_shares(ranks),
-    )
-    return counter.counts
+    counts, rows = np.zeros(itemsets.size, np.int32), rows.astype(np.int32)
+    firsts = Ragged(np.arange(len(rows) + 1), itemsets.values[itemsets.offsets[rows]])
+    offsets, places = Vertical.of(firsts, ranks).holders
+    by_item, longest = Ragged(offsets, rows[places]), int(itemsets.lengths.max(initial=0))
+    for baskets in blocks:
+        if len(baskets.values) < _DENSE * ranks * baskets.size:
+            groups = _Groups(by_item, Vertical.of(baskets, ranks).holders, 1)
+        else:
+            cuts, every = np.arange(CORES + 1), np.arange(baskets.size, dtype=np.int32)
+            holders = Ragged(cuts * baskets.size, np.tile(every, CORES))
+            groups = _Groups(Ragged(cuts * len(rows) // CORES, by_item.values), holders, 0)
+        work = partial(_count, itemsets, longest, baskets, ranks, groups, counts)
+        on_all_cores(work, item_shares(groups.rows.size))
+    return counts
 
 
 def count_pairs(database: Database, pairs: Ragged) -> Ints:
     """How many baskets hold each pair of item numbers, however rare."""
     rarest = int(database.item_counts[pairs.values].min(initial=database.baskets))
     job = Job(database, threshold=rarest, max_length=2, max_patterns=0)
-    table = ItemsetTable.of(job.ranked(pairs), np.zeros(pairs.size, np.int32), 0)
-    counts = np.zeros(table.size, np.int32)
-    for block in job.scan():
-        counts += count(table, block, job.ranks)
-    return counts[table.find(job.ranked(pairs))]
-
-
-@step
-def _row_of(counter: _Counter, key: np.uint64) -> int:
-    """The row of the candidate with that key, or 0 if there is none to count."""
-    row: int = counter.rows[place_of(counter.rows, key)].value
-    return row if counter.counted[row] else 0
+    return count(job.ranked(pairs), np.arange(pairs.size), job.scan(), job.ranks)
 
 
 @kernel
 def _count(
-    vertical: Vertical, items: Ints, counter: _Counter, scratch: Scratch, halt: Flags
+    itemsets: Ragged,
+    longest: int,
+    baskets: Ragged,
+    ranks: int,
+    groups: _Groups,
+    counts: Ints,
+    share: Ints,
+    halt: Flags,
 ) -> None:
-    """Count the candidates whose first item is among `items`: pairs here, and longer ones below."""
-    for item in items:
-        if halt[0]:
-            return
-        projection, size = project(vertical, item, item + 1, np.int64(1), scratch), 0
-        for place, partner in enumerate(projection.partners):
-            row = _row_of(counter, scrambled(item) + scrambled(partner))
-            if row != 0:
-                counter.counts[row], projection.partners[size] = projection.counts[place], partner
-                size += 1
-        if size > 1:
-            partners = projection.partners[:size]
-            bits = bit_sets(projection, partners, scratch.columns)
-            prefixes = np.empty((MAX_DEPTH, projection.words), np.uint64)
-            _descend(item, partners, bits, prefixes, np.empty(size * MAX_DEPTH, _VISIT), counter)
+    """Each item that a group names gets a column of bits. Column 0 takes the other items'."""
+    columns, named = np.zeros(ranks, np.int32), np.empty(ranks + 1, np.int32)
+    for group in share:
+        rows = groups.rows.values[groups.rows.offsets[group] : groups.rows.offsets[group + 1]]
+        first, last = groups.holders.offsets[group], groups.holders.offsets[group + 1]
+        if halt[0] or len(rows) == 0 or first == last:
+            continue
+        width, lowest = 1, ranks
+        for row in rows:
+            for place in range(itemsets.offsets[row] + groups.given, itemsets.offsets[row + 1]):
+                item = itemsets.values[np.uint64(place)]
+                if columns[np.uint32(item)] == 0:
+                    columns[item], named[width] = width, item
+                    width, lowest = width + 1, min(lowest, item)
+        words = (last - first + 63) // 64
+        bits, prefixes = np.zeros((width, words), np.uint64), np.empty((longest, words), np.uint64)
+        _set_bits(baskets, groups.holders.values[first:last], lowest, columns, bits)
+        _add_counts(itemsets, rows, groups.given, columns, bits, prefixes, counts)
+        for item in named[1:width]:
+            columns[item] = 0
 
 
 @step
-def _descend(
-    item: int, partners: Ints, bits: Words, prefixes: Words, stack: Records, counter: _Counter
+def _set_bits(baskets: Ragged, holders: Ints, lowest: int, columns: Ints, bits: Words) -> None:
+    offsets, values = baskets
+    last = len(holders) - 1
+    for bit in range(len(holders)):
+        prefetch(offsets, holders[min(bit + 12, last)] + 1)
+        prefetch(values, offsets[np.uint32(holders[min(bit + 6, last)] + 1)] - 1)
+        basket, word, mask = holders[bit], np.uint64(bit >> 6), np.uint64(1) << np.uint64(bit & 63)
+        for place in range(offsets[basket + 1] - 1, offsets[basket] - 1, -1):
+            item = np.uint32(values[np.uint64(place)])
+            if item < lowest:
+                break
+            bits[np.uint32(columns[item]), word] |= mask
+
+
+@step
+def _add_counts(
+    itemsets: Ragged,
+    rows: Ints,
+    given: int,
+    columns: Ints,
+    bits: Words,
+    prefixes: Words,
+    counts: Ints,
 ) -> None:
-    """Count the candidates that extend the pairs of `item`, depth first on bit sets of baskets."""
+    """`prefixes[n]` has the baskets that hold the first n items of the candidate `before`."""
+    offsets, values = itemsets
     for word in range(prefixes.shape[1]):
-        prefixes[1, word] = ~np.uint64(0)
-    top = len(partners)
-    for place in range(top):
-        pair = stack[top - 1 - place]
-        pair.key = scrambled(item) + scrambled(partners[place])
-        pair.column, pair.length, pair.bottom = place, 2, 0
-    while top > 0:
-        top -= 1
-        key, length, bottom, siblings = stack[top].key, stack[top].length, stack[top].bottom, top
-        baskets = prefixes[length]
-        intersect(prefixes[length - 1], bits[stack[top].column], baskets)
-        for sibling in range(bottom, siblings):
-            column = stack[sibling].column
-            union = key + scrambled(partners[column])
-            row = _row_of(counter, union)
-            if row != 0:
-                counter.counts[row] = common(baskets, bits[column])
-                visit = stack[top]
-                visit.key, visit.column, visit.length = union, column, length + 1
-                visit.bottom = siblings
-                top += counter.counts[row] > 0
+        prefixes[0, word] = ~np.uint64(0)
+    before = values[:0]
+    for row in rows:
+        items = values[offsets[row] + given : offsets[row + 1]]
+        shared, last = 0, len(items) - 1
+        while shared < min(last, len(before) - 1) and items[shared] == before[shared]:
+            shared += 1
+        for place in range(shared, last):
+            intersect(prefixes[place], bits[columns[items[place]]], prefixes[place + 1])
+        counts[row] += common(prefixes[last], bits[columns[items[last]]])
+        before = items

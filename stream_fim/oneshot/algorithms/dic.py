@@ -14,8 +14,8 @@ from itertools import cycle
 
 import numpy as np
 
+from stream_fim.native.arrays import grown
 from stream_fim.oneshot.algorithms.candidates import Candidates, PairBuckets
-from stream_fim.oneshot.algorithms.counting import count
 from stream_fim.oneshot.algorithms.job import Found, Job
 
 _BLOCKS = 4
@@ -35,17 +35,18 @@ def dic(job: Job) -> Found:
     for turn, block in enumerate(cycle(ring)):
         running = counted < _BLOCKS
         if running.any():
-            table.counts += count(table, block, job.ranks, running | candidates.frequent) * running
+            candidates.count(np.flatnonzero(running), [block])
             counted += running
         elif turn >= _BLOCKS:
             job.passes = turn / _BLOCKS
             break
         suspects = candidates.frequent | (table.counts >= paces[counted])
-        if (suspects & ~joined).any():
-            joined = suspects
-            candidates.add(candidates.joined(suspects))
+        if len(new := np.flatnonzero(suspects & ~joined)):
+            joined, lengths = suspects, table.itemsets.lengths
+            has_new = np.bincount(lengths[new], minlength=lengths.max() + 1) > 0
+            candidates.add(candidates.joined(suspects & has_new[lengths]))
         if turn < _BLOCKS:
             buckets.add(block)
             candidates.add(buckets.pairs(paces[turn + 1], candidates.room))
-        counted, joined = (np.pad(a, (0, table.size - len(a))) for a in (counted, joined))
+        counted, joined = (grown(a, table.size)[: table.size] for a in (counted, joined))
     return candidates.found()

@@ -55,9 +55,11 @@ def _search(
             return False
         if count >= goal.threshold and goal.max_length > 1:
             projection = project(vertical, item, item + 1, goal.threshold, scratch)
-            bits = bit_sets(projection, projection.partners, scratch.columns)
+            size = len(projection.partners)
+            extended = projection.partners[: size if size > 1 and goal.max_length > 2 else 0]
+            bits = bit_sets(projection, extended, scratch.columns)
             prefixes = np.empty((MAX_DEPTH, projection.words), np.uint64)
-            stack = np.empty(len(bits) * MAX_DEPTH, _ITEMSET)
+            stack = np.empty(size * MAX_DEPTH, _ITEMSET)
             if not _descend(projection, bits, prefixes, stack, itemset, counts, goal, recording):
                 return False
         end_item(recording)

@@ -133,6 +133,8 @@ def _gather(baskets: Ragged, holders: Ints, lowest: int, scratch: Scratch) -> in
 def bit_sets(projection: Projection, partners: Ints, columns: Ints) -> Words:
     """For each partner, the bit set of the baskets that hold it. Overwrites the `cells`."""
     bits = np.zeros((len(partners), projection.words), np.uint64)
+    if len(partners) == 0:
+        return bits
     for place in range(len(partners)):
         columns[partners[place]] = place + 1
     cells, size = projection.cells, 0
