@@ -113,6 +113,7 @@ def _options() -> Options:
     # Small buffers and early compaction make the disk follow the window as blocks expire.
     options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
     options.set_level_zero_file_num_compaction_trigger(2)
+    options.set_max_bytes_for_level_base(4 * _WRITE_BUFFER_BYTES)  # Each compaction rewrites it.
     options.set_keep_log_file_num(2)
     options.set_max_log_file_size(1 << 17)
     options.set_max_manifest_file_size(1 << 17)  # By default it grows to a gigabyte.
