@@ -79,9 +79,10 @@ def mine(
         tell(line)
     mining = progress_bar(lambda: progress.share, lambda: progress.stage)
     if thresholds:
+        advisor = Advisor(loader.database, loader.catalogue, settings)
         with mining:
-            trials = Advisor(loader.database, loader.catalogue, settings).frame()
-        destination.write_thresholds(trials, settings.replace(select="all").max_patterns)
+            trials = advisor.frame()
+        destination.write_thresholds(trials, advisor.max_patterns)
         return
     result = Result(
         patterns_of(loader.database, loader.catalogue, settings, progress), loader.account

@@ -36,7 +36,9 @@ class Advisor:
 
     def __init__(self, database: Database, catalogue: Catalogue, settings: MineSettings) -> None:
         self._database, self._catalogue = database, catalogue
-        self._settings = settings if settings.select == "all" else settings.replace(select="all")
+        self._settings = settings.showing_all()
+        self.max_patterns = self._settings.max_patterns
+        """The budget that it tries each support against."""
         self._tried = database if database.fits else database.sample(1)
 
     def frame(self) -> pl.DataFrame:

@@ -29,7 +29,7 @@ def patterns_of(
     progress: Progress | None = None,
 ) -> "DatabasePatterns | DatabaseFindings":
     if database.baskets < FEWEST_TO_TEST and "select" not in settings.given:
-        settings = settings.replace(select="all") if settings.select != "all" else settings
+        settings = settings.showing_all()
     if settings.select == "all":
         return DatabasePatterns(database, catalogue, settings, progress)
     return DatabaseFindings(database, catalogue, settings, settings.algorithm, progress)
