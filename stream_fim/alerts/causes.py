@@ -9,12 +9,12 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 import msgspec
-import numpy as np
 
 from stream_fim.alerts.confirm import Shift
 from stream_fim.alerts.course import compared
-from stream_fim.alerts.evidence import Period, count_score, ratio_of, score
+from stream_fim.alerts.evidence import Period, ratio_of, score
 from stream_fim.alerts.ledger import Alert, Ledger
+from stream_fim.alerts.partners import partners_of
 from stream_fim.alerts.view import View
 from stream_fim.alerts.waves import wave_signs
 from stream_fim.native.arrays import Flags, Floats, Ints
@@ -22,7 +22,6 @@ from stream_fim.native.jit import kernel, step
 
 _OWN_SCORE, _OWN_PART = 3.5, 0.75
 _MOST_RIVALS = 8
-_PARTNER_BASKETS, _PARTNER_SHARE, _PARTNER_LIFT, _PARTNER_SCORE = 4, 0.25, 2, 3
 _STOPPED = 0.1
 _WAVE_PERIODS = 3
 """How long a wave can take to reach all its products."""
@@ -40,12 +39,15 @@ class Wave(msgspec.Struct, array_like=True):
 class Causes:
     """Places the new shifts of one look, in turn, among the open alerts."""
 
-    def __init__(self, view: View, ledger: Ledger, wave: Wave | None) -> None:
+    def __init__(self, view: View, ledger: Ledger, wave: Wave | None, shifts: list[Shift]) -> None:
         self.wave = wave
         """The latest."""
         self._view = view
         self._ledger = ledger
+        self._partners = partners_of(view, shifts)
         self._waves: dict[int, list[int]] = {}
+        """By the length of a stretch."""
+        self._lengths: list[int] = view.ladder.lengths.tolist()
 
     def is_echo(self, shift: Shift) -> bool:
         """Whether a pair's shift is gone from the baskets without an alerted pair's partner."""
@@ -94,8 +96,9 @@ class Causes:
         alike = [alert for alert in about(kin) if alert.sign == shift.sign] if kin else []
         if (related := about(shift.items) + alike) and (cause := self._nearest(shift, related)):
             return cause
-        if not (partners := self._partners(shift)):
+        if shift.other or shift.code not in self._partners:
             return None
+        partners = tuple(map(self._view.subjects.name, self._partners[shift.code]))
         alike = [a for a in about(partners) if a.sign == shift.sign and len(a.event.items) == 1]
         return self._nearest(shift, alike)
 
@@ -111,24 +114,9 @@ class Causes:
                 near.append((abs(alert.began - began), alert.event.id, alert))
         return min(near)[2] if near else None
 
-    def _partners(self, shift: Shift) -> tuple[str, ...]:
-        """What rises together is in the same baskets now, and what falls together was before."""
-        ladder, subjects, series, *_ = self._view
-        if shift.other or shift.code < subjects.first:
-            return ()
-        start, stop = shift.began, ladder.ticks
-        if shift.sign < 0:
-            start, stop = max(start - max(stop - start, ladder.period), 0), start
-        start = max(start, stop - series.reach(shift.code))
-        _, baskets = series.holding(shift.code, start, stop)
-        counts = series.by_tick, series.rows[start:stop], series.column_of[subjects.first :]
-        items = _sold_with(*baskets, *counts, series.tallies.sold.sizes).tolist()
-        codes = (subjects.first + item for item in items)
-        return tuple([subjects.name(code) for code in codes if code != shift.code])
-
     def _wave_signs(self, shift: Shift) -> list[int]:
         """Those of the shortest stretch that holds the shift."""
-        lengths, age = self._view.ladder.lengths.tolist(), self._view.ladder.ticks - shift.began
+        lengths, age = self._lengths, self._view.ladder.ticks - shift.began
         if (length := lengths[bisect_left(lengths, age, hi=len(lengths) - 1)]) not in self._waves:
             self._waves[length] = wave_signs(self._view, length)
         return self._waves[length]
@@ -150,37 +138,3 @@ def _size(now: Period, before: Period) -> float:
     """From -1 for a stop to 1 for a start."""
     ratio = ratio_of(now, before)
     return 0.0 if math.isnan(ratio) else 1 - 2 / (ratio + 1)
-
-
-@kernel
-def _sold_with(
-    offsets: Ints, items: Ints, by_tick: Ints, rows: Ints, column_of: Ints, sizes: Floats
-) -> Ints:
-    """The items that are in far more of these baskets than chance would put there.
-
-    Only those with a column are tried, which all that have an alert have.
-    """
-    counts, listed, size = np.zeros(len(column_of), np.int32), np.empty(len(items), np.int64), 0
-    for item in items:
-        counts[item] += 1
-        listed[size] = item
-        size += counts[item] == _PARTNER_BASKETS and column_of[item] >= 0
-    baskets = lines = pairs = everyone = 0.0
-    for row in range(len(sizes)):
-        baskets, lines, pairs = (
-            baskets + sizes[row, 0],
-            lines + sizes[row, 1],
-            pairs + sizes[row, 2],
-        )
-    for row in rows:
-        everyone += sizes[row, 0]
-    crowding, held, found = max(pairs * baskets / lines**2, 1), len(offsets) - 1, 0
-    for item in listed[:size]:
-        sold = 0
-        for row in rows:
-            sold += by_tick[row, column_of[item]]
-        both, chance = float(counts[item]), held * sold / everyone
-        least = max(_PARTNER_SHARE * min(held, sold), _PARTNER_LIFT * chance)
-        if both >= least and count_score(both, chance * crowding) >= _PARTNER_SCORE:
-            listed[found], found = item, found + 1
-    return listed[:found]

@@ -17,18 +17,50 @@ from stream_fim.alerts.course import (
 )
 from stream_fim.alerts.evidence import rate_score
 from stream_fim.alerts.figures import Figures, set_figures
+from stream_fim.alerts.ledger import Ledger
+from stream_fim.alerts.reports import Reporter
 from stream_fim.alerts.rhythm import fit
-from stream_fim.alerts.view import NEVER, Frame, exclude
+from stream_fim.alerts.view import NEVER, Frame, View, exclude
+from stream_fim.events.stamp import Stamp
+from stream_fim.events.types import Event
 from stream_fim.native.arrays import Floats, Ints, Records
 from stream_fim.native.jit import kernel, step
 
-UPDATED, REVERTED, NEW_NORMAL = range(3)
-VERDICT = np.dtype(
+_UPDATED, _REVERTED, _NEW_NORMAL = range(3)
+_VERDICT = np.dtype(
     [("alert", np.int64), ("outcome", np.int64), ("end", np.int64), ("ratio", np.float64)]
 )
 """An alert's place, and what to send. One that has reverted has the tick at which it did, and
 its ratio to the usual until then."""
 _MATERIAL_SCORE, _MATERIAL_RATIO = 2.0, 1.2
+
+
+def reviewed(
+    view: View, ledger: Ledger, stamp: Stamp, least: float, due: Ints, is_new_day: bool
+) -> list[Event]:
+    """The events that update or settle the alerts at those places, where one is called for."""
+    ladder, verdicts = view.ladder, np.empty(len(due), _VERDICT)
+    figures = Figures.with_room(len(due), ladder.ticks)
+    alerts = view.frame(ledger.episodes), ledger.table, ledger.patterns, due
+    if not (size := _review(*alerts, least, is_new_day, verdicts, figures)):
+        return []
+    patterns = ledger.patterns.take(verdicts["alert"][:size], axis=0)
+    reporter, ends = Reporter(view, stamp, figures, patterns), []
+    events: list[Event] = []
+    for row, (place, outcome, end, ratio) in enumerate(verdicts[:size].tolist()):
+        alert = ledger.open[place]
+        if outcome == _UPDATED:
+            events.append(update := reporter.updated(row, alert.event))
+            ledger.updated(alert, update)
+        elif outcome == _NEW_NORMAL:
+            events.append(reporter.settled(row, alert.event, None, ratio))
+            ends.append((place, alert.began - ladder.ticks * ladder.tick, alert.began - 1))
+        else:
+            events.append(reporter.settled(row, alert.event, end, ratio))
+            ends.append((place, alert.began, view.block_of(end) - 1))
+    if ends:
+        ledger.settled(ends)
+    return events
 
 
 @kernel
@@ -42,7 +74,7 @@ def due_alerts(alerts: Records, last: int, newest: int, is_new_day: bool) -> Int
 
 
 @kernel
-def review(
+def _review(
     frame: Frame, alerts: Records, patterns: Ints, due: Ints, least: float, is_new_day: bool,
     verdicts: Records, figures: Figures,
 ) -> int:  # fmt: skip
@@ -74,7 +106,7 @@ def review(
             set_figures(figures, size, course, frame, before, start, began, end, 1.0)
             alert.told, alert.expected = count, figures.rows[size].expected
             verdict, size = verdicts[size], size + 1
-            verdict.outcome = REVERTED if is_over else NEW_NORMAL if is_old else UPDATED
+            verdict.outcome = _REVERTED if is_over else _NEW_NORMAL if is_old else _UPDATED
             count, expected = sales(course, began, end)
             verdict.alert, verdict.end = place, end
             verdict.ratio = count / expected if expected else math.nan

@@ -11,13 +11,13 @@ from itertools import chain, compress
 
 import numpy as np
 
+from stream_fim.alerts.counting import clear_columns, clear_rows, count_codes, count_itemsets
 from stream_fim.alerts.ladder import Ladder
 from stream_fim.alerts.subjects import UNKNOWN, Codes, Subjects
-from stream_fim.alerts.tallies import Sold, Tallies, entry_at, places_in
-from stream_fim.mining.holders import Holders, count_in
+from stream_fim.alerts.tallies import Tallies
+from stream_fim.mining.holders import Holders
 from stream_fim.mining.log import BasketLog, Piece
 from stream_fim.native.arrays import Ints, Ragged, grown, offsets_of
-from stream_fim.native.jit import kernel, step
 
 BASKETS, NOTHING = 0, UNKNOWN
 """The columns of code 0, and of whatever holds an unknown item. Both are always there."""
@@ -39,7 +39,7 @@ class Series:
         """The window's oldest tick."""
         self.rows: Ints = _ring(ladder.ticks)[: ladder.ticks]
         """The row of each of the window's ticks, oldest first."""
-        self._log = log
+        self.log = log
         self._subjects = subjects
         self._ladder = ladder
         self._columns: dict[Codes, int] = {}
@@ -80,7 +80,7 @@ class Series:
         new = list(set(codes[columns < 0].tolist()))
         only = np.full(len(self.column_of), -1, np.int32)
         only[new] = self.column_of[new] = self._take(len(new))
-        _count_codes(self.tallies.sold, self.rows, only, self.by_tick, self.totals)
+        count_codes(self.tallies.sold, self.rows, only, self.by_tick, self.totals)
         return self.column_of[codes]
 
     def of_itemsets(self, itemsets: Sequence[Codes]) -> Ints:
@@ -104,16 +104,11 @@ class Series:
 
     def read(self, start: int, stop: int) -> Iterable[Piece]:
         """The baskets of those ticks, counted from the window's oldest."""
-        return self._log.read(*self._blocks(start, stop))
+        return self.log.read(*self._blocks(start, stop))
 
-    def holding(self, code: int, start: int, stop: int) -> Piece:
-        """Those of them that hold a product."""
-        item = np.array([code - self._subjects.first], np.int32)
-        return self._log.holding(item, *self._blocks(start, stop))
-
-    def reach(self, code: int) -> int:
-        """How many ticks of a product's baskets can be held in memory at once."""
-        return 1 + len(self.rows) * _BASKETS_A_READ // (1 + int(self.tallies.sold.totals[code]))
+    def reach(self, code: int, baskets: int) -> int:
+        """The ticks in which a product has about so many baskets, and one at least."""
+        return 1 + len(self.rows) * baskets // (1 + self.tallies.sold.totals.item(code))
 
     def _blocks(self, start: int, stop: int) -> tuple[int, int]:
         return (self.first + start) * self._ladder.tick, (self.first + stop) * self._ladder.tick
@@ -131,20 +126,22 @@ class Series:
                 self._count_itemsets(piece, itemsets)
             return
         for code, own in by_rarest.items():
-            itemsets, reach = self._for_kernels(own), self.reach(code)
+            itemsets, reach = self._for_kernels(own), self.reach(code, _BASKETS_A_READ)
+            item = np.array([code - self._subjects.first], np.int32)
             for tick in range(0, ticks, reach):
-                self._count_itemsets(self.holding(code, tick, tick + reach), itemsets)
+                piece = self.log.holding(item, *self._blocks(tick, tick + reach))
+                self._count_itemsets(piece, itemsets)
 
     def _recount(self, start: int, stop: int) -> None:
         start, stop = start - self.first, stop - self.first
         self.tallies.clear(rows := self.rows[start:stop])
-        _clear(rows, self.by_tick, self.totals)
+        clear_rows(rows, self.by_tick, self.totals)
         for piece in self.read(start, stop):
             self.tallies.add(piece)
             if self._columns:
                 self._itemsets = self._itemsets or self._for_kernels(self._columns)
                 self._count_itemsets(piece, self._itemsets)
-        _count_codes(self.tallies.sold, rows, self.column_of, self.by_tick, self.totals)
+        count_codes(self.tallies.sold, rows, self.column_of, self.by_tick, self.totals)
 
     def _for_kernels(self, columns: dict[Codes, int]) -> _Itemsets:
         offsets = offsets_of(np.fromiter(map(len, columns), np.int64))
@@ -153,7 +150,7 @@ class Series:
 
     def _count_itemsets(self, piece: Piece, itemsets: _Itemsets) -> None:
         blocks, (offsets, items), tick = *piece, self._ladder.tick
-        _count_itemsets(*itemsets, blocks, offsets, items, tick, self.by_tick, self.totals)
+        count_itemsets(*itemsets, blocks, offsets, items, tick, self.by_tick, self.totals)
 
     def _take(self, count: int) -> list[int]:
         """Free columns, set to 0."""
@@ -165,57 +162,10 @@ class Series:
             self.totals = np.concatenate([self.totals, np.zeros(size - held, np.int64)])
             self._free[:0] = range(size - 1, held - 1, -1)
         columns, self._free[-count:] = self._free[-count:], []
-        _clear_columns(np.array(columns), self.by_tick, self.totals)
+        clear_columns(np.array(columns), self.by_tick, self.totals)
         return columns
 
 
 @cache  # All the scopes ask for the same.
 def _ring(ticks: int) -> Ints:
     return np.arange(2 * ticks) % ticks
-
-
-@step
-def _clear(rows: Ints, by_tick: Ints, totals: Ints) -> None:
-    for row in rows:
-        for column in range(len(totals)):
-            totals[column] -= by_tick[row, column]
-            by_tick[row, column] = 0
-
-
-@step
-def _clear_columns(columns: Ints, by_tick: Ints, totals: Ints) -> None:
-    for column in columns:
-        totals[column] = 0
-    for row in range(len(by_tick)):
-        for column in columns:
-            by_tick[row, column] = 0
-
-
-@step
-def _count_codes(sold: Sold, rows: Ints, column_of: Ints, by_tick: Ints, totals: Ints) -> None:
-    for row in rows:
-        for place in places_in(sold, row):
-            code, count = entry_at(sold, place)
-            column = column_of[code]
-            if column >= 0:
-                by_tick[row, column] += count
-                totals[column] += count
-
-
-@kernel
-def _count_itemsets(
-    holders: Holders, columns: Ints, blocks: Ints, offsets: Ints, items: Ints, tick: int,
-    by_tick: Ints, totals: Ints,
-) -> None:  # fmt: skip
-    """Each run of baskets that are of one tick is counted at once."""
-    counts, stop = np.zeros(len(columns), np.int32), 0
-    while stop < len(blocks):
-        start, number = stop, blocks[stop] // tick
-        while stop < len(blocks) and 0 <= blocks[stop] - number * tick < tick:
-            stop += 1
-        count_in(holders, offsets[start : stop + 1], items, counts)
-        row = by_tick[number % len(by_tick)]
-        for place in range(len(columns)):
-            column, count, counts[place] = np.uint64(columns[place]), counts[place], 0
-            row[column] += count
-            totals[column] += count

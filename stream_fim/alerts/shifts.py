@@ -13,23 +13,16 @@ from stream_fim.alerts.evidence import (
     product,
     rate_score,
     ratio_interval,
-    ratio_of,
     score,
     variance_factor,
 )
 from stream_fim.alerts.rhythm import matching_weights
+from stream_fim.alerts.spread import least_unmatched, period_at
 from stream_fim.alerts.view import Frame
 from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.jit import kernel, step
 
 LEAST_SCORE = 3.0
-_EXPECTED_FOR_SPREAD, _FEWEST_FOR_SPREAD = 20, 10
-_SPREADS, _SPREADS_OF_RHYTHM = 4, 6
-"""Rhythm moves a few products much more than the rest."""
-_LEAST_RATIO_OF_RHYTHM = 5.0
-_MOST_OUTLIERS = 3
-_UPPER_EIGHTH = 1.534
-"""An eighth of normal deviates are further than this from 0."""
 
 
 @step
@@ -100,11 +93,6 @@ def _beyond_size(now: Period, before: Period, sizes: Floats, sign: float, least:
     return bool(sign * found >= LEAST_SCORE and ratio**sign >= math.sqrt(least))
 
 
-@step
-def _period(counts: Floats, columns: Ints) -> Period:
-    return counts[columns[0]], counts[columns[1]], counts[columns[2]], counts[0]
-
-
 @kernel
 def suspects(
     frame: Frame, totals: Ints, sizes: Floats, patterns: Ints, followed: Ints, is_open: Flags,
@@ -141,7 +129,7 @@ def suspects(
             if is_faint(now[column], float(totals[column]), now[0], float(totals[0]), LEAST_SCORE):
                 continue
             columns, bar = patterns[place], bars[stretch] * totals[column]
-            recent, earlier = _period(now, columns), _period(before, columns)
+            recent, earlier = period_at(now, columns), period_at(before, columns)
             plain = 0.0 if is_open[column] else shift_score(recent, earlier, least_ratio)
             if not plain or p_value(plain) > bar:
                 continue
@@ -155,7 +143,7 @@ def suspects(
             if not leasts[stretch, kind]:
                 least = least_ratio
                 if not has_precedent:
-                    least = max(least, _least_ratio(now, before, followed, kind, has_rhythm))
+                    least = max(least, least_unmatched(now, before, followed, kind, has_rhythm))
                 leasts[stretch, kind] = least
             least = leasts[stretch, kind]
             if least > least_ratio and not shift_score(recent, earlier, least):
@@ -185,41 +173,3 @@ def matched_score(now: Period, matched: Period, least: float) -> float:
     if now[3] <= matched[3]:
         return shift_score(now, matched, least)
     return -shift_score(matched, now, least)
-
-
-@kernel
-def _least_ratio(now: Floats, before: Floats, patterns: Ints, kind: int, has_rhythm: bool) -> float:
-    """What is news for a product (kind 0) or a pair (1), in a stretch with no precedent.
-
-    A wide spread of movements may then be mere rhythm, or churn. It is read from their upper
-    eighth, less what chance could well account for. With rhythm, a pair needs what a product does.
-    """
-    least, logs = _LEAST_RATIO_OF_RHYTHM if has_rhythm else 1.0, np.empty(len(patterns))
-    for own in range(0 if has_rhythm else kind, kind + 1):
-        size, chance = 0, 0.0
-        for place in range(len(patterns)):
-            if (patterns[place, 1] > 0) != own:
-                continue
-            recent, earlier = _period(now, patterns[place]), _period(before, patterns[place])
-            expected = earlier[0] * exposure(recent) / exposure(earlier)
-            if expected >= _EXPECTED_FOR_SPREAD:
-                logs[size] = abs(math.log(max(ratio_of(recent, earlier), 1 / expected)))
-                size, chance = size + 1, chance + round(1e9 / expected)  # Sums in any order agree.
-        if size >= _FEWEST_FOR_SPREAD:
-            edge = _nth_largest(logs[:size], max(size // 8, _MOST_OUTLIERS))
-            chance *= (1 + 5 / math.sqrt(size)) / size / 1e9
-            spread = math.sqrt(max((edge / _UPPER_EIGHTH) ** 2 - chance, 0))
-            least = max(least, math.exp((_SPREADS_OF_RHYTHM if has_rhythm else _SPREADS) * spread))
-    return least
-
-
-@step
-def _nth_largest(values: Floats, skipped: int) -> float:
-    """To within a thousandth, by bisection, which compiles in a fraction of a sort's time."""
-    low, high = 0.0, 16.0
-    while high - low > 1e-3:
-        middle, above = (low + high) / 2, 0
-        for value in values:
-            above += value > middle
-        low, high = (middle, high) if above > skipped else (low, middle)
-    return low

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stream_fim.alerts.subjects import FIRST_CATEGORY, Subjects
+from stream_fim.errors import UsageError
 from stream_fim.mining.log import Piece
 from stream_fim.native.arrays import Flags, Floats, Ints, grown
 from stream_fim.native.jit import kernel, step
 
 LARGEST_BASKET = 100
 """A larger basket is a wholesale order or a stock-take, and is weighed as one of this size."""
-_COUNT_BITS, _LARGEST_COUNT = 8, 255
+_COUNT_BITS, _LARGEST_COUNT, _MOST_CODES = 8, 255, 1 << 24
 
 
 class Sold(NamedTuple):
@@ -43,6 +44,8 @@ class Tallies:
     def clear(self, rows: Ints) -> None:
         """Empty those rows, and make room for the codes that are new."""
         if len(self.sold.totals) < (codes := self._subjects.size):
+            if codes > _MOST_CODES:
+                raise UsageError(f"alerts watch at most {_MOST_CODES:,} products and categories")
             self.sold = self.sold._replace(totals=grown(self.sold.totals, codes))
         _clear(self.sold, rows)
 

@@ -18,11 +18,10 @@ import numpy as np
 from stream_fim.alerts.categories import is_covered, products_behind
 from stream_fim.alerts.causes import Causes, Wave
 from stream_fim.alerts.confirm import Shift
-from stream_fim.alerts.figures import Figures
 from stream_fim.alerts.ladder import ladder_of
 from stream_fim.alerts.ledger import Alert, Ledger
 from stream_fim.alerts.reports import Reporter
-from stream_fim.alerts.review import NEW_NORMAL, UPDATED, VERDICT, due_alerts, review
+from stream_fim.alerts.review import due_alerts, reviewed
 from stream_fim.alerts.rhythm import ticks_from
 from stream_fim.alerts.search import Search
 from stream_fim.alerts.series import Series
@@ -130,8 +129,8 @@ class Watch:
         if is_searched or (is_new_day and ledger.open):
             view = self._view(newest // ladder.tick)
             ledger.locate(view)
-            if ledger.open:
-                events += self._review(view, stamp, newest, is_new_day)
+            if ledger.open and len(due := due_alerts(ledger.table, state.look, newest, is_new_day)):
+                events += reviewed(view, ledger, stamp, self._least, due, is_new_day)
             if is_searched:
                 events += self._raise(view, stamp, newest)
             ledger.close_look()
@@ -151,34 +150,6 @@ class Watch:
         strata, times = ticks_from(series.first, self._ladder, *clock)
         return View(self._ladder, self._subjects, series, strata, times)
 
-    def _review(self, view: View, stamp: Stamp, newest: int, is_new_day: bool) -> list[Event]:
-        ledger = self._ledger
-        if not len(due := due_alerts(ledger.table, self._state.look, newest, is_new_day)):
-            return []
-        verdicts = np.empty(len(due), VERDICT)
-        figures = Figures.with_room(len(due), view.ladder.ticks)
-        alerts = view.frame(ledger.episodes), ledger.table, ledger.patterns, due
-        if not (size := review(*alerts, self._least, is_new_day, verdicts, figures)):
-            return []
-        patterns = ledger.patterns.take(verdicts["alert"][:size], axis=0)
-        reporter, ends = Reporter(view, stamp, figures, patterns), []
-        events: list[Event] = []
-        for row, (place, outcome, end, ratio) in enumerate(verdicts[:size].tolist()):
-            alert = ledger.open[place]
-            if outcome == UPDATED:
-                events.append(update := reporter.updated(row, alert.event))
-                ledger.updated(alert, update)
-            elif outcome == NEW_NORMAL:
-                events.append(reporter.settled(row, alert.event, None, ratio))
-                window = self._ladder.ticks * self._ladder.tick
-                ends.append((place, alert.began - window, alert.began - 1))
-            else:
-                events.append(reporter.settled(row, alert.event, end, ratio))
-                ends.append((place, alert.began, view.block_of(end) - 1))
-        if ends:
-            ledger.settled(ends)
-        return events
-
     def _raise(self, view: View, stamp: Stamp, newest: int) -> list[Event]:
         state, ledger, ladder, search = self._state, self._ledger, self._ladder, self._search
         is_long = _has_turned(ladder.period * ladder.tick, state.search, newest)
@@ -190,7 +161,7 @@ class Watch:
         if not shifts:
             return []
         reporter = Reporter(view, stamp, figures, np.array([shift.pattern for shift in shifts]))
-        causes, end = Causes(view, ledger, state.wave), view.block_of(ladder.ticks)
+        causes, end = Causes(view, ledger, state.wave, shifts), view.block_of(ladder.ticks)
         events: list[Event] = []
         for shift in sorted(shifts, key=self._order):
             categories = () if shift.other else self._subjects.categories(shift.items)

@@ -114,7 +114,7 @@ class BasketLog:
     def holding(self, items: Ints, first: int, stop: int) -> Piece:
         """Those blocks' baskets that hold all the items, in no fixed order."""
         runs = self._runs[: self._run_count]
-        spans = _holding(self.packed, self.postings, runs, items.astype(np.int32), first, stop)
+        spans = spans_holding(self.packed, self.postings, runs, items.astype(np.int32), first, stop)
         return self._piece(spans.reshape(-1, 3))
 
     def runs(self, first: int = -_GONE, stop: int = _GONE) -> Ints:
@@ -220,7 +220,7 @@ def _holds(packed: Packed, number: int, items: Ints) -> bool:
 
 
 @kernel
-def _holding(
+def spans_holding(
     packed: Packed, postings: Postings, runs: Ints, items: Ints, first: int, stop: int
 ) -> Ints:
     """A span for each basket, end to end. They are sought in the shortest of the items' lists."""
