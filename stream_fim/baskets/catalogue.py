@@ -119,7 +119,8 @@ class Catalogue:
         if (folded := self.fold(name)) not in self._numbers:
             if limited and len(self._numbers) >= MAX_ITEMS:
                 return NO_ROOM
-            self._set([self._give_number(folded)], [name], [folded], are_products=False)
+            self._numbers[folded] = self._free.pop() if self._free else len(self._numbers)
+            self._set([self._numbers[folded]], [name], [folded], are_products=False)
         return self._numbers[folded]
 
     def find(self, spelling: str) -> int:
@@ -260,26 +261,21 @@ class Catalogue:
         if self._prefixes:
             for place in compress(range(len(names)), list(map(self._needs_quotes, folded))):
                 names[place], folded[place] = f'"{names[place]}"', f'"{folded[place]}"'
-        known, numbers, new = self._numbers, [], []
+        known, free, numbers, new = self._numbers, self._free, list[int](), []
         for name, key in zip(names, folded, strict=True):
             if not 0 < len(name) <= MAX_ITEM_LENGTH:
                 number = TOO_LONG if name else BLANK
             elif (number := known.get(key, NO_ROOM)) == NO_ROOM and len(known) < MAX_ITEMS:
-                number = self._give_number(key)
-                new.append((number, name, key))
+                known[key] = number = free.pop() if free else len(known)
+                new.append(len(numbers))
             numbers.append(number)
         if new:
-            entered, entered_names, keys = zip(*new, strict=True)
-            self._set(entered, entered_names, keys, are_products=True)
+            entered = [numbers[place] for place in new]
+            self._set(entered, [names[p] for p in new], [folded[p] for p in new], are_products=True)
         return numbers
 
     def _needs_quotes(self, folded: str) -> bool:
         return folded.lstrip('"').startswith(self._prefixes)
-
-    def _give_number(self, folded: str) -> int:
-        self._numbers[folded] = number = self._free.pop() if self._free else len(self._numbers)
-        self._changed_pages.add(number // _PAGE)
-        return number
 
     def _set(
         self, numbers: Sequence[int], names: Sequence[str], folded: Sequence[str], are_products: Any
@@ -288,7 +284,8 @@ class Catalogue:
             self._make_room(highest)
         rows = np.array(numbers, np.int64)
         self.names[rows] = objects(names)
-        self.keys[rows] = [xxh3_64_intdigest(key.encode()) for key in folded]
+        self.changed(rows)
+        self.keys[rows] = np.fromiter(map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64)
         self.products[rows] = self._sold[rows] = are_products
         self.descriptions.update(self.listings.enter(numbers, names))
 

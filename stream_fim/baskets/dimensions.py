@@ -90,7 +90,12 @@ class Dimensions:
         if not (self._excluded or self._settings.prefixes or self._settings.level):
             return _AS_STORED
         self._make_room()
-        for item in np.unique(baskets.values[~self._known[baskets.values]]).tolist():
+        new = np.unique(baskets.values[~self._known[baskets.values]])
+        if not (self._excluded or self._taxonomy or self._settings.level):
+            is_sold = self._catalogue.products[new]  # Such a product is mined as it is.
+            sold, new = new[is_sold], new[~is_sold]
+            self._mined_as[sold], self._known[sold] = sold, True
+        for item in new.tolist():
             self._place(item)
         return self._mined_as, self._above
 

@@ -108,8 +108,9 @@ class DatabasePatterns(Patterns):
         return self._found_directly()
 
     def _find_rules(self) -> tuple[int, Listed]:
+        limit = self.settings.max_patterns
         try:
-            fitting, rules = super()._find_rules()
+            fitting, rules = self._selector.find(self.table, self.threshold, limit, gives_up=True)
         except OverBudget:
             raise RulesOverBudget("itemsets") from None
         if fitting > self.threshold:

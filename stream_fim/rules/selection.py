@@ -75,11 +75,13 @@ class Selector:
             frequent = frequent[self._reach_their_level(table, frequent)]
         return self._constraints.itemsets(table, in_view(self._settings.kind, table, frequent))
 
-    def find(self, table: ItemsetTable, threshold: int, limit: int) -> tuple[int, Listed]:
+    def find(
+        self, table: ItemsetTable, threshold: int, limit: int, gives_up: bool = False
+    ) -> tuple[int, Listed]:
         """As `RuleFinder.find`. Negative rules, up to two for each pair, must fit the limit too."""
         if self._negating:
             threshold = negative.fitting_threshold(table, threshold, limit // 2)
-        return self._finder.find(table, threshold, limit, self._constraints.roles(table))
+        return self._finder.find(table, threshold, limit, self._constraints.roles(table), gives_up)
 
     def rules(
         self, table: ItemsetTable, threshold: int, listed: Listed, count: Counter, rows_of: RowsOf

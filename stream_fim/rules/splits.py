@@ -117,12 +117,18 @@ class RuleFinder:
         self._size, self._lineage = 0, object()
 
     def find(
-        self, table: ItemsetTable, threshold: int, limit: int, roles: Ints = UNCONSTRAINED
+        self,
+        table: ItemsetTable,
+        threshold: int,
+        limit: int,
+        roles: Ints = UNCONSTRAINED,
+        gives_up: bool = False,
     ) -> tuple[int, Listed]:
         """The lowest threshold, from this one up, with at most `limit` rules, and those rules.
 
         The table must be complete at `threshold`. An oversized result is never listed.
-        `roles` says, by row, which parts of a rule it may be.
+        `roles` says, by row, which parts of a rule it may be. With `gives_up`, too many rules give
+        only some higher threshold and no rules, but sooner.
         """
         if table.size < _FEWEST_ROWS:
             return threshold, NONE_LISTED
@@ -130,7 +136,7 @@ class RuleFinder:
             self._table, self._opened = table, np.zeros(0, np.bool_)
             self._splits, self._size, self._lineage = np.empty_like(self._splits), 0, object()
         self._opened = grown(self._opened, table.size)
-        most = 2 * limit + _SPARE_SPLITS
+        most = limit if gives_up else 2 * limit + _SPARE_SPLITS
         while True:
             splits, flags = self._splits, np.empty(self._splits.shape[1], np.bool_)
             thresholds = _Thresholds(threshold, *self._ratios, *self._caps, roles)
@@ -139,6 +145,8 @@ class RuleFinder:
             )
             candidates = Rules(splits[0, :end], splits[1, :end], splits[2, :end])
             flags, is_full = flags[:end], count <= most
+            if count > limit and gives_up:
+                return threshold + 1, NONE_LISTED
             if count > limit:
                 counts = table.counts.take(candidates.itemsets)
                 threshold = lowest_fitting(counts[flags], threshold, limit)

@@ -12,7 +12,6 @@ shown before, and on nothing else.
 """
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.hierarchy import allowed
 from stream_fim.mining.table import ItemsetTable, set_keys, split_keys
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, grown
+from stream_fim.native.jit import kernel
 from stream_fim.rules.findings import bars
 from stream_fim.rules.findings.counters import Counters
 from stream_fim.rules.findings.evidence import Evidence
@@ -123,7 +123,8 @@ class Shortlist:
         # The settings may have changed since these were shown.
         fits = allowed(self._catalogue.dimensions.hierarchy, itemsets)
         fits &= itemsets.lengths <= self._settings.max_length
-        self._list(itemsets.take(np.flatnonzero(fits)).tolist())
+        distinct = np.unique(set_keys(itemsets), return_index=True)[1]
+        self._list(itemsets.take(distinct[fits[distinct]]))
         listed = split_keys(*map(self.table.itemsets.take, self._rules[1:]))
         self._show(np.isin(listed, split_keys(antecedents, consequents)))
         self._resumed = None
@@ -147,28 +148,19 @@ class Shortlist:
         keys = np.concatenate([self._counted.keys.take(rows), set_keys(products)])
         own, self._is_listed = self.table.rows_by_key(keys), grown(self._is_listed, self.table.size)
         if len(new := ((own < 0) | ~self._is_listed.take(own)).nonzero()[0]):
-            itemsets = self._counted.itemsets.take(rows[new[new < len(rows)]]).tolist()
-            self._list(itemsets + items[new[new >= len(rows)] - len(rows), None].tolist())
+            longer = self._counted.itemsets.take(rows[new[new < len(rows)]])
+            self._list(Ragged.concat([longer, products.take(new[new >= len(rows)] - len(rows))]))
             own = self.table.rows_by_key(keys)
         nominated = np.zeros(self.table.size, np.bool_)
         nominated[own] = True
         return nominated
 
-    def _list(self, itemsets: list[list[int]]) -> None:
-        """Count these itemsets and their subsets from now on, and judge their rules."""
-        wholes = dict.fromkeys(tuple(sorted(items)) for items in itemsets)
-        parts = {p: 0 for w in wholes for k in range(len(w) + 1) for p in combinations(w, k)}
-        row = dict(
-            zip(parts, self.rows_of(Ragged.of(list(map(list, parts)))).tolist(), strict=True)
-        )
-        splits = [
-            (row[whole], row[whole[:place] + whole[place + 1 :]], row[item,])
-            for whole in wholes
-            for place, item in enumerate(whole)
-        ]
-        new = np.array(splits, np.int32).reshape(-1, 3).T
+    def _list(self, itemsets: Ragged) -> None:
+        """Count these distinct itemsets and their subsets from now on, and judge their rules."""
+        offsets, items, splits = _subsets(itemsets)
+        new = self.rows_of(Ragged(offsets, items)).astype(np.int32)[splits]
         self._rules = Rules(*map(np.concatenate, zip(self._rules, new, strict=True)))
-        self._is_shown = np.concatenate([self._is_shown, np.zeros(len(splits), np.bool_)])
+        self._is_shown = np.concatenate([self._is_shown, np.zeros(len(new[0]), np.bool_)])
         self._is_listed = grown(self._is_listed, self.table.size)
         self._is_listed[new[0]] = True
 
@@ -186,3 +178,29 @@ class Shortlist:
         if len(unknown := np.flatnonzero((rows < 0) | (ordinary < 0))):
             ordinary[unknown] = self._count(itemsets.take(unknown))
         return ordinary + self.evidence.giant_counts(itemsets), ordinary
+
+
+@kernel
+def _subsets(itemsets: Ragged) -> tuple[Ints, Ints, Ints]:
+    """The offsets and items of each itemset's subsets, and for each of its items three places
+    among those: of the whole itemset, of the rest of it, and of that item.
+    """
+    subsets = cells = 0
+    for row in range(len(itemsets.offsets) - 1):
+        length = itemsets.offsets[row + 1] - itemsets.offsets[row]
+        subsets, cells = subsets + (1 << length), cells + (length << length) // 2
+    offsets, items = np.zeros(subsets + 1, np.int64), np.empty(cells, np.int32)
+    splits, first, size = np.empty((3, len(itemsets.values)), np.int64), 0, 0
+    for row in range(len(itemsets.offsets) - 1):
+        start, length = itemsets.offsets[row], itemsets.offsets[row + 1] - itemsets.offsets[row]
+        whole = (1 << length) - 1
+        for chosen in range(whole + 1):
+            for place in range(length):
+                if chosen >> place & 1:
+                    items[size], size = itemsets.values[start + place], size + 1
+            offsets[first + chosen + 1] = size
+        for place in range(length):
+            for side, chosen in enumerate((whole, whole ^ 1 << place, 1 << place)):
+                splits[side, start + place] = first + chosen
+        first += whole + 1
+    return offsets, items, splits
