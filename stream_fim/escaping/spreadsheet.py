@@ -14,9 +14,9 @@ def as_csv(frame: pl.DataFrame, header: bool = True, marked: bool = False) -> by
     "'=1+1 + tea",
     <BLANKLINE>
     """
-    measures = pl.col(pl.Float64)
+    measures, texts = pl.col(pl.Float64), pl.col(pl.String)
     cells = frame.with_columns(pl.col(pl.List(pl.String)).list.join(" + ")).with_columns(
-        pl.col(pl.String).str.replace(r"^(\s*[=+@-])", "'$1"),
+        pl.when(texts.str.contains(r"^\s*[=+@-]")).then("'" + texts).otherwise(texts).name.keep(),
         pl.when(measures.is_finite()).then(measures),
     )
     text = cells.write_csv(include_header=header, include_bom=marked, quote_style="non_numeric")

@@ -7,7 +7,7 @@ published before it began, so nothing is predicted from itself.
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import filterfalse, islice, pairwise
 from random import Random
 
 import numpy as np
@@ -118,11 +118,14 @@ class Backtest:
         customers = customer_keys(batch.fields.get(CUSTOMER, np.full(len(batch), None)))
         customers, stores = customers[accepted.rows].tolist(), batch.fields.get(by or "")
         rows = rows[:: len(rows) // _MOST_TRIED + 1]
-        for row, items in zip(rows.tolist(), baskets.take(rows).tolist(), strict=True):
+        tried = baskets.take(rows)
+        best = self._recommender.recommend([], self._limit + int(tried.lengths.max(initial=0)))
+        sellers = [catalogue.fold(offer.item) for offer in best]
+        for row, items in zip(rows.tolist(), tried.tolist(), strict=True):
             store = None if stores is None else stores[accepted.rows[row]]
             scope = None if store is None or by is None else scope_name(by, store)
             history = self._bought(customers[row]) if self._has_history else None
-            self._try_one(sorted(catalogue.names[items]), scope, history)
+            self._try_one(sorted(catalogue.names[items]), scope, history, sellers)
         for row, items in enumerate(baskets.tolist() if self._has_history else ()):
             if customers[row] != NOBODY:
                 self._history[customers[row]].append((self._stretch, list(catalogue.names[items])))
@@ -134,15 +137,19 @@ class Backtest:
             visits.popleft()
         return [item for stretch, items in visits if stretch < self._stretch for item in items]
 
-    def _try_one(self, basket: list[str], scope: str | None, history: list[str] | None) -> None:
+    def _try_one(
+        self, basket: list[str], scope: str | None, history: list[str] | None, sellers: list[str]
+    ) -> None:
         fold, recommend, limit = self._catalogue.fold, self._recommender.recommend, self._limit
         hidden = fold(basket.pop(self._random.randrange(len(basket))))
-        answers = {OFFERS: recommend(basket, limit), SELLERS: recommend([], limit, exclude=basket)}
+        answers = {OFFERS: recommend(basket, limit)}
         if self.stream.settings.scope:
             answers[IN_STORE] = recommend(basket, limit, scope or ALL)
         if history is not None:
             answers[WITH_HISTORY] = recommend(basket, limit, history=history)
-        offered: dict[str, Iterable[str]] = {m: [o.item for o in a] for m, a in answers.items()}
+        others = islice(filterfalse(set(map(fold, basket)).__contains__, sellers), limit)
+        offered: dict[str, Iterable[str]] = {OFFERS: (), SELLERS: others}
+        offered |= {model: [offer.item for offer in answer] for model, answer in answers.items()}
         offered |= {model: offers(basket, limit) for model, offers in self._fitted.items()}
         score = self.full if self._is_full else self.filling
         score.tried += 1

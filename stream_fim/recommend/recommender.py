@@ -5,7 +5,7 @@ categories from narrow to wide, and then best sellers. `Miner`, `serve`, a `mine
 `backtest` all feed their `related` events to this one class.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -30,6 +30,7 @@ _REPEAT = 0.08
 _ENTRY = Struct("qqq")
 
 _SOURCE_NAME = itemgetter(0)
+_GONE = RelatedLeft, Key
 
 _Term = tuple[str, Shelf | None, Listed, float, Reason]
 """An item, a shelf, its list there, and a factor. With no shelf, it stands for the item itself."""
@@ -44,25 +45,23 @@ class Recommender:
 
     def attach(self, scope: str, live: LiveCounts | None) -> None:
         """Start a scope afresh, with counts from a miner's window. None forgets a store."""
-        shelf = self._shelf(scope)
-        shelf.lists, shelf.live = {}, live
-        self._tidy(shelf)
+        self.shelves[scope] = Shelf(scope, live)
+        self.chain = self.shelves[ALL]
+        self._tidy(scope)
 
     def apply(self, events: Iterable[Event | Key]) -> None:
         """Other events are passed over. A key is a tombstone's."""
-        touched = set()
+        changes: dict[str, dict[int, RelatedUpdated | None]] = defaultdict(dict)
         for event in events:
             if isinstance(event, RelatedUpdated):
                 self._is_cased = bool(event.case_sensitive)
                 self.has_categories |= bool(event.categories)
-                self._shelf(event.scope).put(event)
-            elif isinstance(event, RelatedLeft | Key) and event.item:
-                self._shelf(event.scope).lists.pop(self._key(event.item), None)
-            else:
-                continue
-            touched.add(event.scope)
-        for scope in touched:
-            self._tidy(self.shelves[scope])
+                changes[event.scope][self._key(event.item)] = event
+            elif isinstance(event, _GONE) and event.item:
+                changes[event.scope][self._key(event.item)] = None
+        for scope, own in changes.items():
+            self.shelves.setdefault(scope, Shelf(scope)).apply(own)
+            self._tidy(scope)
 
     def recommend(
         self,
@@ -96,13 +95,10 @@ class Recommender:
             offers.unknown = [item for key, item in asked.items() if not self._knows(key, item)]
         return offers
 
-    def _tidy(self, shelf: Shelf) -> None:
-        shelf.rank_sellers()
+    def _tidy(self, scope: str) -> None:
+        shelf = self.shelves[scope]
         if not (shelf.lists or shelf.live or shelf is self.chain):
-            del self.shelves[shelf.scope]
-
-    def _shelf(self, scope: str) -> Shelf:
-        return self.shelves.get(scope) or self.shelves.setdefault(scope, Shelf(scope))
+            del self.shelves[scope]
 
     def _key(self, item: str) -> int:
         return key_of(item, self._is_cased)

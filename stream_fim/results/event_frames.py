@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
+from itertools import starmap
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -10,7 +13,7 @@ from msgspec import UNSET
 from msgspec import inspect as types
 
 from stream_fim.errors import UsageError
-from stream_fim.events.types import Event
+from stream_fim.events.types import Event, encoder
 from stream_fim.native.forks import check_polars
 
 _TIMES = {"time", "start", "end", "began", "ended"}
@@ -21,6 +24,8 @@ _PYTHON_TYPES = {
     types.FloatType: float,
     types.StrType: str,
 }
+_Row = msgspec.defstruct("_Row", ["cell"], gc=False)
+_Entry = msgspec.defstruct("_Entry", ["key", "value"], gc=False)
 
 
 def to_frame(events: Iterable[Event | list[Event]]) -> pl.DataFrame:
@@ -54,14 +59,32 @@ def event_frame(events: list[Event], kinds: Iterable[type[Event]]) -> pl.DataFra
 
 
 def _frame(kind: type[Event], events: list[Event]) -> pl.DataFrame:
-    columns = [pl.Series("type", [event.type for event in events], pl.String)]
+    columns = [pl.Series("type", list(map(attrgetter("type"), events)), pl.String)]
+    for name, dtype, is_optional in _fields(kind):
+        cells = list(map(attrgetter(name), events))
+        if is_optional:
+            if cells.count(UNSET) == len(cells):
+                continue
+            cells = [None if cell is UNSET else cell for cell in cells]
+        columns.append(_column(cells, dtype).alias(name))
+    return pl.DataFrame(columns)
+
+
+@cache
+def _fields(kind: type[Event]) -> list[tuple[str, pl.DataType, bool]]:
+    """Each one's name and type, and whether it can be unset."""
     described: Any = types.type_info(kind)
     unset = {field.name for field in msgspec.structs.fields(kind) if field.default is UNSET}
-    for field in described.fields:
-        cells = [getattr(event, field.name) for event in events]
-        if field.name not in unset or any(cell is not UNSET for cell in cells):
-            columns.append(pl.Series(field.name, list(map(_plain, cells)), _dtype(field.type)))
-    return pl.DataFrame(columns)
+    return [(field.name, _dtype(field.type), field.name in unset) for field in described.fields]
+
+
+def _column(cells: list[Any], dtype: pl.DataType) -> pl.Series:
+    """Polars reads nested values from JSON many times as fast as from Python's objects."""
+    if not cells or not dtype.is_nested():
+        return pl.Series(cells, dtype=dtype)
+    if dict in map(type, cells):
+        cells = [None if cell is None else list(starmap(_Entry, cell.items())) for cell in cells]
+    return pl.read_json(encoder.encode(list(map(_Row, cells))), schema={"cell": dtype}).to_series()
 
 
 def _dtype(annotation: types.Type) -> pl.DataType:
@@ -79,13 +102,3 @@ def _dtype(annotation: types.Type) -> pl.DataType:
         case types.StructType(fields=fields):
             return pl.Struct({field.name: _dtype(field.type) for field in fields})
     return _SCALARS[_PYTHON_TYPES[type(annotation)]]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple | list):
-        return list(map(_plain, value))
-    if isinstance(value, dict):
-        return [{"key": key, "value": _plain(each)} for key, each in value.items()]
-    if isinstance(value, msgspec.Struct):
-        return {name: _plain(each) for name, each in msgspec.structs.asdict(value).items()}
-    return None if value is UNSET else value

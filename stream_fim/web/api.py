@@ -46,8 +46,8 @@ async def itemsets(feed: EventFeed, request: web.Request, query: Any) -> web.Str
 async def rules(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
     """The rules, each as it was last published."""
     scope = scope_of(feed, query.scope)
-    fields = [*export.RULE_FIELDS, "negated"] if query.negated else export.RULE_FIELDS
-    return await _patterns(request, query, scope, scope.rule_table(query.negated).columns(), fields)
+    columns = scope.rule_table(query.negated).columns()
+    return await _patterns(request, query, scope, columns, export.RULE_FIELDS)
 
 
 async def sequences(feed: EventFeed, request: web.Request, query: Any) -> web.StreamResponse:
@@ -70,11 +70,12 @@ async def _patterns(
     totals["total"] = int(np.count_nonzero(kept))
     page = page_of(query, totals["total"])
     rows = search.ordered(columns, scope.vocabulary, kept, query, page.stop)[page]
-    found, measures = columns.events[rows], search.measures(columns, rows, query)
+    measures = search.measures(columns, rows, query)
     if query.format == "csv":
-        names = scope.vocabulary.names
-        return await download(request, export.of_patterns(found, fields, measures, names))
-    return answer({**totals, "results": list(search.records(found, measures))})
+        marks = {"negated": np.ones(len(rows), np.bool_)} if getattr(query, "negated", 0) else {}
+        chunks = export.of_patterns(columns, rows, fields, marks | measures, scope.vocabulary)
+        return await download(request, chunks)
+    return answer({**totals, "results": list(search.records(columns.events[rows], measures))})
 
 
 async def alerts(

@@ -6,16 +6,25 @@ from operator import attrgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 
 from stream_fim.escaping.spreadsheet import as_csv
-from stream_fim.native.arrays import Floats, Ints, Objects
+from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.web.alerts import ServedAlert
 from stream_fim.web.incidents import Summary
 from stream_fim.web.links import Link
+from stream_fim.web.table import SIDES, PatternColumns
+from stream_fim.web.vocabulary import Vocabulary
 
-_ROWS_A_CHUNK = 10_000
-_ITEM_FIELDS = ("items", "antecedent", "consequent", "sequence")
+_ROWS_A_CHUNK = 25_000
+_COLUMNS = {
+    "items": "antecedent",
+    "sequence": "antecedent",
+    "prefix_count": "antecedent_count",
+    "customers": "baskets",
+}
+"""The fields that a `PatternColumns` has under other names."""
 
 ITEMSET_FIELDS = ("items", "count", "baskets", "support")
 RULE_FIELDS = (
@@ -33,23 +42,29 @@ LINK_FIGURES = (
 
 
 def of_patterns(
-    events: Objects,
+    table: PatternColumns,
+    rows: Ints,
     fields: Sequence[str],
-    measures: Mapping[str, Ints | Floats],
-    names: Mapping[str, str],
+    further: Mapping[str, Ints | Floats | Flags],
+    vocabulary: Vocabulary,
 ) -> Iterator[bytes]:
-    """If there are `names`, each column of item codes is followed by one of their names."""
-    for start in range(0, max(len(events), 1), _ROWS_A_CHUNK):
-        span = slice(start, start + _ROWS_A_CHUNK)
-        some, columns = events[span].tolist(), dict[str, Any]()
-        for field in fields:
-            columns[field] = values = list(map(attrgetter(field), some))
-            if field in _ITEM_FIELDS:
-                join = (", then " if field == "sequence" else " + ").join
-                columns[field] = list(map(join, values))
-                if names:
-                    columns[f"{field}_names"] = [join(map(names.get, v, v)) for v in values]
-        yield _chunk(columns | {name: values[span] for name, values in measures.items()}, start)
+    """If products have names, each column of item codes is followed by one of their names."""
+    frame, labels, names = table.frame[rows], vocabulary.labels, vocabulary.names
+    spellings = {"": labels} | ({"_names": list(map(names.get, labels, labels))} if names else {})
+    columns: dict[str, Any] = {}
+    for field in fields:
+        if (name := _COLUMNS.get(field, field)) not in SIDES:
+            columns[field] = frame[name] if name in frame else table.column(name)[rows]
+            continue
+        for suffix, texts in spellings.items():
+            text = pl.element().replace_strict(
+                np.arange(len(texts)), pl.Series("", texts, pl.String)
+            )
+            separator = ", then " if field == "sequence" else " + "
+            columns[field + suffix] = frame[name].list.eval(text).list.join(separator)
+    whole = pl.DataFrame(columns | dict(further))
+    for start in range(0, max(len(rows), 1), _ROWS_A_CHUNK):
+        yield as_csv(whole.slice(start, _ROWS_A_CHUNK), header=start == 0, marked=start == 0)
 
 
 def of_alerts(alerts: Iterable[ServedAlert]) -> Iterator[bytes]:

@@ -1,13 +1,13 @@
 """Choosing, ordering and writing out the patterns and alerts that a query asks for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from stream_fim.native.arrays import Flags, Floats, Ints, Objects
+from stream_fim.native.arrays import Flags, Floats, Ints, Objects, Ragged
 from stream_fim.settings.values import fold
 from stream_fim.web.alerts import Alerts, ServedAlert
 from stream_fim.web.queries import AlertQuery
@@ -45,15 +45,24 @@ def ordered(
     if stop < len(rows):
         near = ~(keys > np.partition(keys, stop)[stop])
         rows, keys = rows[near], keys[near]
-    labels = pl.Series(vocabulary.labels, dtype=pl.String)
-    frame = columns.frame[rows].select(
-        pl.Series("key", keys, nan_to_null=True),
-        pl.Series("support", -columns.column("support")[rows]),
-        pl.col("antecedent").list.len().alias("length"),
-        pl.col(SIDES).list.eval(pl.element().replace_strict(range(len(labels)), labels)),
-    )
-    order: Ints = frame.select(pl.arg_sort_by(frame.columns, nulls_last=True))[:, 0].to_numpy()
-    return rows[order[:stop]]
+    sides = columns.antecedents.take(rows), columns.consequents.take(rows)
+    names = list(_by_name(sides, vocabulary.labels))
+    length = sides[0].lengths.astype(np.uint16)
+    return rows[np.lexsort([*names[::-1], length, -columns.column("support")[rows], keys])[:stop]]
+
+
+def _by_name(sides: Sequence[Ragged], labels: list[str]) -> Iterator[Ints]:
+    """For each place in each side, numbers that order its items by name. No item comes first."""
+    ranks = np.zeros(len(labels), np.int32)
+    for side in sides:
+        ranks[side.values] = 1
+    used = np.flatnonzero(ranks).tolist()
+    ranks[sorted(used, key=labels.__getitem__)] = np.arange(1, len(used) + 1)
+    ranks = ranks.astype(np.min_scalar_type(len(used)))  # Up to 16 bits, NumPy sorts by radix.
+    for side in sides:
+        ranked, lengths = ranks[side.values], side.lengths
+        for place in range(lengths.max(initial=0)):
+            yield ranked.take(side.offsets[:-1] + place, mode="clip") * (lengths > place)
 
 
 def measures(columns: PatternColumns, rows: Ints, query: Any) -> dict[str, Ints | Floats]:
