@@ -50,6 +50,8 @@ class Catalogue:
         With `level`, that level's categories count as sold."""
         self.edited: Flags = np.zeros(0, np.bool_)
         """By restored number: whether the product table has changed its name or categories."""
+        self.unsaved: Flags = np.zeros(0, np.bool_)
+        """By number: whether the item has changed since the last `save`."""
         self.sweeps = 0
         """How often numbers have been set free for other items."""
         self.settings = settings
@@ -67,7 +69,6 @@ class Catalogue:
         self._coded_names: list[str] | None = None
         self._by_code: Ints = np.zeros(0, np.int32)
         self._free: list[int] = []
-        self._changed_pages: set[int] = set()
 
     @property
     def size(self) -> int:
@@ -168,7 +169,7 @@ class Catalogue:
             if text := shortened(description):
                 self._sold_as[self.names[number]], self.described[number] = text, True
                 self.descriptions.setdefault(self.names[number], text)
-                self._changed_pages.add(number // _PAGE)
+                self.unsaved[number] = True
 
     def unsettle(self, numbers: Ints) -> None:
         """Drop these items' descriptions, and leave their spellings to be chosen again."""
@@ -176,13 +177,8 @@ class Catalogue:
             del self._sold_as[name]
             if self.settings.products and not self.listings.name(name):
                 del self.descriptions[name]
-        self.changed(numbers[self.settled[numbers] | self.described[numbers]])
+        self.unsaved[numbers] |= self.settled[numbers] | self.described[numbers]
         self.settled[numbers] = self.described[numbers] = False
-
-    def changed(self, numbers: Ints) -> None:
-        """Mark these items to be written at the next `save`."""
-        if len(numbers):
-            self._changed_pages.update((numbers // _PAGE).tolist())
 
     def keep(self, present: Flags) -> None:
         """Forget the items that are not flagged."""
@@ -198,14 +194,13 @@ class Catalogue:
         self.unsettle(gone)
         for name in self.names[gone].tolist() if self.settings.products else ():
             self.descriptions.pop(name, None)
-        self.names[gone] = None
-        self.changed(gone)
+        self.names[gone], self.unsaved[gone] = None, True
         self._spellings.keep(present)
         self._coded_names, self._by_code = None, np.zeros(0, np.int32)
         self._free = sorted([*self._free, *gone.tolist()], reverse=True)
 
     def save(self, journal: Journal) -> None:
-        for page in self._changed_pages:
+        for page in set((self.unsaved.nonzero()[0] // _PAGE).tolist()):
             span = slice(page * _PAGE, min((page + 1) * _PAGE, self.size))
             names = self.names[span].tolist()
             flags = self._sold[span].tolist(), self.settled[span].tolist()
@@ -213,7 +208,7 @@ class Catalogue:
             if self.settings.products:
                 columns.append(self.listings.digests[span].astype("<u8").tobytes())
             journal.put(f"items/{page}", columns)
-        self._changed_pages.clear()
+        self.unsaved.fill(False)
         self.dimensions.save(journal)
 
     def restore(self, stored: Stored) -> None:
@@ -231,7 +226,7 @@ class Catalogue:
         self._numbers.update(zip(folded, numbers, strict=True))
         self._set(numbers, names, folded, products)
         self.describe({number: text for number, text in enumerate(descriptions) if text})
-        self._changed_pages.clear()
+        self.unsaved.fill(False)
         self._note_edits(pages)
         for key in compress(folded, products) if self._prefixes else ():
             if key.startswith(self._prefixes):
@@ -247,7 +242,7 @@ class Catalogue:
         size, self.edited = self.size, np.zeros(len(self.names), np.bool_)
         now = grown(self.listings.digests, size)[:size]
         self.edited[:size] = (np.frombuffer(stored, "<u8") != now) & self.names[:size].astype(bool)
-        self.changed(np.flatnonzero(self.edited))
+        self.unsaved |= self.edited
 
     def _numbers_of(self, spellings: list[str], text: bytes | None = None) -> Ints:
         if len(spellings) <= _FEW_SPELLINGS:
@@ -283,8 +278,7 @@ class Catalogue:
         if (highest := max(numbers, default=0)) >= len(self.names):
             self._make_room(highest)
         rows = np.array(numbers, np.int64)
-        self.names[rows] = objects(names)
-        self.changed(rows)
+        self.names[rows], self.unsaved[rows] = objects(names), True
         self.keys[rows] = np.fromiter(map(xxh3_64_intdigest, map(str.encode, folded)), np.uint64)
         self.products[rows] = self._sold[rows] = are_products
         self.descriptions.update(self.listings.enter(numbers, names))
@@ -296,6 +290,7 @@ class Catalogue:
         self._sold = grown(self._sold, number + 1)
         self.settled = grown(self.settled, number + 1)
         self.described = grown(self.described, number + 1)
+        self.unsaved = grown(self.unsaved, number + 1)
 
 
 @step

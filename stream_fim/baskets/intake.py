@@ -56,11 +56,13 @@ class Accepted(NamedTuple):
     attributes: ItemTexts | None
     """A row for each basket."""
     amounts: Amounts
+    new: int
+    """How many of the baskets are neither corrections nor voids."""
 
     @property
     def amending(self) -> Flags:
         """By basket: whether it is a correction or a void."""
-        return np.asarray(self.versions.effects[self.rows] != Effect.NEW)
+        return np.asarray(self.versions.effects[self.rows] != Effect.NEW.value)
 
 
 class Intake:
@@ -116,9 +118,8 @@ class Intake:
         descriptions = spellings._replace(texts=batch.descriptions) if batch.descriptions else None
         if descriptions and self._index is None:
             self._describe(descriptions, rows)
-        return Accepted(
-            baskets, versions, rows, taken, rejections, spellings, descriptions, attributes, amounts
-        )
+        texts = spellings, descriptions, attributes
+        return Accepted(baskets, versions, rows, taken, rejections, *texts, amounts, new)
 
     def _versions(self, batch: Batch, blocks: Ints | int) -> Versions:
         size = len(batch)
@@ -131,9 +132,7 @@ class Intake:
         if batch.receipts is None:
             return Versions.of(np.zeros(size, np.uint64), np.zeros(size, int), blocks, outcomes)
         revisions = revisions_of(batch, self._catalogue.settings.timezone)
-        versions = Versions.of(batch.receipts, revisions, blocks, outcomes)
-        former = batch.former_receipts
-        return versions if former is None else versions._replace(former_keys=former)
+        return Versions.of(batch.receipts, revisions, blocks, outcomes, batch.former_receipts)
 
     def _attributes(self, batch: Batch, rows: Ints, sizes: Ints) -> ItemTexts:
         """A void has none."""
@@ -232,6 +231,7 @@ def _accept(
             versions.contents[row] = contents_of(values[start : start + length], item_keys)
         if is_version and len(table.blocks):
             look_ahead(table, versions.keys[min(row + AHEAD, size - 1)])
+            look_ahead(table, versions.former_keys[min(row + AHEAD, size - 1)])
             enter(table, versions, row, oldest)
         elif outcomes[row] == Outcome.COUNTED.value:
             effects[row] = Effect.NEW.value

@@ -74,11 +74,19 @@ class Versions(NamedTuple):
     effects: Ints
 
     @classmethod
-    def of(cls, keys: Words, revisions: Ints, blocks: Ints | int, outcomes: Ints) -> "Versions":
-        size = len(keys)
-        contents, slots = np.zeros((2, size), np.uint64)
-        in_blocks, effects = np.full(size, blocks, np.int64), np.zeros(size, np.int8)
-        return cls(keys, keys, revisions, contents, in_blocks, slots, outcomes, effects)
+    def of(
+        cls,
+        keys: Words,
+        revisions: Ints,
+        blocks: Ints | int,
+        outcomes: Ints,
+        former_keys: Words | None = None,
+    ) -> "Versions":
+        size, former = len(keys), keys if former_keys is None else former_keys
+        contents, slots = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
+        in_blocks, effects = np.empty(size, np.int64), np.zeros(size, np.int8)
+        in_blocks[:] = blocks
+        return cls(keys, former, revisions, contents, in_blocks, slots, outcomes, effects)
 
 
 def recall(
@@ -105,14 +113,26 @@ def enter_all(index: ReceiptIndex, versions: Versions) -> None:
 
 def revisions_of(batch: Batch, timezone: tzinfo) -> Ints:
     """The stated revisions, with `UNTIMED` where a time is missing or is only a date."""
-    revisions = np.zeros(len(batch), np.int64) if batch.revisions is None else batch.revisions
-    if batch.times is None:
-        return np.where(revisions > JOINED, revisions, UNTIMED)
-    is_untimed = batch.times == NO_TIME
-    if len(rows := np.flatnonzero(batch.times % _QUARTER_HOUR_MS == 0)):
-        times, which = np.unique(batch.times[rows], return_inverse=True)
-        is_untimed[rows] = np.array([_is_midnight(ms, timezone) for ms in times.tolist()])[which]
-    return np.where(is_untimed & (revisions <= JOINED), UNTIMED, revisions)
+    size, given = len(batch), batch.revisions
+    revisions = np.zeros(size, np.int64) if given is None else given.astype(np.int64)
+    times = np.full(size, NO_TIME) if batch.times is None else batch.times
+    if _mark_undated(times, revisions):
+        rows = np.flatnonzero((times % _QUARTER_HOUR_MS == 0) & (revisions <= JOINED))
+        moments, which = np.unique(times[rows], return_inverse=True)
+        is_date = np.array([_is_midnight(ms, timezone) for ms in moments.tolist()], np.bool_)
+        revisions[rows[is_date[which]]] = UNTIMED
+    return revisions
+
+
+@step
+def _mark_undated(times: Ints, revisions: Ints) -> bool:
+    """Returns whether any time is on a quarter of an hour, and so may be a midnight."""
+    may_be_dates = False
+    for row in range(len(times)):
+        may_be_dates |= times[row] % _QUARTER_HOUR_MS == 0
+        if times[row] == NO_TIME and revisions[row] <= JOINED:
+            revisions[row] = UNTIMED
+    return may_be_dates
 
 
 def _is_midnight(time_ms: int, timezone: tzinfo) -> bool:
@@ -190,6 +210,17 @@ def _slot(table: Table, key: Any, contents: Any, revision: int, oldest: int) -> 
 
 
 @step
+def _has_former(table: Table, versions: Versions, row: int, oldest: int) -> bool:
+    """Whether the first release stored this very sale, or sent it on under its own key."""
+    key, contents = versions.former_keys[row], versions.contents[row]
+    if table.used[HAS_FORMER] and find(table, key ^ contents, oldest) >= 0:
+        return True
+    if key == versions.keys[row] or find(table, key, oldest) < 0:
+        return False
+    return _slot(table, key, _short(contents), signed(UNTIMED), oldest)[1] >= 0
+
+
+@step
 def enter(table: Table, versions: Versions, row: int, oldest: int) -> None:
     """Judge a sale, a void, or an empty revision, by what the table holds of its receipt.
 
@@ -205,9 +236,7 @@ def enter(table: Table, versions: Versions, row: int, oldest: int) -> None:
     slot, place = _slot(table, versions.keys[row], contents, revision, oldest)
     if slot == 0:
         return
-    former = versions.former_keys[row] ^ versions.contents[row]
-    if table.used[HAS_FORMER] and find(table, former, oldest) >= 0:
-        # The first release took this very sale.
+    if is_sale and _has_former(table, versions, row, oldest):
         versions.outcomes[row] = Outcome.DUPLICATE.value if block >= oldest else outcome
         return
     if place < 0:

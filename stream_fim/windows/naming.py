@@ -16,7 +16,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.intake import NO_BLOCK, Accepted
 from stream_fim.baskets.texts import ItemTexts
 from stream_fim.native.arrays import Flags, Ints, Objects, Ragged, grown
-from stream_fim.native.jit import kernel
+from stream_fim.native.jit import kernel, step
 
 PackedClaims = tuple[bytes, bytes, list[str]]
 _NEVER = np.iinfo(np.int64).max
@@ -102,9 +102,8 @@ class ItemLifetimes:
         if descriptions := [claims for naming in namings for claims in naming.descriptions]:
             catalogue.describe(_earliest(_joined(descriptions, catalogue.described)))
         for block, baskets in entering.items():
-            catalogue.changed(
-                _note_block(self._last_block, catalogue.settled, baskets.values, block)
-            )
+            flags = catalogue.settled, catalogue.unsaved
+            _note_block(self._last_block, *flags, baskets.values, block)
 
     def forget(self, oldest: int, waiting: Iterable[Ragged]) -> None:
         """Forget the items that are in no block from `oldest` on.
@@ -186,14 +185,11 @@ def _claims(
     return found
 
 
-@kernel
-def _note_block(last_block: Ints, settled: Flags, items: Ints, block: int) -> Ints:
-    """Note that the items are in this block, and settle them. Returns those newly settled."""
-    new, size = np.empty(len(items), np.int32), np.uint64(0)
+@step
+def _note_block(last_block: Ints, settled: Flags, unsaved: Flags, items: Ints, block: int) -> None:
+    """Note that the items are in this block, and settle them."""
     for place in range(len(items)):
         item = np.uint32(items[place])
         last_block[item] = max(last_block[item], block)
-        new[size] = item
-        size += np.uint64(not settled[item])
-        settled[item] = True
-    return new[:size]
+        if not settled[item]:
+            settled[item] = unsaved[item] = True

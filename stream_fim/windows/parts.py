@@ -12,6 +12,7 @@ from stream_fim.native.arrays import Ints, Ragged, Words
 from stream_fim.windows.naming import Claims, Naming, PackedClaims
 
 _NO_SLOTS, _NO_REVISIONS, _NO_ITEMS = np.zeros(0, np.uint64), np.zeros(0, int), np.zeros(0, "i4")
+_NO_NAMING = Naming([], [])
 _PIECE, _WORTH_NARROWING = 1 << 15, 256
 
 
@@ -40,7 +41,7 @@ class Part(NamedTuple):
     amounts: Amounts = None
     amending: int = 0
     """While the part waits: how many of its records are corrections or voids."""
-    naming: Naming = Naming([], [])
+    naming: Naming = _NO_NAMING
     """Empty once the part is in the window."""
     departed: Ints = _NO_ITEMS
     """The items of baskets taken out, so that a restart forgets them at the same slide."""
@@ -48,11 +49,17 @@ class Part(NamedTuple):
     """What the first release stored in place of slots. They tell only redeliveries."""
 
     @classmethod
+    def of(cls, baskets: Ragged, slots: Words, revisions: Ints, amounts: Amounts) -> Self:
+        slots = slots if np.count_nonzero(slots) else _NO_SLOTS
+        revisions = revisions if np.count_nonzero(revisions) else _NO_REVISIONS
+        return cls(baskets, slots, revisions, amounts)
+
+    @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
         """Without their namings."""
         if len(parts) == 1:
-            part = parts[0]
-            return part._replace(baskets=_widened(part.baskets), naming=Naming([], []))
+            baskets, *columns, _, departed, fingerprints = parts[0]
+            return cls._make((_widened(baskets), *columns, _NO_NAMING, departed, fingerprints))
         return cls(
             Ragged.concat([_widened(part.baskets) for part in parts]),
             _column(parts, "slots"),
@@ -65,9 +72,10 @@ class Part(NamedTuple):
 
     @property
     def sales(self) -> Ragged:
-        offsets, items = self.baskets
-        is_sale = offsets[1:] > offsets[:-1]
-        return self.baskets if is_sale.all() else Ragged(offsets[np.append(True, is_sale)], items)
+        (offsets, items), lengths = self.baskets, self.baskets.lengths
+        if np.count_nonzero(lengths) == len(lengths):
+            return self.baskets
+        return Ragged(offsets[np.append(True, lengths > 0)], items)
 
     def column(self, name: str) -> Any:
         """`slots` or `revisions`, with a value for each record."""

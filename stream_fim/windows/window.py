@@ -111,8 +111,11 @@ class Window:
 
     def next_change(self) -> int | None:
         """The first block whose closing would make baskets enter or expire, were it still open."""
-        expiry = [oldest + self._shape.blocks for oldest in self._store.blocks[:1]]
-        return min([*self._store.waiting, *expiry], default=None)
+        waiting, inside = self._store.waiting, self._store.blocks
+        if not inside:
+            return min(waiting, default=None)
+        expiry = inside[0] + self._shape.blocks
+        return min(expiry, *waiting) if waiting else expiry
 
     def close(self, block: int) -> WindowChange:
         """Make this the window's newest block."""
@@ -127,11 +130,12 @@ class Window:
                 part = self._amend(ready, part)
             if ready not in self._store.inside:
                 amended.append(ready)
-            if (sales := part.sales).size:
+            if (sales := part.sales if part.amending else part.baskets).size:
                 entering[ready], amounts[ready] = sales, part.amounts
             for piece in part.pieces():
                 self._store.add(ready, self._at_rest(piece), waiting=False)
-        self._lifetimes.enter(entering, namings)
+        if namings:
+            self._lifetimes.enter(entering, namings)
         expired = self._store.expire(block - self._shape.blocks + 1)
         for old in expired:
             entering.pop(old, None)
@@ -222,23 +226,22 @@ class Window:
 
     def _spread(self, accepted: Accepted, times: Ints | None) -> None:
         """Keep each of the accepted records waiting for the slide that closes its block."""
-        versions, amending = accepted.versions, accepted.amending
-        blocks = versions.blocks[accepted.rows]
+        versions, size = accepted.versions, len(accepted.rows)
+        kept = accepted.rows if size < len(versions.keys) else slice(None)
+        blocks, amending = versions.blocks[kept], accepted.amending if accepted.new < size else None
         if self._shape.timed and times is not None:
-            turns = times[accepted.rows]
+            turns = times[kept]
         else:
-            turns = np.cumsum(~amending) + (self._waiting_baskets - 1)
-        slots, revisions = versions.slots[accepted.rows], versions.revisions[accepted.rows]
-        whole = Part(accepted.baskets, amounts=accepted.amounts)
-        if slots.any():
-            whole = whole._replace(slots=slots)
-        if revisions.any():
-            whole = whole._replace(revisions=revisions)
-        is_one = blocks.min() == blocks.max()
-        for rows in [np.arange(len(blocks))] if is_one else rows_by_value(blocks):
-            block, count = int(blocks[rows[0]]), int(np.count_nonzero(amending[rows]))
+            places = np.arange(size) if amending is None else np.cumsum(~amending) - 1
+            turns = self._waiting_baskets + places
+        columns = versions.slots[kept], versions.revisions[kept], accepted.amounts
+        whole = Part.of(accepted.baskets, *columns)
+        is_one = size == 1 or not np.count_nonzero(blocks != blocks[0])
+        for rows in [np.arange(size)] if is_one else rows_by_value(blocks):
+            block = blocks.item(rows[0])
+            count = 0 if amending is None else int(np.count_nonzero(amending[rows]))
             ahead = block if self.open is None or block > self.open else None
             naming = self._lifetimes.naming(accepted, rows, turns[rows], ahead)
-            part = (whole if is_one else whole.take(rows))._replace(amending=count, naming=naming)
+            part = Part(*(whole if is_one else whole.take(rows))[:4], count, naming)
             self._store.add(block, part, waiting=True)
             self._waiting_baskets += len(rows) - count
