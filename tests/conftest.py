@@ -24,6 +24,7 @@ def as_if_large(monkeypatch):
     monkeypatch.setattr("stream_fim.native.threads.CORES", 2)
     monkeypatch.setattr("stream_fim.mining.counting._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.growth._WORTH_SHARING", 0)
+    monkeypatch.setattr("stream_fim.events.published._WORTH_SHARING", 0)
     monkeypatch.setattr("stream_fim.mining.log._RUN", 32)
     monkeypatch.setattr("stream_fim.mining.log._FEWEST_TO_TIDY", 1)
     monkeypatch.setattr("stream_fim.mining.blocks._FEWEST_TO_RERANK", 0)

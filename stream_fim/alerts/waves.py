@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from stream_fim.alerts.view import View
 from stream_fim.native.arrays import Ints
 from stream_fim.native.jit import step
@@ -47,13 +49,13 @@ def _movers(now: Ints, totals: Ints, first_product: int, sign: int) -> tuple[int
     gap = _SCORE**2 * (1 + scale) / 4
     now, totals = now[first_product:], totals[first_product:]
     for item in range(len(now)):
-        seen, expected = float(now[item]), (totals[item] - now[item]) * scale
+        seen, expected = float(now[item]), np.int32(totals[item] - now[item]) * scale
         low, high = (expected, seen) if sign > 0 else (seen, expected)
         # Square roots give a Poisson count about the same variance, a quarter, at any mean.
         # This is sqrt(high + 3/8) - sqrt(low + 3/8) >= sqrt(gap), squared twice.
         excess = high - low - gap
         is_clear = excess * abs(excess) >= 4 * gap * (low + 0.375)
         has_moved = is_clear & (high >= _RATIO * low) & (totals[item] > 3)
-        products, change = products + has_moved, change + has_moved * int(high - low)
+        products, change = products + has_moved, change + has_moved * np.int32(high - low)
         lines += now[item]
     return products, change / lines

@@ -34,12 +34,17 @@ class Spending:
 
     def mean(self, items: Ints) -> Floats:
         """What a basket that holds the item spends on it. NaN where no basket says."""
-        sums = self._of(items)
-        baskets = np.where(sums["baskets"] > 0, sums["baskets"], np.nan)
-        return np.asarray(sums["amount"] / PARTS / baskets)
+        rows = np.arange(len(items) + 1)
+        return self.on_itemsets(Ragged(rows, items.astype(np.int32)), rows[:-1])
+
+    def on_itemsets(self, itemsets: Ragged, rows: Ints) -> Floats:
+        """The sum of `mean` over the items of each of those rows."""
+        return _on_itemsets(self._items, *itemsets, rows.astype(np.int64))
 
     def total(self, items: Ints) -> Floats:
-        return np.asarray(self._of(items)["amount"] / PARTS)
+        totals, is_held = np.zeros(len(items)), (items >= 0) & (items < len(self._items))
+        totals[is_held] = self._items["amount"][items[is_held]] / PARTS
+        return totals
 
     def add(self, block: int | None, baskets: Ragged, amounts: Amounts, sign: int = 1) -> None:
         """Count stored baskets in or, with a sign of -1, out. A block of None never expires."""
@@ -57,10 +62,17 @@ class Spending:
             for sums in self._blocks.pop(block, ()):
                 self._known += _count(sums, -1, self._items)
 
-    def _of(self, items: Ints) -> Records:
-        found, is_held = np.zeros(np.shape(items), _ITEM), (items >= 0) & (items < len(self._items))
-        found[is_held] = self._items.take(items[is_held])
-        return found
+
+@kernel
+def _on_itemsets(items: Records, offsets: Ints, values: Ints, rows: Ints) -> Floats:
+    spent = np.zeros(len(rows))
+    for number, row in enumerate(rows):
+        for item in values[offsets[row] : offsets[row + 1]]:
+            is_known = 0 <= item < len(items) and items[item].baskets > 0
+            spent[number] += (
+                items[item].amount / PARTS / items[item].baskets if is_known else np.nan
+            )
+    return spent
 
 
 @step

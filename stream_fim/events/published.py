@@ -21,12 +21,13 @@ from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Ints, Ragged, Records, grown
 from stream_fim.native.hashing import empty_table, place_of, put, scrambled
 from stream_fim.native.jit import kernel, step
+from stream_fim.native.threads import Shared, next_task
 from stream_fim.rules.measures import Counts
 from stream_fim.rules.splits import Listed
 
 FIGURES = np.dtype([(name, "<i4") for name in Counts._fields], align=True)
 """The counts that a pattern was last published with. All are 0 if it is not published."""
-_CHUNK = 1024
+_CHUNK, _WORTH_SHARING = 2048, 25_000
 _NONE, _NO_ROWS = np.zeros(0, np.int64), np.zeros(0, np.int32)
 _ENTERED, _UPDATED, _LEFT = range(3)
 
@@ -159,12 +160,12 @@ class Published:
     def _compare(
         self, shown: Flags, counts: Ints, both: Ints, left: Ints, right: Ints, exactly: bool = False
     ) -> Difference:
-        tolerance, places = 0.0 if exactly else self._tolerance, _NONE
-        rows, changed = (both, left, right), np.empty(len(shown), np.bool_)
-        entered = updated = 0
-        if _flag_changes(self._figures, shown, counts, *rows, tolerance, changed):
-            places = changed.nonzero()[0]
-            entered, updated = _apply(self._figures, shown, counts, *rows, places)
+        tolerance, changed = 0.0 if exactly else self._tolerance, np.empty(len(shown), np.bool_)
+        given, entered, updated = (self._figures, shown, counts, both, left, right), 0, 0
+        is_large = len(shown) > _WORTH_SHARING
+        Shared(_flag_changes, *given, tolerance, changed, worthwhile=is_large).finish()
+        if len(places := changed.nonzero()[0]):
+            entered, updated = _apply(*given, places)
         elif not len(self._gone):
             return NO_DIFFERENCE
         keys, self._gone = np.concatenate([self._keys.take(places), self._gone]), _NONE
@@ -221,18 +222,18 @@ def _gather(counts: Ints, rows: Ints, gathered: Ints) -> None:
 
 
 @step
-def _flag_chunk(sent: Records, shown: Flags, now: Counts, tolerance: float, changed: Flags) -> bool:
-    any_changed, (count, left, right, baskets) = False, now
+def _flag_chunk(sent: Records, shown: Flags, now: Counts, tolerance: float, changed: Flags) -> None:
+    count, left, right, baskets = now
     for at in range(len(changed)):
         was_shown = sent[at].baskets > 0
         drifted = _drifted(sent[at], count[at], left[at], right[at], baskets, tolerance)
-        changed[at] = flag = (was_shown != shown[at]) | (was_shown & drifted)
-        any_changed |= flag
-    return any_changed
+        changed[at] = (was_shown != shown[at]) | (was_shown & drifted)
 
 
 @kernel
 def _flag_changes(
+    board: Ints,
+    _is_helper: bool,
     sent: Records,
     shown: Flags,
     counts: Ints,
@@ -241,18 +242,19 @@ def _flag_changes(
     right: Ints,
     tolerance: float,
     changed: Flags,
-) -> bool:
+) -> None:
     """Flag the candidates that enter, drift or leave. With no rows given, they are itemsets."""
-    any_changed, gathered = False, np.zeros((3, min(_CHUNK, len(shown))), np.int32)
-    for start in range(0, len(shown), _CHUNK):
+    gathered = np.zeros((3, min(_CHUNK, len(shown))), np.int32)
+    start = next_task(board) * _CHUNK
+    while start < len(shown):
         span = slice(start, start + _CHUNK)
         _gather(counts, both[span], gathered[0])
         _gather(counts, left[span], gathered[1])
         _gather(counts, right[span], gathered[2])
         own = gathered[0] if len(both) else counts[span]
         now = Counts(own, gathered[1], gathered[2], counts[0])
-        any_changed |= _flag_chunk(sent[span], shown[span], now, tolerance, changed[span])
-    return any_changed
+        _flag_chunk(sent[span], shown[span], now, tolerance, changed[span])
+        start = next_task(board) * _CHUNK
 
 
 @kernel

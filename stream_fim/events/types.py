@@ -393,7 +393,7 @@ encoder = msgspec.json.Encoder()
 decoder: msgspec.json.Decoder[AnyEvent] = msgspec.json.Decoder(AnyEvent)
 
 
-@lru_cache(maxsize=1024)  # Every scope asks for the same two at a slide.
+@lru_cache(maxsize=4096)  # Every scope asks for the same two at a slide.
 def iso_time(time_ms: int) -> str:
     """
     >>> iso_time(86_400_000)

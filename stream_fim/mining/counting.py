@@ -26,13 +26,15 @@ def pushing(lattice: Lattice, changes: Changes, floor: int) -> Shared:
 
     What is under one item is apart from what is under another, so two threads need no lock.
     """
-    effort = len(changes.ranks) + lattice.used[0]["nodes"] // 8
+    effort = len(changes.ranks) + lattice.size // 8
     return Shared(_push, lattice, changes, floor, worthwhile=effort > _WORTH_SHARING)
 
 
 @kernel
 def _push(board: Ints, is_helper: bool, lattice: Lattice, changes: Changes, floor: int) -> None:
     _, ranks, items, ends, occurrences = changes
+    if len(items) == 0:
+        return
     widest = lattice.used[0].widest
     columns, partners = np.zeros(lattice.used[0].ranks, np.int32), np.zeros(widest + 1, _u64)
     signs, unions = np.empty(BATCH, SIGNS), np.empty(BATCH + widest, UNION)

@@ -106,14 +106,16 @@ class Engine:
         self._blocks.catch_up()
         self._cover_ranks()
         floor = self._grow(threshold, limit)
-        size, ranking = self._lattice.used[0]["nodes"], self._blocks.ranking
+        size, ranking = self._lattice.size, self._blocks.ranking
         if size > self.table.size:
             offsets, ranks = ranks_of(self._lattice, self.table.size, size)
             self.table.extend(Ragged(offsets, translated(ranks, ranking.items)))
         self._share_counts()
         # What was found in raising the threshold is not clutter: it shows that lower will not fit.
-        needed = np.count_nonzero(self.table.counts >= floor) if floor == threshold else limit
-        self._needed_nodes = max(self._needed_nodes, int(needed))
+        needed = size if floor == threshold else limit
+        if floor == threshold and size > _SPARE_NODES:
+            needed = int(np.count_nonzero(self.table.counts >= floor))
+        self._needed_nodes = max(self._needed_nodes, needed)
         return floor
 
     def rows_of(self, itemsets: Ragged) -> Ints:
@@ -176,7 +178,7 @@ class Engine:
         ranking, finished = self._blocks.ranking, False
         hierarchy = self._dimensions.hierarchy if self._dimensions else NO_HIERARCHY
         while True:
-            size = int(self._lattice.used[0]["nodes"])
+            size = self._lattice.size
             floor = self._lowest_fitting(size, floor, limit)
             if finished:
                 return floor
@@ -201,8 +203,10 @@ class Engine:
                 self._floor = NO_FLOOR
 
     def _lowest_fitting(self, size: int, floor: int, limit: int) -> int:
+        if size <= limit:
+            return floor
         counts = self._lattice.counts[1:size]
-        if self.longer_factor > 1 and len(counts) > limit:
+        if self.longer_factor > 1:
             is_longer = self._lattice.nodes["length"][1:size] > 2
             counts = np.where(is_longer, counts // self.longer_factor, counts)
         return lowest_fitting(counts, floor, limit)

@@ -70,6 +70,12 @@ class Lattice(NamedTuple):
     """`request` is the most room that one step of growth has asked for, `widest` the most children
     of any node, and `ranks` is above the rank of every tracked item."""
 
+    @property
+    def size(self) -> int:
+        """The number of nodes."""
+        nodes: int = self.used.item(0)[0]
+        return nodes
+
 
 def empty_lattice(longer_factor: int = 1) -> Lattice:
     used = np.zeros(1, _USED)

@@ -184,8 +184,8 @@ class BasketLog:
 
 
 def pieces(spans: Ints) -> list[Ints]:
-    """Runs in groups of under twice the longest run's baskets."""
-    if len(spans) <= 1:
+    """Runs in groups of at most twice the longest run's baskets."""
+    if len(spans) <= 2:
         return [spans] if len(spans) else []
     ends = (spans[:, 1] - spans[:, 0]).cumsum()
     if ends[-1] <= _RUN:

@@ -116,7 +116,7 @@ class Selector:
             rules = Listed.of(self._narrowed(table, rules.rules, roles))
             is_shown[rules.rules.itemsets] = is_shown[itemsets[listed.flags & ~is_rule]] = True
         else:
-            is_shown[itemsets[listed.flags]] = True
+            is_shown.put(itemsets.take(listed.flags.nonzero()[0]), True)
         return self._constraints.itemsets(table, is_shown.nonzero()[0]), Shown(rules)
 
     def substitutes(self, table: ItemsetTable, threshold: int, count: Counter) -> NegativeRules:

@@ -14,7 +14,7 @@ from stream_fim.baskets.catalogue import Catalogue
 from stream_fim.baskets.hierarchy import ATTRIBUTE, PRODUCT
 from stream_fim.mining.table import ItemsetTable
 from stream_fim.native.arrays import Flags, Floats, Ints, Ragged, grown
-from stream_fim.native.jit import step
+from stream_fim.native.jit import kernel, step
 from stream_fim.rules.findings.counters import counts_in
 from stream_fim.settings.patterns import LONGEST_FINDING
 
@@ -54,9 +54,7 @@ class Evidence:
     @property
     def crowding(self) -> Floats:
         """By k: chance puts an item with a set of k products in ``n(set) n(item)`` times this."""
-        sums = _ARRANGEMENTS @ self._by_size
-        crowding: Floats = sums[1:] / np.maximum(sums[:-1] * sums[1], 1)
-        return crowding
+        return _crowding(_ARRANGEMENTS, self._by_size)
 
     @property
     def attributes(self) -> Flags:
@@ -113,8 +111,7 @@ class Evidence:
         excess = both - np.multiply(left, right, dtype=np.float64) * crowding
         estimates = {"excess": excess}
         if (spending := self._catalogue.spending).is_known:
-            offsets, items = itemsets.take(consequents)
-            estimates["value"] = excess * np.add.reduceat(spending.mean(items), offsets[:-1])
+            estimates["value"] = excess * spending.on_itemsets(itemsets, consequents)
         return {name: figures.round(2) for name, figures in estimates.items()}
 
     def _sizes(self, baskets: Ragged) -> Ints:
@@ -130,6 +127,17 @@ class Evidence:
         self._by_size[0] -= sign * giants.size  # `_count` takes each for an empty basket.
         self._giant_baskets += sign * giants.size
         np.add.at(self.sales, giants.values, sign)
+
+
+@kernel
+def _crowding(arrangements: Floats, by_size: Ints) -> Floats:
+    sums, crowding = np.zeros(len(arrangements)), np.empty(len(arrangements) - 1)
+    for k in range(len(sums)):
+        for size in range(len(by_size)):
+            sums[k] += arrangements[k, size] * by_size[size]
+    for k in range(len(crowding)):
+        crowding[k] = sums[k + 1] / max(sums[k] * sums[1], 1)
+    return crowding
 
 
 @step

@@ -12,8 +12,11 @@ from stream_fim.mining.table import TableArrays
 from stream_fim.native.arrays import Flags, Floats, Ints
 from stream_fim.native.hashing import place_of, scrambled
 from stream_fim.native.jit import kernel, step
+from stream_fim.native.threads import Shared, next_task
 from stream_fim.rules.findings.bars import RATIO, TOP_RUNG, Bar, Bars, most_chance
 from stream_fim.rules.splits import Rules
+
+_CHUNK, _WORTH_SHARING = 512, 8000
 
 
 class Chance(NamedTuple):
@@ -78,40 +81,60 @@ def rungs_of(
 
     Also the highest rung that each reaches, negated if it is longer than a pair.
     """
-    kept, rungs = np.empty((2, len(rows)), np.int64)
-    size = _rungs_of(table, rows, sales, chance, lowest, most_chance(), kept, rungs)
-    return kept[:size], rungs[:size]
+    rungs = np.empty(len(rows), np.int8)
+    given = table, rows, sales, chance, lowest, most_chance(), rungs
+    Shared(_rungs_of, *given, worthwhile=len(rows) > _WORTH_SHARING).finish()
+    (kept,) = (rungs != 0).nonzero()
+    return rows.take(kept), rungs.take(kept)
 
 
 @step
 def _rungs_of(
+    board: Ints,
+    _is_helper: bool,
     table: TableArrays,
     rows: Ints,
     sales: Ints,
     chance: Chance,
     lowest: tuple[int, int],
     most: Floats,
-    kept: Ints,
     rungs: Ints,
-) -> int:
-    (offsets, values), size = table.itemsets, 0
-    for row in rows:
-        start, length, predicted = offsets[row], offsets[row + 1] - offsets[row], np.inf
-        if length == 2:
-            one, other = values[start], values[start + 1]
-            predicted = float(sales[one]) * sales[other] * _pair_crowding(chance, one, other)
-        for place in range(start, start + length if length > 2 else start):
-            key = scrambled(values[place])
-            sides = _row(table, table.keys[row] - key), _row(table, key)
-            predicted = min(predicted, _predicted(table, chance, *sides))
-        count, rung = chance.counts[row], lowest[1] if length > 2 else lowest[0]
-        if _reaches(count, predicted, RATIO, rung, most):
-            for stride in (32, 16, 8, 4, 2, 1):
-                higher = min(rung + stride, TOP_RUNG)
-                rung += (higher - rung) * _reaches(count, predicted, RATIO, higher, most)
-            kept[size], rungs[size] = row, rung if length == 2 else -rung
-            size += 1
-    return size
+) -> None:
+    (offsets, values), first = table.itemsets, next_task(board) * _CHUNK
+    while first < len(rows):
+        for place in range(np.uint64(first), np.uint64(min(first + _CHUNK, len(rows)))):
+            row = rows[place]
+            start, count, rung = offsets[row], chance.counts[row], 0
+            length = offsets[row + 1] - start
+            if length == 2:
+                one, other = values[start], values[start + 1]
+                predicted = float(sales[one]) * sales[other] * _pair_crowding(chance, one, other)
+                rung = _highest_rung(count, predicted, lowest[0], most)
+            elif length > 2:
+                rung = -_highest_rung(count, _least_predicted(table, chance, row), lowest[1], most)
+            rungs[place] = rung
+        first = next_task(board) * _CHUNK
+
+
+@step
+def _least_predicted(table: TableArrays, chance: Chance, row: int) -> float:
+    """Among the itemset's rules."""
+    (offsets, values), predicted = table.itemsets, np.inf
+    for item in values[offsets[row] : offsets[row + 1]]:
+        sides = _row(table, table.keys[row] - scrambled(item)), _row(table, scrambled(item))
+        predicted = min(predicted, _predicted(table, chance, *sides))
+    return predicted
+
+
+@step
+def _highest_rung(count: int, predicted: float, rung: int, most: Floats) -> int:
+    """0 if it does not reach that one."""
+    if not _reaches(count, predicted, RATIO, rung, most):
+        return 0
+    for stride in (32, 16, 8, 4, 2, 1):
+        higher = min(rung + stride, TOP_RUNG)
+        rung += (higher - rung) * _reaches(count, predicted, RATIO, higher, most)
+    return rung
 
 
 @step
