@@ -1,27 +1,26 @@
-"""Large windows and long runs: `python -m benchmarks.scale [growth] [memory] [turnover]`.
+"""Growth and long runs: `python -m benchmarks.scale [growth] [stores] [turnover]`.
 
-Each part runs in a process of its own, so that its peak memory is its own. The largest needs 5 GB.
+Each part runs in a process of its own, so that its peak memory is its own.
 """
 
 import os
 import resource
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+
+import numpy as np
 
 from benchmarks.slides import compare, slowest_in_100, warm_up
 from benchmarks.workloads import Workload, generated
 from stream_fim.baskets.batch import Batch
 from stream_fim.events.types import encoder
 from stream_fim.settings.stream import StreamSettings
+from stream_fim.settings.values import HOUR_MS
 from stream_fim.state.rocksdb import Store
 from stream_fim.streaming.stream import Stream
-
-LARGE = ("--window=10000000", "--slide=10000", "--min-support=0.1%")
 
 
 def peak_mb() -> float:
@@ -51,39 +50,32 @@ def growth() -> None:
     print(f"Ten times the window takes {means[1] / means[0]:.2f} times as long")
 
 
-def replay(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of the whole command."""
-    began = perf_counter()
-    command = [sys.executable, "-m", "stream_fim", "replay", *LARGE, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return perf_counter() - began, usage.ru_maxrss / 1024
-
-
-def write(path: Path, pieces: range) -> None:
-    with path.open("wb") as file:
-        for seed in pieces:
-            file.write(
-                encoder.encode_lines({"items": items} for items in generated(10_000, seed=seed))
+def shard(stores: int, hourly: int = 2_000) -> tuple[float, float]:
+    """The peak and the disk of stores that are mined as in a worker, for a day and a half."""
+    size = stores * hourly
+    names = np.resize(np.array([str(store) for store in range(stores)], object), size)
+    with TemporaryDirectory() as folder, Store(Path(folder)) as store:
+        stream = Stream.restore(StreamSettings(window="1d", scope="store"), (), store.get)
+        for hour in range(36):
+            batch = Batch.of(
+                generated(size, seed=hour),
+                times=hour * HOUR_MS + 1 + np.arange(size) * (HOUR_MS - 1) // size,
+                receipts=np.random.default_rng(hour).integers(1, 2**64, size, np.uint64),
+                positions=np.arange(size),
+                fields={"store": names},
             )
+            for _ in stream.advance(hour * HOUR_MS):
+                store.write(stream.checkpoint())
+            stream.hold_in_scopes(batch)
+        return peak_mb(), disk_mb(folder)
 
 
-def memory() -> None:
-    """A restart is timed to the end of its first slide.
-
-    Another half a window follows, so that the tree is built, is compacted and reaches its largest.
-    """
-    with TemporaryDirectory() as name:
-        window, slide, more = (Path(name, f"{part}.jsonl") for part in ("window", "slide", "more"))
-        write(window, range(1000))
-        write(slide, range(1000, 1001))
-        write(more, range(1001, 1500))
-        replay(slide, "--state", Path(name, "warm"))
-        runs = [replay(file, "--state", Path(name, "state")) for file in (window, slide, more)]
-    (filling, _), (restarting, _), _ = runs
-    print(f"10 million ten-item baskets: peak {max(peak for _, peak in runs):,.0f} MB")
-    print(f"Replay {filling:.1f} s, restart {restarting:.1f} s: {filling / restarting:.1f} times")
+def stores() -> None:
+    (few, _), (more, disk) = shard(2), shard(22)
+    print(
+        f"A further store, with 48,000 baskets a day and no settings: {(more - few) / 20:.1f} MB "
+        f"of memory, and {disk / 22:.1f} MB of state"
+    )
 
 
 def turnover() -> None:
@@ -105,7 +97,7 @@ def turnover() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, memory, turnover)}
+    parts = {part.__name__: part for part in (growth, stores, turnover)}
     for name in sys.argv[1:] or parts:
         with ProcessPoolExecutor(1) as pool:
             pool.submit(parts[name]).result()
