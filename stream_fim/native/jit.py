@@ -18,9 +18,10 @@ def kernel(function: _Function) -> _Function:
 def step(function: _Function) -> _Function:
     """A kernel that neither allocates nor returns an array, and so counts no references.
 
-    Counting them costs more than the work of a small function that is called in a loop.
+    Counting them costs more than the work of a small function that is called in a loop. It is
+    always inlined, as a call would copy the seven words of each array that it is given.
     """
-    return cast(_Function, Kernel(function, _nrt=False))
+    return cast(_Function, Kernel(function, _nrt=False, forceinline=True))
 
 
 signed = cast(Callable[[Any], int], np.int64)
