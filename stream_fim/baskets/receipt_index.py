@@ -51,6 +51,11 @@ class ReceiptIndex:
         if tags + more > len(self.table.blocks):
             self.table = self.table._replace(blocks=grown(self.table.blocks, tags + more))
 
+    def reserve(self, entries: int) -> None:
+        """Spares an empty table the copies on its way to that size."""
+        if entries > _SMALL:
+            self._copy(entries, ALL_BLOCKS)
+
     def _copy(self, more: int, oldest: int) -> None:
         old, (homes, entries, tags, has_former) = self.table, self.table.used.tolist()
         blocks, new_tags = np.unique(old.blocks[:tags], return_inverse=True)

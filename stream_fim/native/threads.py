@@ -9,6 +9,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from itertools import takewhile
 from queue import SimpleQueue
@@ -78,6 +79,19 @@ def map_ahead(work: Callable[[_Task], _Outcome], tasks: Iterable[_Task]) -> Iter
             if len(calls) > CORES:
                 yield calls.popleft().result()
         yield from map(Future.result, calls)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], None], worthwhile: bool) -> Iterator[None]:
+    """Do the work by the end of the block: if it is `worthwhile`, on a thread of its own."""
+    if not worthwhile or CORES == 1:
+        work()
+        yield
+        return
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(work)
+        yield
+    call.result()
 
 
 class Shared:

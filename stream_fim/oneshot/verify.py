@@ -81,7 +81,7 @@ def _recount(stream: Stream, scope: Scope, stored: Stored) -> DatabasePatterns |
     window = Window(shape, calendar, catalogue, Account(), stored.journal or Journal(kept=False))
     window.restore(stored)
     database = Database(_ITEMS_IN_MEMORY)
-    for blocks in window.stored_blocks(stored, receipts=False):
+    for blocks in window.stored_blocks(stored):
         database.add(catalogue.mined(Ragged.concat(list(blocks.values()))))
     algorithm: AlgorithmName = "eclat" if database.fits else "partition"
     if settings.select == "findings":

@@ -187,9 +187,11 @@ class Scope:
         self.patterns.restore(stored)
         self.window.restore(stored)
         self.related.restore(stored, has_slid=self.window.closed is not None)
+        parts = stored.copy()
         for blocks in self.window.stored_blocks(stored):
             self._follow(WindowChange(blocks, []))
-        self.state.raised = self.patterns.update(self.state.raised)
+        with self.window.recall_receipts(parts):
+            self.state.raised = self.patterns.update(self.state.raised)
         self._publisher.restore(stored, self.state.measures)
         self.alerts.restore(stored)
         self.sequences.restore(stored)

@@ -13,6 +13,7 @@ basket's block expires and enters again, so that nothing which follows the windo
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from stream_fim.baskets.receipts import recall, recall_former, standing
 from stream_fim.checkpointing.blocks import BlockStore
 from stream_fim.checkpointing.journal import Journal, Stored
 from stream_fim.native.arrays import Ints, Ragged, rows_by_value
+from stream_fim.native.threads import meanwhile
 from stream_fim.settings.stream import Shape
 from stream_fim.windows.calendar import Calendar
 from stream_fim.windows.naming import ItemLifetimes, Naming
@@ -64,7 +66,7 @@ class Window:
         self._lifetimes = ItemLifetimes(catalogue, shape.blocks)
         self._store = BlockStore(journal, "part", packed, unpacked)
         self._leaves_memory = journal.reader is not None and not journal.is_rarely_drained
-        self._waiting_baskets = 0
+        self._waiting_baskets = self._stored_receipts = 0
         self._filled: set[int] = set()
         """The window's blocks that have baskets. Others have only voids."""
 
@@ -168,25 +170,18 @@ class Window:
         self._journal.put("window", [self.open, self.closed, self._store.last_number])
 
     def restore(self, stored: Stored) -> None:
-        """Follow it with `stored_blocks`."""
+        """Follow it with `stored_blocks` and, before any further record, `recall_receipts`."""
         self._catalogue.restore(stored)
         self.open, self.closed, self._store.last_number = stored.take("window")
 
-    def stored_blocks(self, stored: Stored, receipts: bool = True) -> Iterator[dict[int, Ragged]]:
-        """Read the parts back. Yields the baskets of the last slide's window, some at a time.
-
-        Without `receipts` it saves their index, and must be given no further records.
-        """
-        keys = self._catalogue.keys * self._catalogue.products
+    def stored_blocks(self, stored: Stored) -> Iterator[dict[int, Ragged]]:
+        """Read the parts back. Yields the baskets of the last slide's window, some at a time."""
         inside: dict[int, list[Ragged]] = defaultdict(list)
         held, numbers = 0, stored.numbered("part")
         for number in numbers:
             entry = stored.take(f"part/{number}", StoredPart)
             block, part = entry.block, Part.unpack(entry)
-            if receipts and part.fingerprints:
-                recall_former(self._index, block, np.frombuffer(part.fingerprints, np.uint64))
-            if receipts and len(part.slots):
-                recall(self._index, block, part.baskets, keys, part.slots, part.column("revisions"))
+            self._stored_receipts += len(part.slots) + len(part.fingerprints) // 8
             kept = part if entry.waiting else self._at_rest(part)
             self._store.note(number, block, kept, waiting=entry.waiting)
             if entry.waiting:
@@ -197,6 +192,23 @@ class Window:
             if held >= _RESTORED_AT_ONCE or number == numbers[-1]:
                 yield {block: Ragged.concat(parts) for block, parts in inside.items()}
                 inside, held = defaultdict(list), 0
+
+    def recall_receipts(self, stored: Stored) -> AbstractContextManager[None]:
+        """Index the stored receipts during a `with` block. It reads the parts a second time."""
+        receipts, keys = self._stored_receipts, self._catalogue.keys * self._catalogue.products
+
+        def read() -> None:
+            self._index.reserve(receipts)
+            for number in stored.numbered("part") if receipts else ():
+                entry = stored.take(f"part/{number}", StoredPart)
+                block, part = entry.block, Part.unpack(entry)
+                if part.fingerprints:
+                    recall_former(self._index, block, np.frombuffer(part.fingerprints, np.uint64))
+                if len(part.slots):
+                    revisions = part.column("revisions")
+                    recall(self._index, block, part.baskets, keys, part.slots, revisions)
+
+        return meanwhile(read, worthwhile=receipts > _RESTORED_AT_ONCE)
 
     def _enter_stored(self, block: int, part: Part) -> Ragged:
         if len(part.departed):

@@ -116,6 +116,20 @@ def test_a_scope_that_is_cleared_and_returns_leaves_none_of_its_old_entries():
     assert changes == {b"m/a\0part/1": None, b"m/a\0part/2": None}
 
 
+@pytest.mark.parametrize("reads", [False, True])
+def test_a_large_window_knows_its_receipts_after_a_restart(as_if_large, monkeypatch, reads):
+    monkeypatch.setattr("stream_fim.windows.window._RESTORED_AT_ONCE", 16)
+    monkeypatch.setattr("stream_fim.baskets.receipt_index._SMALL", 16)
+    sales = [Basket(["tea", f"p{n % 7}"], id=n, time=NOON_MS + 1000 * n) for n in range(1, 301)]
+    disk, settings = Disk(), {"window": "10m", "slide": "1m", "min_count": 1, "reads": reads}
+    miner = disk.miner(**settings)
+    miner.add(sales)
+    disk.save(miner)
+    miner = disk.miner(**settings)
+    miner.add([*sales, Basket(["tea", "jam"], id=301, time=NOON_MS + 301_000)])
+    assert (miner.account.counted, miner.account.tallied) == (1, {"duplicate": 300})
+
+
 def test_a_correction_reads_its_block_back_and_refuses_one_that_has_changed():
     disk, settings = Disk(), {"window": "10m", "slide": "1m", "min_count": 1}
     miner = disk.miner(reads=True, **settings)
