@@ -32,7 +32,7 @@ def fastest(windows: list[tuple[Baskets, int]], max_length: int) -> tuple[str, f
 def timed(case: str, batch: Batch, **settings: object) -> Comparison:
     """The slides after the first window. The peer mines `all`, at the count then in force."""
     stream, times = Stream(StreamSettings(**{"emit": _EMIT} | settings)), batch.times
-    filled = int(times.searchsorted(times[0] + stream.shape.window.size))
+    filled = int(times.searchsorted(times[0] + stream.settings.shape(True).window.size))
     deque(stream.steps(batch.slice(0, filled)), maxlen=0)
     began = perf_counter()
     steps = stream.steps(batch.slice(filled, len(batch)))
