@@ -1,4 +1,7 @@
-"""The HTTP API, beside handlers on the same server that ask a Polars frame of the same rules."""
+"""The HTTP API, beside handlers on the same server that ask a Polars frame of the same rules.
+
+`/api/events` lets events gather for 50 ms, which is most of the time of a few.
+"""
 
 from collections.abc import Iterator
 from http.client import HTTPConnection
