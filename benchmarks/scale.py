@@ -50,12 +50,12 @@ def growth() -> None:
     print(f"Ten times the window takes {means[1] / means[0]:.2f} times as long")
 
 
-def shard(stores: int, hourly: int = 2_000) -> tuple[float, float]:
+def shard(stores: int, hourly: int = 2_000, **given: str) -> tuple[float, float]:
     """The peak and the disk of stores that are mined as in a worker, for a day and a half."""
     size = stores * hourly
     names = np.resize(np.array([str(store) for store in range(stores)], object), size)
     with TemporaryDirectory() as folder, Store(Path(folder)) as store:
-        stream = Stream.restore(StreamSettings(window="1d", scope="store"), (), store.get)
+        stream = Stream.restore(StreamSettings(window="1d", scope="store", **given), (), store.get)
         for hour in range(36):
             batch = Batch.of(
                 generated(size, seed=hour),
@@ -71,11 +71,13 @@ def shard(stores: int, hourly: int = 2_000) -> tuple[float, float]:
 
 
 def stores() -> None:
-    (few, _), (more, disk) = shard(2), shard(22)
-    print(
-        f"A further store, with 48,000 baskets a day and no settings: {(more - few) / 20:.1f} MB "
-        f"of memory, and {disk / 22:.1f} MB of state"
-    )
+    for case, given in {"support 0.1%": {"min_support": "0.1%"}, "no settings": {}}.items():
+        with ProcessPoolExecutor(1) as pool:
+            (few, _), (more, disk) = (pool.submit(shard, n, **given).result() for n in (2, 12))
+        print(
+            f"A further store of 48,000 baskets a day, {case}: {(more - few) / 10:.0f} MB of "
+            f"memory, and {disk / 12:.1f} MB of state"
+        )
 
 
 def turnover() -> None:
