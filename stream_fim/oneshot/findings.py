@@ -112,9 +112,5 @@ class DatabaseFindings(Patterns):
     def _count(self, itemsets: Ragged) -> Ints:
         return counts_in(self._ordinary, itemsets, self.database.item_counts)
 
-    def _item_counts(self) -> tuple[Ints, Ints]:
-        items = np.flatnonzero(self.database.item_counts)
-        return items, self.database.item_counts[items]
-
     def _rows_of(self, itemsets: Ragged) -> Ints:
         return self.shortlist.rows_of(itemsets)
