@@ -38,7 +38,7 @@ def with_section(page: str, name: str, body: str) -> str:
 
 def main() -> None:
     modules = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
-    for name in sys.argv[1:] or sorted(modules, key=lambda name: name != "slides"):
+    for name in sys.argv[1:] or sorted(modules, key=lambda name: name != "defaults"):
         suite = import_module(f"benchmarks.{name}")
         if not hasattr(suite, "run"):
             continue

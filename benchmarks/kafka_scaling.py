@@ -1,4 +1,7 @@
-"""How 1,000 stores' mining spreads over workers. CPU time, so the machine's cores do not matter."""
+"""How 1,000 stores' mining spreads over workers. CPU time, so the machine's cores do not matter.
+
+The scope `all` is left aside.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
