@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCKS := deploy/requirements
-# The tests that run long feeds, which are about half of the work.
-FEEDS := tests/alerts tests/web tests/test_docs.py
+# The tests that read files and run long feeds, which are about half of the work.
+FEEDS := tests/alerts tests/input tests/web tests/test_docs.py
 PROPERTIES := tests/mining/test_engine.py tests/streaming/test_exactness.py tests/streaming/test_turnover.py \
 	tests/alerts/test_series.py tests/sequences/test_exactness.py \
 	tests/rules/test_stream.py tests/rules/test_order.py tests/recommend/test_recommender.py \
