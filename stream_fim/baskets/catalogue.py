@@ -120,8 +120,7 @@ class Catalogue:
         if (folded := self.fold(name)) not in self._numbers:
             if limited and len(self._numbers) >= MAX_ITEMS:
                 return NO_ROOM
-            self._numbers[folded] = self._free.pop() if self._free else len(self._numbers)
-            self._set([self._numbers[folded]], [name], [folded], are_products=False)
+            self._set([self._give_number(folded)], [name], [folded], are_products=False)
         return self._numbers[folded]
 
     def find(self, spelling: str) -> int:
@@ -256,12 +255,12 @@ class Catalogue:
         if self._prefixes:
             for place in compress(range(len(names)), list(map(self._needs_quotes, folded))):
                 names[place], folded[place] = f'"{names[place]}"', f'"{folded[place]}"'
-        known, free, numbers, new = self._numbers, self._free, list[int](), []
+        known, numbers, new = self._numbers, list[int](), []
         for name, key in zip(names, folded, strict=True):
             if not 0 < len(name) <= MAX_ITEM_LENGTH:
                 number = TOO_LONG if name else BLANK
             elif (number := known.get(key, NO_ROOM)) == NO_ROOM and len(known) < MAX_ITEMS:
-                known[key] = number = free.pop() if free else len(known)
+                number = self._give_number(key)
                 new.append(len(numbers))
             numbers.append(number)
         if new:
@@ -271,6 +270,10 @@ class Catalogue:
 
     def _needs_quotes(self, folded: str) -> bool:
         return folded.lstrip('"').startswith(self._prefixes)
+
+    def _give_number(self, folded: str) -> int:
+        self._numbers[folded] = number = self._free.pop() if self._free else len(self._numbers)
+        return number
 
     def _set(
         self, numbers: Sequence[int], names: Sequence[str], folded: Sequence[str], are_products: Any

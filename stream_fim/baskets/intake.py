@@ -56,8 +56,6 @@ class Accepted(NamedTuple):
     attributes: ItemTexts | None
     """A row for each basket."""
     amounts: Amounts
-    new: int
-    """How many of the baskets are neither corrections nor voids."""
 
     @property
     def amending(self) -> Flags:
@@ -119,7 +117,7 @@ class Intake:
         if descriptions and self._index is None:
             self._describe(descriptions, rows)
         texts = spellings, descriptions, attributes
-        return Accepted(baskets, versions, rows, taken, rejections, *texts, amounts, new)
+        return Accepted(baskets, versions, rows, taken, rejections, *texts, amounts)
 
     def _versions(self, batch: Batch, blocks: Ints | int) -> Versions:
         size = len(batch)

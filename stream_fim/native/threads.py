@@ -100,16 +100,14 @@ class Shared:
     If it is `worthwhile`, the helper starts at once. Call `finish`, or work on in a `with` block.
     """
 
-    _error: Exception | None = None
-
     def __init__(
         self, kernel: Callable[..., None], *arguments: Any, worthwhile: bool = False
     ) -> None:
         self._board = np.zeros(_STOPPED + 1, np.int64)
         self._kernel, self._arguments = kernel, arguments
-        self._is_offered = worthwhile and CORES > 1
-        if self._is_offered:
-            self._helping = Lock()
+        self._helping = Lock()
+        self._error: Exception | None = None
+        if worthwhile and CORES > 1:
             _helper(os.getpid()).put(self)
 
     def __enter__(self) -> Self:
@@ -123,8 +121,7 @@ class Shared:
         try:
             self._kernel(self._board, False, *self._arguments)
         finally:
-            if self._is_offered:
-                self._helping.acquire()  # Never released, so a helper that comes now does nothing.
+            self._helping.acquire()  # Never released, so a helper that comes now does nothing.
             self._arguments = ()
         if self._error is not None:
             raise self._error

@@ -64,7 +64,7 @@ def of_patterns(
             columns[field + suffix] = frame[name].list.eval(text).list.join(separator)
     whole = pl.DataFrame(columns | dict(further))
     for start in range(0, max(len(rows), 1), _ROWS_A_CHUNK):
-        yield as_csv(whole.slice(start, _ROWS_A_CHUNK), header=start == 0, marked=start == 0)
+        yield _chunk(whole.slice(start, _ROWS_A_CHUNK).to_dict(), start)
 
 
 def of_alerts(alerts: Iterable[ServedAlert]) -> Iterator[bytes]:

@@ -58,8 +58,7 @@ class Part(NamedTuple):
     def concat(cls, parts: Sequence[Self]) -> Self:
         """Without their namings."""
         if len(parts) == 1:
-            baskets, *columns, _, departed, fingerprints = parts[0]
-            return cls._make((_widened(baskets), *columns, _NO_NAMING, departed, fingerprints))
+            return parts[0]._replace(baskets=_widened(parts[0].baskets), naming=_NO_NAMING)
         return cls(
             Ragged.concat([_widened(part.baskets) for part in parts]),
             _column(parts, "slots"),

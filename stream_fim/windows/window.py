@@ -132,7 +132,7 @@ class Window:
                 part = self._amend(ready, part)
             if ready not in self._store.inside:
                 amended.append(ready)
-            if (sales := part.sales if part.amending else part.baskets).size:
+            if (sales := part.sales).size:
                 entering[ready], amounts[ready] = sales, part.amounts
             for piece in part.pieces():
                 self._store.add(ready, self._at_rest(piece), waiting=False)
@@ -240,20 +240,18 @@ class Window:
         """Keep each of the accepted records waiting for the slide that closes its block."""
         versions, size = accepted.versions, len(accepted.rows)
         kept = accepted.rows if size < len(versions.keys) else slice(None)
-        blocks, amending = versions.blocks[kept], accepted.amending if accepted.new < size else None
+        blocks, amending = versions.blocks[kept], accepted.amending
         if self._shape.timed and times is not None:
             turns = times[kept]
         else:
-            places = np.arange(size) if amending is None else np.cumsum(~amending) - 1
-            turns = self._waiting_baskets + places
+            turns = np.cumsum(~amending) + (self._waiting_baskets - 1)
         columns = versions.slots[kept], versions.revisions[kept], accepted.amounts
         whole = Part.of(accepted.baskets, *columns)
         is_one = size == 1 or not np.count_nonzero(blocks != blocks[0])
         for rows in [np.arange(size)] if is_one else rows_by_value(blocks):
-            block = blocks.item(rows[0])
-            count = 0 if amending is None else int(np.count_nonzero(amending[rows]))
+            block, count = blocks.item(rows[0]), int(np.count_nonzero(amending[rows]))
             ahead = block if self.open is None or block > self.open else None
             naming = self._lifetimes.naming(accepted, rows, turns[rows], ahead)
-            part = Part(*(whole if is_one else whole.take(rows))[:4], count, naming)
+            part = (whole if is_one else whole.take(rows))._replace(amending=count, naming=naming)
             self._store.add(block, part, waiting=True)
             self._waiting_baskets += len(rows) - count
