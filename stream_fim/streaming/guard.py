@@ -57,25 +57,29 @@ class Guard:
 
 
 class Interrupts:
-    """Postpones the first Ctrl-C. Numba itself can crash if one is raised as a kernel returns."""
+    """Postpones the first Ctrl-C or handled SIGTERM.
+
+    Numba itself can crash if a handler raises as a kernel returns.
+    """
 
     def __enter__(self) -> Self:
         self._pending: tuple[int, FrameType | None] | None = None
-        handler = signal.getsignal(signal.SIGINT) if current_thread() is main_thread() else None
-        self._handler = handler if callable(handler) else None
-        if self._handler:
-            signal.signal(signal.SIGINT, self._postpone)
+        self._handlers = {}
+        for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
+            if callable(handler := signal.getsignal(number)):
+                self._handlers[number] = handler
+                signal.signal(number, self._postpone)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._handler:
-            signal.signal(signal.SIGINT, self._handler)
-            self.deliver()
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        self.deliver()
 
     def deliver(self) -> None:
         pending, self._pending = self._pending, None
-        if pending and self._handler:
-            self._handler(*pending)
+        if pending:
+            self._handlers[pending[0]](*pending)
 
     def _postpone(self, number: int, frame: FrameType | None) -> None:
         is_second, self._pending = self._pending is not None, (number, frame)

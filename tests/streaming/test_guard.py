@@ -12,6 +12,7 @@ import pytest
 
 from stream_fim import Miner, StreamFimError, UsageError
 from stream_fim.mining.engine import Engine
+from stream_fim.streaming.guard import Guard
 
 SETTINGS = {"window": 400, "slide": 20, "min_count": 4, "max_length": 2}
 
@@ -145,3 +146,15 @@ def test_a_pickled_miner_carries_on():
     miner, baskets = Miner(**SETTINGS), shopping(200)
     miner.add(baskets[:110])
     assert pickle.loads(pickle.dumps(miner)).add(baskets[110:]) == miner.add(baskets[110:])
+
+
+def test_a_sigterm_handler_runs_only_when_the_object_is_whole():
+    steps = []
+    former = signal.signal(signal.SIGTERM, lambda *_: steps.append("handled"))
+    try:
+        with Guard().turn():
+            signal.raise_signal(signal.SIGTERM)
+            steps.append("finished")
+    finally:
+        signal.signal(signal.SIGTERM, former)
+    assert steps == ["finished", "handled"]
